@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(TbeMlir VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+option(TBE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(TbeDependencies)
+include(TbeTargets)
+
+add_subdirectory(include/tbe)
+add_subdirectory(lib)
+add_subdirectory(tools)
+
+if(TBE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,83 @@
+// Chooses a row for every operator of a function. See docs/formats.md.
+
+#ifndef TBE_ANALYSIS_FORMATPLAN_H
+#define TBE_ANALYSIS_FORMATPLAN_H
+
+#include "tbe/Dialect/IR/TbeOps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace tbe {
+
+/// ATC's modes of the same names.
+enum class PrecisionMode : uint8_t {
+  ForceFp16,
+  AllowFp32ToFp16,
+  MustKeepOriginDtype,
+  ForceFp32,
+};
+
+enum class FormatStrategy : uint8_t {
+  /// The cheapest legal plan.
+  Optimal,
+  /// GE's selection algorithm, as a baseline.
+  Ge,
+  /// A blocked format only where an operator has no other.
+  Origin,
+};
+
+struct FormatOptions {
+  PrecisionMode precisionMode = PrecisionMode::ForceFp16;
+  FormatStrategy strategy = FormatStrategy::Optimal;
+};
+
+/// Costs are in bytes of memory traffic. Each launch counts as this many: about
+/// what a chip moves in the microsecond that starting a kernel takes.
+inline constexpr int64_t kLaunchCost = 128 << 10;
+
+/// One tbe.cast or tbe.trans_data, which changes either the dtype or the
+/// layout.
+struct ConversionStep {
+  /// The step whose result it converts, or else the tensor itself.
+  std::optional<size_t> source;
+  Form form;
+  Engine engine = Engine::AiCore;
+  /// Read and written at run time.
+  int64_t bytes = 0;
+};
+
+/// How one tensor gets from its producer's form to those of its consumers.
+struct TensorPlan {
+  struct Use {
+    mlir::OpOperand *operand;
+    /// The step whose result it reads, or else the tensor itself.
+    std::optional<size_t> step;
+  };
+
+  mlir::Value value;
+  Form produced;
+  llvm::SmallVector<ConversionStep, 0> steps;
+  llvm::SmallVector<Use, 1> uses;
+};
+
+struct FormatPlan {
+  /// For each operator that had no kernel yet.
+  std::vector<std::pair<KernelOpInterface, Row>> rows;
+  std::vector<TensorPlan> tensors;
+  int64_t cost = 0;
+  /// No legal plan costs less, whatever the strategy.
+  int64_t lowerBound = 0;
+};
+
+/// Changes nothing. Emits an error for an operator that cannot run, and for a
+/// tensor that cannot be converted.
+mlir::FailureOr<FormatPlan> planFormats(mlir::func::FuncOp function,
+                                        const Target &target,
+                                        const FormatOptions &options);
+
+/// Such as "float16 NC1HWC0" or "float32 row-major".
+std::string describe(const Form &form);
+
+} // namespace tbe
+
+#endif // TBE_ANALYSIS_FORMATPLAN_H

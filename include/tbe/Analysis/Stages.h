@@ -1,0 +1,27 @@
+// What each stage of the pipeline needs of a function.
+
+#ifndef TBE_ANALYSIS_STAGES_H
+#define TBE_ANALYSIS_STAGES_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace tbe {
+
+/// False for a declaration, and for a function that is already lowered to
+/// launches. Graph passes leave those alone.
+bool isGraph(mlir::func::FuncOp function);
+
+/// Checks that a graph is one block of tbe operators on tensors of static shape
+/// and bounded size.
+llvm::LogicalResult verifyStaticGraph(mlir::func::FuncOp function);
+
+/// Checks also that every operator has a kernel.
+llvm::LogicalResult verifyPlannedGraph(mlir::func::FuncOp function);
+
+/// The `tbe.name` of an argument or result, or else `arg0` or `result0`.
+std::string inputName(mlir::func::FuncOp function, unsigned index);
+std::string outputName(mlir::func::FuncOp function, unsigned index);
+
+} // namespace tbe
+
+#endif // TBE_ANALYSIS_STAGES_H

@@ -1,0 +1,41 @@
+include_directories(${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
+
+add_custom_target(TbeIncGen)
+
+# tbe_tablegen(<file.td> <output> <generator> [<output> <generator>]...), with paths from here.
+function(tbe_tablegen source)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  while(ARGN)
+    list(POP_FRONT ARGN output generator)
+    get_filename_component(folder ${CMAKE_CURRENT_BINARY_DIR}/${output} DIRECTORY)
+    file(MAKE_DIRECTORY ${folder})
+    separate_arguments(generator)
+    mlir_tablegen(${output} ${generator})
+  endwhile()
+  string(MAKE_C_IDENTIFIER TbeIncGen_${source} target)
+  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+  add_dependencies(TbeIncGen ${target})
+endfunction()
+
+tbe_tablegen(Dialect/IR/TbeAttributes.td
+  Dialect/IR/TbeDialect.h.inc -gen-dialect-decls
+  Dialect/IR/TbeDialect.cpp.inc -gen-dialect-defs
+  Dialect/IR/TbeEnums.h.inc -gen-enum-decls
+  Dialect/IR/TbeEnums.cpp.inc -gen-enum-defs
+  Dialect/IR/TbeTypes.h.inc "-gen-typedef-decls -typedefs-dialect=tbe"
+  Dialect/IR/TbeTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=tbe"
+  Dialect/IR/TbeAttributes.h.inc "-gen-attrdef-decls -attrdefs-dialect=tbe"
+  Dialect/IR/TbeAttributes.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=tbe")
+tbe_tablegen(Dialect/IR/TbeInterfaces.td
+  Dialect/IR/TbeInterfaces.h.inc -gen-op-interface-decls
+  Dialect/IR/TbeInterfaces.cpp.inc -gen-op-interface-defs)
+tbe_tablegen(Dialect/IR/TbeOps.td
+  Dialect/IR/TbeOps.h.inc -gen-op-decls
+  Dialect/IR/TbeOps.cpp.inc -gen-op-defs
+  Dialect/IR/dialect.md "-gen-dialect-doc -dialect=tbe")
+tbe_tablegen(Dialect/Transforms/Passes.td
+  Dialect/Transforms/Passes.h.inc "-gen-pass-decls -name=Transforms"
+  Dialect/Transforms/passes.md -gen-pass-doc)
+tbe_tablegen(Conversion/Passes.td
+  Conversion/Passes.h.inc "-gen-pass-decls -name=Conversion"
+  Conversion/passes.md -gen-pass-doc)

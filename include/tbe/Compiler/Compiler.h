@@ -1,0 +1,37 @@
+// From a model file to a compiled folder. Errors are MLIR diagnostics.
+
+#ifndef TBE_COMPILER_COMPILER_H
+#define TBE_COMPILER_COMPILER_H
+
+#include "tbe/Compiler/Pipeline.h"
+#include "tbe/Compiler/Report.h"
+#include "tbe/Dialect/Transforms/InputShapes.h"
+
+namespace tbe {
+
+/// The chip to compile for if neither the options nor the module name one.
+inline constexpr char kDefaultSocVersion[] = "Ascend310P3";
+
+enum class HostCpu : uint8_t { Native, X86, AArch64 };
+
+struct CompileOptions : PipelineOptions {
+  HostCpu hostCpu = HostCpu::Native;
+  /// Writes only the report, and reads no weight.
+  bool planOnly = false;
+};
+
+/// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as ONNX. The
+/// context needs `registerDialects`. Null after an error.
+mlir::OwningOpRef<mlir::ModuleOp>
+loadModel(llvm::StringRef path, mlir::MLIRContext &context,
+          const InputShapes &inputShapes = {});
+
+/// Compiles the one function of `module`, which is used up, into `folder`. The
+/// folder changes only if all went well, and keeps files that are not ours.
+mlir::FailureOr<Report> compile(mlir::ModuleOp module,
+                                const CompileOptions &options,
+                                llvm::StringRef folder);
+
+} // namespace tbe
+
+#endif // TBE_COMPILER_COMPILER_H

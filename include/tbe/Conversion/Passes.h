@@ -1,0 +1,21 @@
+// The passes that lower a planned graph to launches, and those to LLVM.
+
+#ifndef TBE_CONVERSION_PASSES_H
+#define TBE_CONVERSION_PASSES_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace tbe {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tbe/Conversion/Passes.h.inc"
+
+/// The C name of the TbeModel that `function` becomes.
+std::string modelSymbol(mlir::func::FuncOp function);
+
+} // namespace tbe
+
+#endif // TBE_CONVERSION_PASSES_H

@@ -1,0 +1,55 @@
+// The legal (dtype, layout) choices of an operator.
+
+#ifndef TBE_DIALECT_IR_ROWS_H
+#define TBE_DIALECT_IR_ROWS_H
+
+#include "tbe/Dialect/IR/Tensors.h"
+#include "tbe/Target/Target.h"
+
+namespace tbe {
+
+/// What the padding of a blocked tensor may hold, from best to worst.
+enum class Padding : uint8_t { Zero, Finite, Anything };
+
+inline constexpr Padding kPaddings[] = {Padding::Zero, Padding::Finite,
+                                        Padding::Anything};
+
+/// One form in which a tensor can be stored.
+struct Form {
+  DataType dtype;
+  /// Null if row-major.
+  LayoutAttr layout;
+  /// For an operand the worst that it may hold, for a result the worst it will.
+  Padding padding = Padding::Zero;
+
+  /// Whether a tensor in this form can be read where `wanted` is asked for.
+  bool satisfies(const Form &wanted) const {
+    return dtype == wanted.dtype && layout == wanted.layout &&
+           padding <= wanted.padding;
+  }
+  bool operator==(const Form &) const = default;
+};
+
+/// One legal way to run an operator.
+struct Row {
+  Engine engine = Engine::AiCore;
+  /// The GE operator. A view has none.
+  llvm::StringRef type;
+  llvm::SmallVector<Form, 3> operands;
+  llvm::SmallVector<Form, 1> results;
+  /// A legal but slow kernel pays for the bytes it touches this many times
+  /// over.
+  int64_t slowdown = 1;
+
+  bool operator==(const Row &) const = default;
+};
+
+using Rows = llvm::SmallVector<Row, 0>;
+
+/// The row in which `op` keeps the types and layouts that it has now, with
+/// zeros as padding.
+Row currentRow(mlir::Operation *op, Engine engine, llvm::StringRef type);
+
+} // namespace tbe
+
+#endif // TBE_DIALECT_IR_ROWS_H

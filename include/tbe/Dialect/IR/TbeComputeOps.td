@@ -1,0 +1,169 @@
+// Operators that compute new values.
+
+#ifndef TBE_COMPUTE_OPS_TD
+#define TBE_COMPUTE_OPS_TD
+
+include "tbe/Dialect/IR/TbeOpBase.td"
+
+def Tbe_ConvOp : Tbe_KernelOp<"conv",
+    (ins Tbe_CubeTensor:$input, Tbe_CubeTensor:$filter, Optional<Tbe_CubeTensor>:$bias,
+         Tbe_StepsAttr:$strides, Tbe_PadsAttr:$pads, Tbe_StepsAttr:$dilations,
+         DefaultValuedOptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$groups),
+    [{ $input `,` $filter (`,` $bias^)?
+       oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
+              | `dilations` custom<Ints>($dilations) | `groups` $groups) }],
+    Tbe_Functional, [Tbe_Fuses], [SameOperandsAndResultElementType, Tbe_WeightedOpInterface]> {
+  let summary = "2-D convolution";
+  let description = [{
+    The input is N x C x H x W, the filter O x C/groups x kH x kW, and the bias
+    has O elements. `pads` are top, left, bottom, right.
+
+    ```mlir
+    %y = tbe.conv %x, %w strides [2, 2] pads [1, 1, 1, 1]
+        : (tensor<1x3x32x32xf32>, tensor<8x3x3x3xf32>) -> tensor<1x8x16x16xf32>
+    ```
+  }];
+  let hasCanonicalizeMethod = 1;
+  let moreDeclarations = [{
+    int64_t getChannelAxis() { return 1; }
+    int64_t getWeightChannelAxis() { return 0; }
+    ::mlir::OpOperand &getWeightOperand() { return getFilterMutable(); }
+  }];
+}
+
+def Tbe_MatMulOp : Tbe_KernelOp<"matmul",
+    (ins Tbe_CubeTensor:$lhs, Tbe_CubeTensor:$rhs, Optional<Tbe_CubeTensor>:$bias,
+         UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs),
+    [{ $lhs `,` $rhs (`,` $bias^)?
+       oilist(`transpose_lhs` $transpose_lhs | `transpose_rhs` $transpose_rhs) }],
+    Tbe_Functional, [Tbe_Fuses], [SameOperandsAndResultElementType, Tbe_WeightedOpInterface]> {
+  let summary = "Matrix product";
+  let description = [{
+    Multiplies M x K by K x N, after the optional transposes, and adds a bias of
+    N elements. Dims before the last two are batch dims, and broadcast.
+
+    ```mlir
+    %y = tbe.matmul %x, %w transpose_rhs
+        : (tensor<1x64xf32>, tensor<10x64xf32>) -> tensor<1x10xf32>
+    ```
+  }];
+  let moreDeclarations = [{
+    int64_t getChannelAxis() { return getType().getRank() - 1; }
+    int64_t getWeightChannelAxis() {
+      return getRhs().getType().getRank() - (getTransposeRhs() ? 2 : 1);
+    }
+    ::mlir::OpOperand &getWeightOperand() { return getRhsMutable(); }
+  }];
+}
+
+def Tbe_BatchNormOp : Tbe_Op<"batch_norm", [Pure, AllElementTypesMatch<["input", "result"]>,
+    DeclareOpInterfaceMethods<Tbe_ShapeRuleOpInterface>]> {
+  let summary = "Batch normalisation for inference";
+  let description = [{
+    `(input - mean) / sqrt(variance + epsilon) * scale + shift`, with one of each
+    parameter for every channel of axis 1. It has no kernel:
+    `--tbe-fold-batch-norm` removes it.
+  }];
+  let arguments = (ins Tbe_FloatTensor:$input, Tbe_FloatTensor:$scale, Tbe_FloatTensor:$shift,
+                       Tbe_FloatTensor:$mean, Tbe_FloatTensor:$variance, F32Attr:$epsilon);
+  let results = (outs Tbe_FloatTensor:$result);
+  let assemblyFormat = [{
+    $input `,` $scale `,` $shift `,` $mean `,` $variance `epsilon` $epsilon attr-dict
+    `:` functional-type(operands, results)
+  }];
+}
+
+def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
+    (ins Tbe_ElementwiseKindAttr:$kind, Variadic<Tbe_Tensor>:$inputs,
+         OptionalAttr<DenseF32ArrayAttr>:$params),
+    "$kind $inputs (`params` $params^)?",
+    "custom<SameOrFunctionType>(ref($inputs), type($inputs), type($result))",
+    [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+  let summary = "A function of each element";
+  let description = [{
+    Operands broadcast as in NumPy. `Clip` takes a value and its two bounds.
+    `LeakyRelu` has the slope as its `params`, and `HardSigmoid` alpha and beta.
+    One type stands for all if they are equal.
+
+    ```mlir
+    %y = tbe.elementwise <LeakyRelu> %x params [0.1] : tensor<8x4xf32>
+    %z = tbe.elementwise <Add> %y, %b : (tensor<8x4xf32>, tensor<4xf32>) -> tensor<8x4xf32>
+    ```
+  }];
+  let builders = [OpBuilder<(ins "ElementwiseKind":$kind, "::mlir::ValueRange":$inputs,
+                                 CArg<"::llvm::ArrayRef<float>", "{}">:$params)>];
+  let hasVerifier = 1;
+  let hasCanonicalizer = 1;
+}
+
+def Tbe_CastOp : Tbe_KernelOp<"cast", (ins Tbe_Tensor:$input), "$input", Tbe_Unary, [Tbe_Fuses]> {
+  let summary = "Changes the element type";
+  let description = [{
+    Floats round to the nearest even, and become integers by truncation.
+  }];
+  let hasFolder = 1;
+}
+
+def Tbe_PoolOp : Tbe_KernelOp<"pool",
+    (ins Tbe_PoolKindAttr:$kind, Tbe_Tensor:$input,
+         ConfinedAttr<DenseI64ArrayAttr,
+             [DenseArrayCount<2>, DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$window,
+         Tbe_StepsAttr:$strides, Tbe_PadsAttr:$pads, UnitAttr:$count_pads),
+    [{ $kind $input `window` $window
+       oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
+              | `count_pads` $count_pads) }],
+    Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+  let summary = "2-D max or average pooling";
+  let description = [{
+    The input is N x C x H x W. `pads` are top, left, bottom, right, and each is
+    smaller than the window. An average counts them as zeros only with
+    `count_pads`.
+
+    ```mlir
+    %y = tbe.pool <Max> %x window [2, 2] strides [2, 2]
+        : tensor<1x8x16x16xf32> -> tensor<1x8x8x8xf32>
+    ```
+  }];
+  let hasCanonicalizer = 1;
+}
+
+def Tbe_ResizeOp : Tbe_KernelOp<"resize",
+    (ins Tbe_ResizeKindAttr:$kind, Tbe_Tensor:$input,
+         ConfinedAttr<DenseI64ArrayAttr,
+             [DenseArrayCount<2>, DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$sizes,
+         DefaultValuedOptionalAttr<Tbe_PixelGridAttr, "::tbe::PixelGrid::Asymmetric">:$grid),
+    "$kind $input `to` $sizes (`grid` $grid^)?", Tbe_Unary, [],
+    [SameOperandsAndResultElementType]> {
+  let summary = "Resamples H and W";
+  let description = [{
+    The input is N x C x H x W. Output pixel i lies at `i * in / out` on the
+    default grid, at `(i + 0.5) * in / out - 0.5` on `half_pixel`, and at
+    `i * (in - 1) / (out - 1)` on `align_corners`. `Nearest` rounds down on the
+    default grid, and half up on the others.
+  }];
+}
+
+def Tbe_ReduceOp : Tbe_KernelOp<"reduce",
+    (ins Tbe_ReduceKindAttr:$kind, Tbe_Tensor:$input,
+         ConfinedAttr<DenseI64ArrayAttr,
+             [DenseArrayStrictlySorted<DenseI64ArrayAttr>]>:$axes),
+    "$kind $input `axes` $axes", Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+  let summary = "Combines the elements along some axes";
+  let description = [{
+    Each reduced dim stays, with size 1.
+
+    ```mlir
+    %y = tbe.reduce <Mean> %x axes [2, 3] : tensor<1x8x7x7xf32> -> tensor<1x8x1x1xf32>
+    ```
+  }];
+}
+
+def Tbe_SoftmaxOp : Tbe_KernelOp<"softmax", (ins Tbe_FloatTensor:$input, I64Attr:$axis),
+    "$input `axis` $axis", Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+  let summary = "Softmax along one axis";
+  let description = [{
+    `exp(x) / sum(exp(x))`, with the sum taken along `axis`.
+  }];
+}
+
+#endif // TBE_COMPUTE_OPS_TD

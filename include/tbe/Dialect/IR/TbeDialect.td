@@ -1,0 +1,67 @@
+#ifndef TBE_DIALECT_TD
+#define TBE_DIALECT_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+
+def Tbe_Dialect : Dialect {
+  let name = "tbe";
+  let cppNamespace = "::tbe";
+  let summary = "Tensor programs for Huawei Ascend NPUs";
+  let description = [{
+    A program starts as a graph of operators on builtin tensors. A tensor always
+    has its *origin* shape, the one the framework saw; a `#tbe.layout` encoding
+    says how it is stored, and no encoding means row-major.
+
+    Passes then add decisions to that graph: a layout on each tensor, a kernel on
+    each operator, `tbe.fused` groups, and a `tbe.slots` attribute that places
+    each result in memory. Last, the graph becomes a list of `tbe.launch`, which
+    has buffers for tensors and a `#tbe.tensor_desc` on every operand.
+
+    | Attribute | On | Holds |
+    |---|---|---|
+    | `tbe.target` | a module | the `#tbe.target` to compile for |
+    | `tbe.name` | an argument or result | its name in the source model |
+    | `tbe.slots` | an operator | a `#tbe.slot` for each result |
+    | `tbe.input`, `tbe.output` | a buffer argument | the `#tbe.tensor_desc` of what it holds |
+    | `tbe.impl` | a launch | keys of the op-compiler JSON that say which Python builds it |
+  }];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
+  let extraClassDeclaration = [{
+    static constexpr ::llvm::StringLiteral kTargetAttr = "tbe.target",
+        kNameAttr = "tbe.name", kSlotsAttr = "tbe.slots", kInputAttr = "tbe.input",
+        kOutputAttr = "tbe.output", kImplAttr = "tbe.impl";
+
+  private:
+    void registerAttributesAndTypes();
+
+  public:
+  }];
+}
+
+def Tbe_BufferType : TypeDef<Tbe_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "Device memory";
+  let description = [{
+    Untyped bytes on the device. A launch says what lies at each offset.
+  }];
+}
+
+def Tbe_ElementType : TypeDef<Tbe_Dialect, "Element"> {
+  let mnemonic = "element";
+  let summary = "A CANN data type that MLIR lacks";
+  let description = [{
+    For example `!tbe.element<qint8>` or `!tbe.element<hifloat8>`. Every other
+    data type is builtin: `i1` is bool, `i8` is int8, `ui8` is uint8.
+  }];
+  let parameters = (ins "::tbe::DataType":$dataType);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+#endif // TBE_DIALECT_TD

@@ -1,0 +1,74 @@
+#ifndef TBE_INTERFACES_TD
+#define TBE_INTERFACES_TD
+
+include "mlir/IR/OpBase.td"
+
+def Tbe_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
+  let cppNamespace = "::tbe";
+  let description = [{
+    An operator whose result shapes follow from its operands. The verifier checks
+    the declared shapes against the rule, and `--tbe-infer-shapes` refines them.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+      Needs ranked operands. Emits an error if they do not fit the operator.
+    }], "::mlir::FailureOr<::tbe::Dims>", "inferResultShape", (ins "unsigned":$index)>,
+  ];
+  let verify = [{ return ::tbe::detail::verifyShapeRule($_op); }];
+  let verifyWithRegions = 1;
+}
+
+def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
+  let cppNamespace = "::tbe";
+  let description = [{
+    An operator that runs as a GE operator. It needs static shapes for all this.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+      The ways in which the AI Core can run this operator if it computes in
+      `dtype`, the preferred ones first.
+    }], "::tbe::Rows", "getRows",
+        (ins "const ::tbe::Target &":$target, "::tbe::DataType":$dtype)>,
+    InterfaceMethod<[{
+      The GE operator that the AI CPU and constant folding use.
+    }], "::llvm::StringRef", "getDefaultOperator">,
+    InterfaceMethod<[{
+      How to call GE operator `type`, which is one that a row or
+      `getDefaultOperator` names.
+    }], "::tbe::OperatorCall", "getCall", (ins "::llvm::StringRef":$type)>,
+    InterfaceMethod<"Its class for fusion.", "::tbe::FusionPattern",
+        "getFusionPattern", (ins), "", "return ::tbe::FusionPattern::Opaque;">,
+    InterfaceMethod<[{
+      Whether, with the layouts it has now, its result has the very bytes of its
+      first operand.
+    }], "bool", "keepsBytes", (ins), "", "return false;">,
+    InterfaceMethod<"Null until formats are inferred.", "::tbe::KernelAttr",
+        "getKernelAttr">,
+    InterfaceMethod<"", "void", "setKernelAttr", (ins "::tbe::KernelAttr":$kernel)>,
+  ];
+  let extraSharedClassDeclaration = [{
+    bool isView() {
+      ::tbe::KernelAttr kernel = $_op.getKernelAttr();
+      return kernel && kernel.getEngine() == ::tbe::Engine::View;
+    }
+  }];
+  let verify = [{ return ::tbe::detail::verifyKernel($_op); }];
+  let verifyWithRegions = 1;
+}
+
+def Tbe_WeightedOpInterface : OpInterface<"WeightedOpInterface"> {
+  let cppNamespace = "::tbe";
+  let description = [{
+    An operator whose every output channel is linear in one slice of a weight,
+    plus an optional bias. A scale or shift for each channel can fold into it.
+  }];
+  let methods = [
+    InterfaceMethod<"The result's channel axis.", "int64_t", "getChannelAxis">,
+    InterfaceMethod<"The weight's axis for those channels.", "int64_t",
+        "getWeightChannelAxis">,
+    InterfaceMethod<"", "::mlir::OpOperand &", "getWeightOperand">,
+    InterfaceMethod<"", "::mlir::MutableOperandRange", "getBiasMutable">,
+  ];
+}
+
+#endif // TBE_INTERFACES_TD

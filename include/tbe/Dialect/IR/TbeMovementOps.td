@@ -1,0 +1,105 @@
+// Operators that move elements without changing them.
+
+#ifndef TBE_MOVEMENT_OPS_TD
+#define TBE_MOVEMENT_OPS_TD
+
+include "tbe/Dialect/IR/TbeOpBase.td"
+
+def Tbe_CountsAttr : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>;
+
+class Tbe_MovementOp<string mnemonic, dag ownArguments, string syntax, string types = Tbe_Unary,
+                     list<string> overrides = []>
+    : Tbe_KernelOp<mnemonic, ownArguments, syntax, types, overrides,
+                   [SameOperandsAndResultElementType]> {
+  let hasFolder = 1;
+}
+
+def Tbe_TransDataOp : Tbe_MovementOp<"trans_data", (ins Tbe_Tensor:$input), "$input", Tbe_Unary,
+                                     [Tbe_Fuses, Tbe_MayBeView]> {
+  let summary = "Converts to or from a blocked layout";
+  let description = [{
+    Exactly one side is row-major. New padding is zero.
+
+    ```mlir
+    %y = tbe.trans_data %x
+        : tensor<1x3x8x8xf16> -> tensor<1x3x8x8xf16, #tbe.layout<NCHW as NC1HWC0, c0 = 16>>
+    ```
+  }];
+  let hasVerifier = 1;
+}
+
+def Tbe_ReshapeOp : Tbe_MovementOp<"reshape", (ins Tbe_Tensor:$input), "$input", Tbe_Unary,
+                                   [Tbe_MayBeView]> {
+  let summary = "Gives the same elements another shape";
+  let description = [{
+    The result type is the new shape. `--tbe-infer-shapes` fills in one `?`. A
+    reshape never launches a kernel.
+  }];
+}
+
+def Tbe_TransposeOp : Tbe_MovementOp<"transpose",
+    (ins Tbe_Tensor:$input, DenseI64ArrayAttr:$permutation), "$input $permutation", Tbe_Unary,
+    [Tbe_MayBeView]> {
+  let summary = "Permutes the dims";
+  let description = [{
+    Result dim i is input dim `permutation[i]`. Between NCHW and NHWC it only
+    renames the axes of NC1HWC0, and can then be a view.
+
+    ```mlir
+    %y = tbe.transpose %x [0, 2, 3, 1] : tensor<1x3x8x4xf32> -> tensor<1x8x4x3xf32>
+    ```
+  }];
+  let hasCanonicalizeMethod = 1;
+}
+
+def Tbe_ConcatOp : Tbe_MovementOp<"concat", (ins Variadic<Tbe_Tensor>:$inputs, I64Attr:$axis),
+    "$inputs `axis` $axis", Tbe_Functional> {
+  let summary = "Joins tensors along one axis";
+  let description = [{
+    The inputs agree on every other dim.
+  }];
+}
+
+def Tbe_SliceOp : Tbe_MovementOp<"slice",
+    (ins Tbe_Tensor:$input, Tbe_CountsAttr:$offsets, Tbe_CountsAttr:$sizes,
+         DenseI64ArrayAttr:$strides),
+    "$input $offsets $sizes $strides"> {
+  let summary = "Takes a strided box";
+  let description = [{
+    Offsets, sizes and strides, as in `tensor.extract_slice`. A stride may be
+    negative.
+
+    ```mlir
+    %y = tbe.slice %x [0, 5] [4, 12] [1, 2] : tensor<4x32xf32> -> tensor<4x12xf32>
+    ```
+  }];
+}
+
+def Tbe_PadOp : Tbe_MovementOp<"pad",
+    (ins Tbe_PadModeAttr:$mode, Tbe_Tensor:$input, Tbe_CountsAttr:$low, Tbe_CountsAttr:$high,
+         DefaultValuedOptionalAttr<F64Attr, "0.0">:$value),
+    "$mode $input `low` $low `high` $high (`value` $value^)?"> {
+  let summary = "Adds elements before and after each dim";
+  let description = [{
+    They are `value`, the mirror image of the input without its border
+    (`Reflect`), or copies of the border (`Edge`).
+  }];
+  let moreDeclarations = [{
+    /// `pads`, which are top, left, bottom and right, grown by this op's. Empty
+    /// unless all it does is put zeros around H and W.
+    std::optional<Dims> addToImagePads(::llvm::ArrayRef<int64_t> pads);
+  }];
+}
+
+def Tbe_GatherOp : Tbe_KernelOp<"gather",
+    (ins Tbe_Tensor:$input, TensorOf<[I32, I64]>:$indices, I64Attr:$axis),
+    "$input `,` $indices `axis` $axis", Tbe_Functional, [],
+    [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "Picks slices by index";
+  let description = [{
+    The dims of `indices` replace dim `axis`. A negative index counts from the
+    end.
+  }];
+}
+
+#endif // TBE_MOVEMENT_OPS_TD

@@ -1,0 +1,72 @@
+// The operations of the tbe dialect and their interfaces.
+
+#ifndef TBE_DIALECT_IR_TBEOPS_H
+#define TBE_DIALECT_IR_TBEOPS_H
+
+#include "tbe/Dialect/IR/Calls.h"
+#include "tbe/Dialect/IR/Elements.h"
+#include "tbe/Dialect/IR/Rows.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace tbe::detail {
+
+inline constexpr int64_t kUnitSteps[] = {1, 1};
+inline constexpr int64_t kNoPads[] = {0, 0, 0, 0};
+
+llvm::LogicalResult verifyShapeRule(mlir::Operation *op);
+llvm::LogicalResult verifyKernel(mlir::Operation *op);
+
+} // namespace tbe::detail
+
+#include "tbe/Dialect/IR/TbeInterfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "tbe/Dialect/IR/TbeOps.h.inc"
+
+namespace tbe {
+
+/// Whether `value` is a tbe.constant or a tbe.deferred.
+bool isConstant(mlir::Value value);
+
+/// The operands of `op` or, for a tbe.fused, those of its members that come
+/// from outside it.
+llvm::SmallVector<mlir::OpOperand *> outsideOperands(mlir::Operation *op);
+
+/// The value whose bytes `value` has, through any views.
+mlir::Value viewSource(mlir::Value value);
+
+/// Whether all operands and results are tensors of static shape.
+bool hasStaticShapes(mlir::Operation *op);
+
+/// Makes the result types of `op` as precise as its shape rule allows. Emits an
+/// error if they contradict it.
+llvm::LogicalResult refineResultTypes(ShapeRuleOpInterface op);
+
+/// `value` with the shape `dims`, through a tbe.reshape if it needs one.
+mlir::Value createReshape(mlir::OpBuilder &builder, mlir::Location loc,
+                          mlir::Value value, llvm::ArrayRef<int64_t> dims);
+
+/// `value` with elements of `type`, through a tbe.cast if it needs one.
+mlir::Value createCast(mlir::OpBuilder &builder, mlir::Location loc,
+                       mlir::Value value, mlir::Type type);
+
+/// A constant of rank 0. An integer type takes the value truncated.
+mlir::Value createScalar(mlir::OpBuilder &builder, mlir::Location loc,
+                         mlir::Type type, double value);
+
+/// The one number that every element of a tbe.constant of floats has.
+std::optional<double> getSplatFloat(mlir::Value value);
+
+/// What the `tbe.target` of the module around `op` names. Both emit an error if
+/// there is none.
+mlir::FailureOr<Chip> lookupChip(mlir::Operation *op);
+mlir::FailureOr<Target> lookupTarget(mlir::Operation *op);
+
+} // namespace tbe
+
+#endif // TBE_DIALECT_IR_TBEOPS_H

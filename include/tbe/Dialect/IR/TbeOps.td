@@ -1,0 +1,182 @@
+// Constants, groups and launches. The operators are in the files included here.
+
+#ifndef TBE_OPS_TD
+#define TBE_OPS_TD
+
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/OpAsmInterface.td"
+include "tbe/Dialect/IR/TbeComputeOps.td"
+include "tbe/Dialect/IR/TbeMovementOps.td"
+
+def Tbe_ParamsAttr : TypedArrayAttrBase<Tbe_ParamAttr, "parameters">;
+def Tbe_BytesAttr : ConfinedAttr<I64Attr, [IntNonNegative]>;
+
+def Tbe_ConstantOp : Tbe_Op<"constant", [ConstantLike, Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "A row-major constant";
+  let description = [{
+    The value is `dense<...>` or, for weights, a `dense_resource<...>`.
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs Tbe_Tensor:$result);
+  let builders = [OpBuilder<(ins "::mlir::ElementsAttr":$value), [{
+    build($_builder, $_state, value.getType(), value);
+  }]>];
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
+def Tbe_DeferredOp : Tbe_Op<"deferred", [IsolatedFromAbove, Pure, SingleBlock]> {
+  let summary = "A constant that is computed when the weights are written";
+  let description = [{
+    The region holds the source constants and the steps still to apply, so passes
+    can scale, cast and pack a weight without copying or even reading it.
+
+    ```mlir
+    %w = tbe.deferred -> tensor<64x64xf16> {
+      %0 = tbe.constant dense_resource<weight> : tensor<64x64xf32>
+      %1 = tbe.cast %0 : tensor<64x64xf32> -> tensor<64x64xf16>
+      tbe.yield %1 : tensor<64x64xf16>
+    }
+    ```
+  }];
+  let results = (outs Tbe_Tensor:$result);
+  let regions = (region SizedRegion<1>:$steps);
+  let assemblyFormat = "`->` type($result) $steps attr-dict";
+  let hasRegionVerifier = 1;
+}
+
+def Tbe_FusedOp : Tbe_Op<"fused", [RecursiveMemoryEffects, SingleBlock]> {
+  let summary = "Operators that run as one kernel";
+  let description = [{
+    The members read values from outside directly, and only what they yield
+    reaches device memory. `rule` names the CANN fusion that allows the group.
+
+    ```mlir
+    %y = tbe.fused "AutomaticUbFusion" -> tensor<8xf16> {
+      %0 = tbe.elementwise <Exp> %x on <ai_core "Exp"> : tensor<8xf16>
+      %1 = tbe.elementwise <Neg> %0 on <ai_core "Neg"> : tensor<8xf16>
+      tbe.yield %1 : tensor<8xf16>
+    }
+    ```
+  }];
+  let arguments = (ins OptionalAttr<StrAttr>:$rule);
+  let results = (outs Variadic<Tbe_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$members);
+  let assemblyFormat = "($rule^)? `->` type($results) $members attr-dict";
+  let hasRegionVerifier = 1;
+}
+
+def Tbe_YieldOp : Tbe_Op<"yield", [Pure, Terminator, ParentOneOf<["DeferredOp", "FusedOp"]>]> {
+  let summary = "Gives the results of a region";
+  let description = [{
+    Ends a `tbe.deferred` or a `tbe.fused`.
+  }];
+  let arguments = (ins Variadic<Tbe_Tensor>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
+class Tbe_BufferOp<string mnemonic, list<Trait> traits = []>
+    : Tbe_Op<mnemonic, !listconcat(traits, [
+          DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>])> {
+  let arguments = (ins Tbe_BytesAttr:$bytes);
+  let results = (outs Tbe_BufferType:$buffer);
+  let assemblyFormat = "$bytes attr-dict";
+  let extraClassDefinition = [{
+    void $cppClass::getAsmResultNames(::mlir::OpAsmSetValueNameFn setName) {
+      setName(getBuffer(), "}] # mnemonic # [{");
+    }
+  }];
+}
+
+def Tbe_ArenaOp : Tbe_BufferOp<"arena"> {
+  let summary = "The memory that a model's intermediate tensors share";
+  let description = [{
+    The runtime allocates these bytes once, when it loads the model.
+  }];
+}
+
+def Tbe_ScratchOp : Tbe_BufferOp<"scratch"> {
+  let summary = "Memory for values inside fused groups";
+  let description = [{
+    The runtime allocates these bytes only if some group has no binary and runs
+    member by member.
+  }];
+}
+
+def Tbe_WeightsOp : Tbe_BufferOp<"weights", [IsolatedFromAbove, NoTerminator, SingleBlock]> {
+  let summary = "The contents of the weights file";
+  let description = [{
+    The region holds constants, and a `tbe.weight` that places each.
+  }];
+  let regions = (region SizedRegion<1>:$contents);
+  let assemblyFormat = "$bytes $contents attr-dict";
+}
+
+def Tbe_WeightOp : Tbe_Op<"weight", [HasParent<"WeightsOp">]> {
+  let summary = "Places a constant in the weights file";
+  let description = [{
+    The offset is in bytes.
+  }];
+  let arguments = (ins Tbe_Tensor:$value, Tbe_BytesAttr:$offset);
+  let assemblyFormat = "$value `at` $offset attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Launches one kernel";
+  let description = [{
+    Each operand is a buffer, a byte offset (a number or an `index` value) and a
+    descriptor, in the order of the GE operator's prototype. An operand whose
+    descriptor holds its value needs no buffer. `none` is an absent optional
+    operand; `optional` and `variadic(...)` mark the other kinds. `dims` gives the
+    size of each `?` in the origin shapes, in order.
+
+    ```mlir
+    tbe.launch "Transpose" ins(%x[0] : #x, #perm) outs(%arena[512] : #y)
+    tbe.launch "ConcatD" ins(variadic(%a[0] : #x0, %b[0] : #x1)) outs(%y[0] : #y)
+        attrs(concat_dim = 1, N = 2)
+    ```
+
+    A fused group is named after its kernel binary, and lists that kernel's
+    arguments: one for each read of an outside tensor by a member, then its
+    results. Its `members` are the launches to make if there is no binary.
+  }];
+  let arguments = (ins
+    StrAttr:$op_type, Tbe_ParamsAttr:$inputs, Tbe_ParamsAttr:$outputs,
+    Variadic<Tbe_BufferType>:$buffers, DenseI64ArrayAttr:$static_offsets,
+    Variadic<Index>:$offsets, Variadic<Index>:$dims,
+    StrArrayAttr:$attr_names, ArrayAttr:$attr_values,
+    DefaultValuedOptionalAttr<Tbe_EngineAttr, "::tbe::Engine::AiCore">:$engine,
+    OptionalAttr<Tbe_FusionPatternAttr>:$pattern);
+  let regions = (region MaxSizedRegion<1>:$members);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::StringRef":$type,
+      "::llvm::ArrayRef<LaunchParam>":$inputs, "::llvm::ArrayRef<LaunchParam>":$outputs,
+      CArg<"::llvm::ArrayRef<CallAttribute>", "{}">:$attributes,
+      CArg<"::mlir::ValueRange", "{}">:$dims)>];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::SmallVector<LaunchParam> getInputParams();
+    ::llvm::SmallVector<LaunchParam> getOutputParams();
+
+    /// The tensors of all parameters, without the absent ones.
+    ::llvm::SmallVector<LaunchTensor> getInputTensors();
+    ::llvm::SmallVector<LaunchTensor> getOutputTensors();
+
+    ::llvm::SmallVector<CallAttribute> getCallAttributes();
+
+    bool isGroup() { return !getMembers().empty(); }
+    auto getMemberLaunches() { return getMembers().getOps<LaunchOp>(); }
+
+    /// For each input tensor of each member in turn, the member output that
+    /// it reads, or nothing if it comes from outside the group.
+    ::llvm::SmallVector<std::optional<MemberOutput>> traceMemberInputs();
+  }];
+}
+
+#endif // TBE_OPS_TD

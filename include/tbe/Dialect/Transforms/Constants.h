@@ -1,0 +1,33 @@
+// Evaluates constants, now or when the weights are written.
+
+#ifndef TBE_DIALECT_TRANSFORMS_CONSTANTS_H
+#define TBE_DIALECT_TRANSFORMS_CONSTANTS_H
+
+#include "tbe/Dialect/IR/TbeOps.h"
+
+namespace tbe {
+
+/// A tensor of more elements is a weight, which no pass copies.
+inline constexpr int64_t kSmallConstantElements = 4096;
+
+/// The bytes of a constant in storage order.
+struct ConstantBytes {
+  llvm::ArrayRef<std::byte> bytes;
+  /// Null if they belong to an attribute.
+  std::shared_ptr<const std::vector<std::byte>> owner;
+};
+
+/// Runs the steps of a value for which `isConstant` holds.
+mlir::FailureOr<ConstantBytes> evaluateConstant(mlir::Value constant);
+
+/// The result of `op` if it and its operands are small, and they are constants;
+/// else null. Fails if the kernel does.
+mlir::FailureOr<mlir::DenseElementsAttr> evaluateIfSmall(mlir::Operation *op);
+
+/// Replaces each operator on constants that has no kernel yet by a tbe.constant
+/// or a tbe.deferred, and erases unused constants.
+llvm::LogicalResult foldConstants(mlir::Block &block);
+
+} // namespace tbe
+
+#endif // TBE_DIALECT_TRANSFORMS_CONSTANTS_H

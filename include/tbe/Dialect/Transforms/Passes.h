@@ -1,0 +1,47 @@
+// The passes on graphs.
+
+#ifndef TBE_DIALECT_TRANSFORMS_PASSES_H
+#define TBE_DIALECT_TRANSFORMS_PASSES_H
+
+#include "tbe/Analysis/FormatPlan.h"
+#include "tbe/Analysis/FusionPlan.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace tbe {
+
+/// The spellings of each enum on a command line.
+llvm::cl::ValuesClass precisionModeValues();
+llvm::cl::ValuesClass formatStrategyValues();
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tbe/Dialect/Transforms/Passes.h.inc"
+
+/// What the passes decided and why, for a report. No pass reads it.
+struct Decisions {
+  /// A TransData that runs as a kernel.
+  struct Conversion {
+    std::string tensor;
+    std::string reason;
+    int64_t bytes;
+  };
+
+  int64_t formatCost = 0;
+  int64_t formatCostLowerBound = 0;
+  int64_t arenaLowerBound = 0;
+  std::vector<Conversion> conversions;
+  std::vector<Refusal> refusals;
+};
+
+/// These write to `decisions`, if it is not null. It serves one function.
+std::unique_ptr<mlir::Pass>
+createInferFormatsPass(const InferFormatsPassOptions &options,
+                       Decisions *decisions);
+std::unique_ptr<mlir::Pass> createFusePass(Decisions *decisions);
+std::unique_ptr<mlir::Pass> createPlanMemoryPass(Decisions *decisions);
+
+} // namespace tbe
+
+#endif // TBE_DIALECT_TRANSFORMS_PASSES_H

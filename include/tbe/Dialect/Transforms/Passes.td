@@ -1,0 +1,88 @@
+#ifndef TBE_TRANSFORMS_PASSES_TD
+#define TBE_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def InferShapesPass : Pass<"tbe-infer-shapes", "::mlir::func::FuncOp"> {
+  let summary = "Refine result shapes from the function's arguments";
+  let description = [{
+    Gives each result the most precise shape that its operator's rule allows, and
+    updates the function's result types to match. `input-shape` first fixes the
+    shapes of arguments, which it finds by `tbe.name` or, if they have none, as
+    `arg0`, `arg1` and so on.
+  }];
+  let options = [
+    Option<"inputShape", "input-shape", "std::string", "",
+           "Shapes of arguments, as in x:1,3,224,224;y:1,16">,
+  ];
+}
+
+def FoldConstantsPass : Pass<"tbe-fold-constants", "::mlir::func::FuncOp"> {
+  let summary = "Remove all run-time work on constants";
+  let description = [{
+    An operator whose operands are all constants is evaluated if it is small, with
+    the host device's kernels. Otherwise it moves into a `tbe.deferred`, so that
+    no weight is copied before the weights file is written.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def FoldBatchNormPass : Pass<"tbe-fold-batch-norm", "::mlir::func::FuncOp"> {
+  let summary = "Fold channel scales and shifts into weights and biases";
+  let description = [{
+    Rewrites each `tbe.batch_norm` as a multiplication and an addition. Then any
+    multiplication by, or addition of, a constant for each channel folds into the
+    convolution or matrix product before it, if that has no other user and its
+    weights are constant.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
+  let summary = "Choose a dtype, a layout and a kernel for every operator";
+  let description = [{
+    Picks one legal row for each operator so that the whole function costs least,
+    and inserts the `tbe.cast` and `tbe.trans_data` ops between them. Conversions
+    of constants are deferred to compile time. Function signatures do not change.
+    An operator that the AI Core cannot run goes to the AI CPU, with a remark.
+
+    Remarks of category `tbe-formats` give the reason for each conversion.
+  }];
+  let options = [
+    Option<"socVersion", "soc-version", "std::string", "",
+           "The chip; by default the module's tbe.target">,
+    Option<"precisionMode", "precision-mode", "::tbe::PrecisionMode",
+           "::tbe::PrecisionMode::ForceFp16", "Which float types operators compute in",
+           "::tbe::precisionModeValues()">,
+    Option<"strategy", "format-strategy", "::tbe::FormatStrategy",
+           "::tbe::FormatStrategy::Optimal", "How layouts are chosen",
+           "::tbe::formatStrategyValues()">,
+  ];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def FusePass : Pass<"tbe-fuse", "::mlir::func::FuncOp"> {
+  let summary = "Group operators that the chip runs as one kernel";
+  let description = [{
+    Forms a `tbe.fused` from each cube operator and the epilogue that the chip
+    allows after it, and from connected elementwise operators. Runs after
+    `--tbe-infer-formats`.
+
+    Remarks of category `tbe-fusion` say why a producer and its consumer stay
+    apart.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def PlanMemoryPass : Pass<"tbe-plan-memory", "::mlir::func::FuncOp"> {
+  let summary = "Give every result a place in one arena";
+  let description = [{
+    Sets `tbe.slots` on each kernel, so that tensors which are never live together
+    share memory. A function's results are written straight to the caller's
+    buffers, through a copy only if they are an input, a constant or another
+    result. Runs after `--tbe-infer-formats`.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+#endif // TBE_TRANSFORMS_PASSES_TD

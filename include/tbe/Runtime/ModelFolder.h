@@ -1,0 +1,23 @@
+// The files of a compiled model.
+
+#ifndef TBE_RUNTIME_MODELFOLDER_H
+#define TBE_RUNTIME_MODELFOLDER_H
+
+namespace tbe::folder {
+
+inline constexpr char kObject[] = "model.o";
+inline constexpr char kHeader[] = "model.h";
+inline constexpr char kWeights[] = "weights.bin";
+inline constexpr char kReport[] = "report.json";
+inline constexpr char kKernels[] = "kernel_meta";
+
+/// Follows a fused kernel's name in the file that describes it to the op
+/// compiler, which writes `<name>.o` and `<name>.json`.
+inline constexpr char kKernelRequestSuffix[] = "_compute.json";
+
+/// The object file defines one TbeModel, named this and the function's name.
+inline constexpr char kSymbolPrefix[] = "tbe_model_";
+
+} // namespace tbe::folder
+
+#endif // TBE_RUNTIME_MODELFOLDER_H

@@ -1,0 +1,41 @@
+// The Ascend chips and their figures.
+
+#ifndef TBE_TARGET_CHIP_H
+#define TBE_TARGET_CHIP_H
+
+#include "tbe/Layout/DataType.h"
+#include "tbe/Layout/Status.h"
+
+#include <string>
+
+namespace tbe {
+
+/// Chips of one family have the same operators.
+enum class ChipFamily : uint8_t {
+  Ascend310,
+  Ascend310B,
+  Ascend310P,
+  Ascend910A,
+  Ascend910B,
+  Ascend950,
+};
+
+struct Chip {
+  /// As CANN spells it.
+  std::string name;
+  ChipFamily family;
+  int64_t aiCores;
+
+  /// Looks up a `--soc-version`, in any letter case.
+  static absl::StatusOr<Chip> find(std::string_view socVersion);
+
+  /// The tile width of `dtype` unless a layout states another.
+  int64_t c0(DataType dtype) const;
+
+  /// The tile width that the cube unit wants for its operands.
+  int64_t cubeC0(DataType dtype) const;
+};
+
+} // namespace tbe
+
+#endif // TBE_TARGET_CHIP_H

@@ -1,0 +1,21 @@
+// Imports ONNX models. docs/onnx.md lists what is supported.
+
+#ifndef TBE_TRANSLATE_ONNX_H
+#define TBE_TRANSLATE_ONNX_H
+
+#include "tbe/Dialect/Transforms/InputShapes.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace tbe {
+
+/// Gives a module with one function, `@main`, whose locations name the nodes.
+/// Null after errors, which cover every unsupported node.
+mlir::OwningOpRef<mlir::ModuleOp>
+importOnnx(llvm::MemoryBufferRef file, mlir::MLIRContext &context,
+           const InputShapes &inputShapes = {});
+
+} // namespace tbe
+
+#endif // TBE_TRANSLATE_ONNX_H

@@ -1,0 +1,13 @@
+# Each library depends only on those above it.
+add_subdirectory(Layout)
+add_subdirectory(Target)
+add_subdirectory(Runtime)
+add_subdirectory(Kernels)
+add_subdirectory(HostDevice)
+add_subdirectory(Dialect/IR)
+add_subdirectory(Analysis)
+add_subdirectory(Dialect/Transforms)
+add_subdirectory(Conversion)
+add_subdirectory(Translate)
+add_subdirectory(Compiler)
+add_subdirectory(Execution)

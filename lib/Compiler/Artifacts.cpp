@@ -1,0 +1,110 @@
+#include "Artifacts.h"
+
+#include "tbe/Conversion/Passes.h"
+#include "tbe/Dialect/Transforms/Constants.h"
+#include "tbe/Runtime/ModelFolder.h"
+#include "tbe/Translate/OpJson.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tbe;
+
+/// More than any chip's memory.
+static constexpr uint64_t kMaxWeightsBytes = uint64_t{1} << 37;
+
+LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
+  auto fillTo = [&](uint64_t offset) {
+    while (os.tell() < offset)
+      os.write_zeros(std::min<uint64_t>(offset - os.tell(), 1 << 20));
+  };
+  for (WeightsOp weights : function.getOps<WeightsOp>()) {
+    if (weights.getBytes() > kMaxWeightsBytes)
+      return emitError(weights.getLoc(), "the weights take ")
+             << weights.getBytes() << " bytes, but the limit is "
+             << kMaxWeightsBytes;
+    for (WeightOp weight : weights.getOps<WeightOp>()) {
+      if (weight.getOffset() < os.tell())
+        return weight.emitOpError("starts before the previous weight ends");
+      FailureOr<ConstantBytes> value = evaluateConstant(weight.getValue());
+      if (failed(value))
+        return failure();
+      fillTo(weight.getOffset());
+      os.write(reinterpret_cast<const char *>(value->bytes.data()),
+               value->bytes.size());
+    }
+    fillTo(weights.getBytes());
+  }
+  return success();
+}
+
+/// A name in quotes, without anything that could end a C comment.
+static std::string quoteInComment(StringRef name) {
+  std::string quoted = "\"";
+  for (char c : name)
+    quoted += llvm::isAlnum(c) || StringRef(" _.:-/").contains(c)
+                  ? std::string(1, c)
+                  : "\\x" + llvm::toHex(StringRef(&c, 1));
+  return quoted + "\"";
+}
+
+void tbe::writeHeader(func::FuncOp function, StringRef socVersion,
+                      raw_ostream &os) {
+  os << "/* A model that tbe-compile compiled for " << socVersion << ".\n\n";
+  for (unsigned index = 0; index < function.getNumArguments(); ++index)
+    for (StringRef role : {TbeDialect::kInputAttr, TbeDialect::kOutputAttr})
+      if (auto desc = function.getArgAttrOfType<TensorDescAttr>(index, role))
+        os << llvm::formatv(
+            "   {0,-6} {1}: {2} {3} {4}\n", role.split('.').second,
+            quoteInComment(desc.getName() ? desc.getName().getValue() : ""),
+            stringifyDataType(desc.getDataType()),
+            stringifyShape(desc.getStorageShape().value_or(Shape())),
+            stringifyFormat(desc.getStorageFormat()));
+  std::string symbol = modelSymbol(function);
+  os << llvm::formatv(R"(*/
+
+#ifndef {0}_H
+#define {0}_H
+
+#include "tbe/Runtime/Model.h"
+
+#ifdef __cplusplus
+extern "C" const TbeModel {1};
+#else
+extern const TbeModel {1};
+#endif
+
+#endif
+)",
+                      StringRef(symbol).upper(), symbol);
+}
+
+LogicalResult tbe::writeKernelRequests(func::FuncOp function,
+                                       StagedFolder &staged) {
+  if (failed(staged.addFolder(folder::kKernels)))
+    return failure();
+  llvm::StringSet<> names;
+  for (LaunchOp launch : function.getOps<LaunchOp>()) {
+    if (!launch.isGroup())
+      continue;
+    StringRef name = launch.getOpType();
+    if (name.empty() ||
+        !llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; }) ||
+        !names.insert(name).second)
+      return launch.emitOpError("needs a name of its own, of letters, digits "
+                                "and '_', for its binary");
+    FailureOr<llvm::json::Value> request = exportOpJson(launch);
+    if (failed(request) ||
+        failed(staged.addFile(Twine(folder::kKernels) + "/" + name +
+                                  folder::kKernelRequestSuffix,
+                              [&](raw_ostream &os) {
+                                os << *request << "\n";
+                                return success();
+                              })))
+      return failure();
+  }
+  return success();
+}

@@ -1,0 +1,141 @@
+#include "tbe/Compiler/Report.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace tbe;
+
+static Report::Kernel describeKernel(LaunchOp launch) {
+  Report::Kernel kernel{sourceName(launch.getLoc()), {}, launch.getEngine(), 0};
+  for (LaunchOp member : launch.getMemberLaunches())
+    kernel.operators.push_back(member.getOpType().str());
+  if (!launch.isGroup())
+    kernel.operators.push_back(launch.getOpType().str());
+  for (const LaunchTensor &tensor : llvm::concat<LaunchTensor>(
+           launch.getInputTensors(), launch.getOutputTensors()))
+    kernel.ddrBytes +=
+        tensor.buffer ? tensor.desc.getByteSize().value_or(0) : 0;
+  return kernel;
+}
+
+Report::Report(func::FuncOp function, std::string socVersion,
+               Decisions decisions)
+    : socVersion(std::move(socVersion)), decisions(std::move(decisions)) {
+  for (Operation &op : function.getOps())
+    llvm::TypeSwitch<Operation *>(&op)
+        .Case([&](WeightsOp weights) {
+          weightsBytes = weights.getBytesAttr().getInt();
+        })
+        .Case(
+            [&](ArenaOp arena) { arenaBytes = arena.getBytesAttr().getInt(); })
+        .Case([&](ScratchOp scratch) {
+          scratchBytes = scratch.getBytesAttr().getInt();
+        })
+        .Case([&](LaunchOp launch) {
+          const Kernel &kernel = kernels.emplace_back(describeKernel(launch));
+          launchesWithoutBinaries += std::ssize(kernel.operators);
+          ddrBytes += kernel.ddrBytes;
+          if (launch.getOpType() == "TransData") {
+            ++transData;
+            conversionBytes += kernel.ddrBytes;
+          }
+        });
+}
+
+void Report::printJson(raw_ostream &os) const {
+  llvm::json::OStream json(os, 2);
+  auto text = [&](StringRef key, StringRef value) {
+    json.attribute(key, llvm::json::isUTF8(value) ? value.str()
+                                                  : llvm::json::fixUTF8(value));
+  };
+  auto list = [&](StringRef key, const auto &entries, auto printEntry) {
+    json.attributeArray(key, [&] {
+      for (const auto &entry : entries)
+        json.object([&] { printEntry(entry); });
+    });
+  };
+  json.object([&] {
+    text("soc_version", socVersion);
+    json.attributeObject("summary", [&] {
+      json.attribute("kernels", kernels.size());
+      json.attribute("launches_without_binaries", launchesWithoutBinaries);
+      json.attribute("trans_data", transData);
+      json.attribute("conversion_bytes", conversionBytes);
+      json.attribute("format_cost", decisions.formatCost);
+      json.attribute("format_cost_lower_bound", decisions.formatCostLowerBound);
+      json.attribute("ddr_bytes", ddrBytes);
+      json.attribute("arena_bytes", arenaBytes);
+      json.attribute("arena_lower_bound", decisions.arenaLowerBound);
+      json.attribute("scratch_bytes", scratchBytes);
+      json.attribute("weights_bytes", weightsBytes);
+    });
+    list("launches", kernels, [&](const Kernel &kernel) {
+      text("source", kernel.source);
+      text("operators", llvm::join(kernel.operators, " + "));
+      text("engine", stringifyEngine(kernel.engine));
+      json.attribute("ddr_bytes", kernel.ddrBytes);
+    });
+    list("conversions", decisions.conversions,
+         [&](const Decisions::Conversion &conversion) {
+           text("tensor", conversion.tensor);
+           json.attribute("bytes", conversion.bytes);
+           text("reason", conversion.reason);
+         });
+    list("refusals", decisions.refusals, [&](const Refusal &refusal) {
+      text("producer", sourceName(refusal.producer));
+      text("consumer", sourceName(refusal.consumer));
+      text("rule", refusal.rule);
+      text("reason", refusal.reason);
+    });
+  });
+  os << "\n";
+}
+
+static std::string spellBytes(int64_t bytes) {
+  if (bytes < 1024)
+    return llvm::formatv("{0} B", bytes);
+  auto kibibytes = static_cast<double>(bytes) / 1024;
+  return kibibytes < 1024 ? llvm::formatv("{0:f1} KiB", kibibytes).str()
+                          : llvm::formatv("{0:f1} MiB", kibibytes / 1024).str();
+}
+
+/// Nothing if the stage did not run, and so has no bound.
+static std::string compareWithBound(int64_t value, int64_t bound) {
+  if (bound == 0)
+    return "";
+  if (value == bound)
+    return ", the least possible";
+  return llvm::formatv(", {0:p1} above its lower bound",
+                       static_cast<double>(value - bound) /
+                           static_cast<double>(bound));
+}
+
+void Report::printSummary(raw_ostream &os) const {
+  auto line = [&](StringRef label) -> raw_ostream & {
+    return os << "  " << llvm::left_justify(label, 13);
+  };
+  int64_t groups = llvm::count_if(kernels, [](const Kernel &kernel) {
+    return kernel.operators.size() > 1;
+  });
+  os << "Plan for " << socVersion << "\n";
+  line("kernels") << kernels.size() << " (" << groups << " fused; "
+                  << launchesWithoutBinaries
+                  << " launches without fused binaries)\n";
+  if (int64_t slow =
+          std::ranges::count(kernels, Engine::AiCpu, &Kernel::engine))
+    line("on AI CPU") << slow << "\n";
+  line("TransData") << transData << ", moving " << spellBytes(conversionBytes)
+                    << "\n";
+  line("format cost") << spellBytes(decisions.formatCost)
+                      << compareWithBound(decisions.formatCost,
+                                          decisions.formatCostLowerBound)
+                      << "\n";
+  line("DDR traffic") << spellBytes(ddrBytes) << "\n";
+  line("arena") << spellBytes(arenaBytes)
+                << compareWithBound(arenaBytes, decisions.arenaLowerBound)
+                << "\n";
+  line("weights") << spellBytes(weightsBytes) << "\n";
+}

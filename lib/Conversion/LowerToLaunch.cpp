@@ -1,0 +1,280 @@
+#include "tbe/Analysis/MemoryPlan.h"
+#include "tbe/Analysis/Stages.h"
+#include "tbe/Conversion/Passes.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SHA256.h"
+
+namespace tbe {
+#define GEN_PASS_DEF_LOWERTOLAUNCHPASS
+#include "tbe/Conversion/Passes.h.inc"
+} // namespace tbe
+
+using namespace mlir;
+using namespace tbe;
+
+/// aclFormat has no group count.
+static bool fitsSingleOperatorCall(TensorDescAttr desc) {
+  return desc.getLayout().getValue().groups == 1;
+}
+
+namespace {
+class Lowering {
+public:
+  explicit Lowering(func::FuncOp function)
+      : function(function), builder(function.getContext()) {}
+
+  LogicalResult run();
+
+private:
+  struct Address {
+    Value buffer;
+    int64_t offset;
+  };
+
+  LaunchTensor at(Address address, TensorDescAttr desc) {
+    return {desc, address.buffer, builder.getIndexAttr(address.offset)};
+  }
+
+  SmallVector<DictionaryAttr> addArguments();
+  Address addWeight(Value constant, bool unpacked);
+  LogicalResult placeResults(Operation *op);
+  LaunchTensor locate(const CallTensor &tensor);
+  FailureOr<SmallVector<LaunchParam>> locateForCall(ArrayRef<CallParam> params);
+  LogicalResult lowerOperator(KernelOpInterface op);
+  std::string kernelName(LaunchOp group);
+  LogicalResult lowerGroup(FusedOp group);
+
+  func::FuncOp function;
+  OpBuilder builder;
+  std::unique_ptr<Block> body = std::make_unique<Block>();
+  WeightsOp weights;
+  ArenaOp arena;
+  ScratchOp scratch;
+  DenseMap<Value, Address> addresses, unpackedAddresses;
+  llvm::StringMap<int> nameUses;
+};
+} // namespace
+
+SmallVector<DictionaryAttr> Lowering::addArguments() {
+  SmallVector<DictionaryAttr> attributes;
+  auto add = [&](StringRef role, Value tensor, const std::string &name) {
+    attributes.push_back(builder.getDictionaryAttr(
+        NamedAttribute(role, describeTensor(tensor, name))));
+    return body->addArgument(builder.getType<BufferType>(), tensor.getLoc());
+  };
+  for (BlockArgument input : function.getArguments())
+    addresses[input] = {add(TbeDialect::kInputAttr, input,
+                            inputName(function, input.getArgNumber())),
+                        0};
+  for (OpOperand &result : function.front().back().getOpOperands())
+    add(TbeDialect::kOutputAttr, result.get(),
+        outputName(function, result.getOperandNumber()));
+  return attributes;
+}
+
+Lowering::Address Lowering::addWeight(Value constant, bool unpacked) {
+  auto [known, isNew] =
+      (unpacked ? unpackedAddresses : addresses).try_emplace(constant);
+  if (!isNew)
+    return known->second;
+  OpBuilder inside = OpBuilder::atBlockEnd(weights.getBody());
+  Value value = inside.clone(*constant.getDefiningOp())->getResult(0);
+  if (unpacked) {
+    // Only a tbe.deferred is blocked, and its last step packs it.
+    Operation *yield = &value.getDefiningOp<DeferredOp>().getBody()->back();
+    Value packed = yield->getOperand(0);
+    value.setType(cast<RankedTensorType>(value.getType()).dropEncoding());
+    yield->setOperand(
+        0, OpBuilder(yield).createOrFold<TransDataOp>(
+               value.getLoc(), value.getType(), packed, KernelAttr()));
+    if (packed.use_empty())
+      packed.getDefiningOp()->erase();
+  }
+  auto offset = static_cast<int64_t>(weights.getBytes());
+  WeightOp::create(inside, value.getLoc(), value, offset);
+  weights.setBytes(offset + slotSize(value));
+  return known->second = {weights, offset};
+}
+
+LogicalResult Lowering::placeResults(Operation *op) {
+  auto slots = op->getAttrOfType<ArrayAttr>(TbeDialect::kSlotsAttr);
+  if (!slots)
+    return op->emitOpError(
+        "has no place in memory yet; run --tbe-plan-memory first");
+  for (auto [result, slot] :
+       llvm::zip_equal(op->getResults(), slots.getAsRange<SlotAttr>())) {
+    int64_t position = slot.getPosition();
+    auto inShared = [&](auto buffer) {
+      buffer.setBytes(std::max<uint64_t>(buffer.getBytes(),
+                                         static_cast<uint64_t>(position) +
+                                             slotSize(result)));
+      return Address{buffer, position};
+    };
+    if (slot.getKind() != SlotKind::Output)
+      addresses[result] = slot.getKind() == SlotKind::Arena ? inShared(arena)
+                                                            : inShared(scratch);
+    else if (position < function.getNumResults())
+      addresses[result] = {
+          body->getArgument(function.getNumArguments() + position), 0};
+    else
+      return op->emitOpError("is placed in output ")
+             << position << ", which the function lacks";
+  }
+  return success();
+}
+
+LaunchTensor Lowering::locate(const CallTensor &tensor) {
+  if (!tensor.value)
+    return {tensor.desc};
+  Value source = viewSource(tensor.value);
+  return at(isConstant(source) ? addWeight(source, /*unpacked=*/false)
+                               : addresses.at(source),
+            tensor.desc);
+}
+
+FailureOr<SmallVector<LaunchParam>>
+Lowering::locateForCall(ArrayRef<CallParam> params) {
+  SmallVector<LaunchParam> result;
+  for (const CallParam &param : params) {
+    result.push_back({param.kind});
+    for (const CallTensor &tensor : param.tensors) {
+      if (fitsSingleOperatorCall(tensor.desc)) {
+        result.back().tensors.push_back(locate(tensor));
+        continue;
+      }
+      if (!isConstant(tensor.value))
+        return emitError(
+            tensor.value.getLoc(),
+            "AscendCL cannot describe a grouped filter that is packed at run "
+            "time; pass it in its origin format");
+      result.back().tensors.push_back(
+          at(addWeight(tensor.value, /*unpacked=*/true),
+             inOriginFormat(tensor.desc)));
+    }
+  }
+  return result;
+}
+
+LogicalResult Lowering::lowerOperator(KernelOpInterface op) {
+  KernelAttr kernel = op.getKernelAttr();
+  OperatorCall call = op.getCall(kernel.getOpType());
+  FailureOr<SmallVector<LaunchParam>> inputs = locateForCall(call.inputs);
+  FailureOr<SmallVector<LaunchParam>> outputs = locateForCall(call.outputs);
+  if (failed(inputs) || failed(outputs))
+    return failure();
+  auto launch = LaunchOp::create(builder, op.getLoc(), kernel.getOpType(),
+                                 *inputs, *outputs, call.attributes);
+  if (kernel.getEngine() != Engine::AiCore)
+    launch.setEngine(kernel.getEngine());
+  else if (op.getFusionPattern() != FusionPattern::Opaque)
+    launch.setPattern(op.getFusionPattern());
+  return success();
+}
+
+/// As in CANN, a digest of what the kernel computes ends its name, so that a
+/// binary built for another model is never taken for it.
+std::string Lowering::kernelName(LaunchOp group) {
+  std::string name = "te_fused_op", contents;
+  llvm::raw_string_ostream stream(contents);
+  stream << function->getParentOp()->getAttr(TbeDialect::kTargetAttr)
+         << group.getInputs();
+  constexpr size_t kLongestPrefix = 64;
+  for (LaunchOp member : group.getMemberLaunches()) {
+    if (name.size() < kLongestPrefix)
+      name += "_" + member.getOpType().lower();
+    stream << member.getOpTypeAttr() << member.getInputs()
+           << member.getOutputs() << member.getAttrValues();
+  }
+  for (std::optional<MemberOutput> source : group.traceMemberInputs())
+    stream << (source ? source->member + 1 : 0) << ",";
+  llvm::erase_if(name, [](char c) { return !llvm::isAlnum(c) && c != '_'; });
+  std::array<uint8_t, 32> digest =
+      llvm::SHA256::hash(llvm::arrayRefFromStringRef(contents));
+  name += "_" + llvm::toHex(ArrayRef(digest).take_front(8), /*LowerCase=*/true);
+  int uses = nameUses[name]++;
+  return uses == 0 ? name : name + "_" + std::to_string(uses);
+}
+
+LogicalResult Lowering::lowerGroup(FusedOp group) {
+  SmallVector<LaunchParam> inputs, outputs;
+  auto members = group.getOps<KernelOpInterface>();
+  for (KernelOpInterface member : members) {
+    if (failed(placeResults(member)))
+      return failure();
+    OperatorCall call = member.getCall(member.getKernelAttr().getOpType());
+    for (const CallParam &param : call.inputs)
+      for (const CallTensor &tensor : param.tensors)
+        if (!tensor.value ||
+            Value(tensor.value).getParentBlock() != group.getBody())
+          inputs.push_back({ParamKind::Required, {locate(tensor)}});
+    for (const CallParam &param : call.outputs)
+      for (const CallTensor &tensor : param.tensors)
+        if (llvm::is_contained(group.getBody()->back().getOperands(),
+                               tensor.value))
+          outputs.push_back({ParamKind::Required, {locate(tensor)}});
+  }
+
+  auto launch = LaunchOp::create(builder, group.getLoc(), "", inputs, outputs);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&launch.getMembers());
+  for (KernelOpInterface member : members)
+    if (failed(lowerOperator(member)))
+      return failure();
+  launch.setOpType(kernelName(launch));
+  return success();
+}
+
+LogicalResult Lowering::run() {
+  if (failed(verifyPlannedGraph(function)))
+    return failure();
+  SmallVector<DictionaryAttr> argumentAttributes = addArguments();
+  Location loc = function.getLoc();
+  builder.setInsertionPointToEnd(body.get());
+  Type buffer = builder.getType<BufferType>();
+  weights = WeightsOp::create(builder, loc, buffer, 0);
+  weights.getContents().emplaceBlock();
+  arena = ArenaOp::create(builder, loc, buffer, 0);
+  scratch = ScratchOp::create(builder, loc, buffer, 0);
+
+  for (Operation &op : function.front().without_terminator()) {
+    auto kernel = dyn_cast<KernelOpInterface>(op);
+    if (isa<ConstantOp, DeferredOp>(op) || (kernel && kernel.isView()))
+      continue;
+    if (failed(placeResults(&op)))
+      return failure();
+    if (llvm::all_of(op.getResults(),
+                     [](Value result) { return storageBytes(result) == 0; }))
+      continue;
+    if (failed(kernel ? lowerOperator(kernel) : lowerGroup(cast<FusedOp>(op))))
+      return failure();
+  }
+  for (OpOperand &result : function.front().back().getOpOperands())
+    if (addresses.lookup(viewSource(result.get())).buffer !=
+        body->getArgument(function.getNumArguments() +
+                          result.getOperandNumber()))
+      return result.getOwner()->emitOpError("result ")
+             << result.getOperandNumber()
+             << " is not placed in its output; run --tbe-plan-memory first";
+  func::ReturnOp::create(builder, function.front().back().getLoc());
+  for (Operation *shared :
+       std::initializer_list<Operation *>{weights, arena, scratch})
+    if (shared->use_empty())
+      shared->erase();
+
+  function.eraseBody();
+  function.setType(builder.getFunctionType(body->getArgumentTypes(), {}));
+  function.getBody().push_back(body.release());
+  function.setAllArgAttrs(argumentAttributes);
+  function.removeResAttrsAttr();
+  return success();
+}
+
+namespace {
+struct LowerToLaunchPass : tbe::impl::LowerToLaunchPassBase<LowerToLaunchPass> {
+  void runOnOperation() override {
+    if (isGraph(getOperation()) && failed(Lowering(getOperation()).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,127 @@
+#include "ModelTables.h"
+
+using namespace mlir;
+using namespace tbe;
+
+TbeSpan ModelTables::addText(StringRef value) {
+  auto [entry, isNew] = knownText.try_emplace(
+      value, TbeSpan{std::ssize(text), std::ssize(value)});
+  if (isNew)
+    text.append(value).push_back('\0');
+  return entry->second;
+}
+
+TbeSpan ModelTables::addIntegers(ShapeRef values) {
+  TbeSpan span{std::ssize(integers), std::ssize(values)};
+  llvm::append_range(integers, values);
+  return span;
+}
+
+/// What `desc` says that AscendCL's descriptors cannot, if anything.
+static StringRef findUnlaunchable(TensorDescAttr desc) {
+  if (!desc.getByteSize() || !desc.getTensor().hasStaticShape())
+    return "a shape or size that is not static";
+  if (desc.getPlacement() && desc.getPlacement().getSpace() != MemorySpace::DDR)
+    return "a placement outside DDR";
+  if (desc.getSlice() || desc.getL1() || desc.getAtomic())
+    return "a slice, L1 fusion or an atomic output";
+  return "";
+}
+
+FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
+                                           Location loc) {
+  TbeSpan span{std::ssize(tensors), std::ssize(descs)};
+  for (TensorDescAttr desc : descs) {
+    if (!desc) {
+      tensors.push_back({.kind = TbeTensorAbsent});
+      continue;
+    }
+    if (StringRef what = findUnlaunchable(desc); !what.empty())
+      return emitError(loc, "the runtime cannot launch an operand with ")
+             << what << ": " << desc;
+    std::vector<std::byte> value;
+    if (desc.hasValue())
+      value = toBytes(desc.getConstant().getValue());
+    tensors.push_back(
+        {.kind = desc.hasValue() ? TbeTensorConstant : TbeTensorInBuffer,
+         .name = addText(desc.getName() ? desc.getName().getValue() : ""),
+         .dataType = static_cast<int64_t>(desc.getDataType()),
+         .originFormat = static_cast<int64_t>(desc.getOriginFormat()),
+         .storageFormat = static_cast<int64_t>(desc.getStorageFormat()),
+         .originShape = addIntegers(desc.getOriginShape().value_or(Shape())),
+         .storageShape = addIntegers(desc.getStorageShape().value_or(Shape())),
+         .bytes = desc.getByteSize().value_or(0),
+         .value = addText(
+             {reinterpret_cast<const char *>(value.data()), value.size()})});
+  }
+  return span;
+}
+
+FailureOr<TbeAttributeEntry> ModelTables::encode(CallAttribute attribute,
+                                                 Location loc) {
+  TbeSpan name = addText(attribute.name);
+  auto isInt = [](Attribute value) {
+    auto number = dyn_cast<IntegerAttr>(value);
+    return number && number.getType().isSignlessInteger() &&
+           !isa<BoolAttr>(value);
+  };
+  Attribute value = attribute.value;
+  if (auto flag = dyn_cast<BoolAttr>(value))
+    return TbeAttributeEntry{TbeAttributeBool, name,
+                             addIntegers({flag.getValue()})};
+  if (isInt(value))
+    return TbeAttributeEntry{TbeAttributeInt, name,
+                             addIntegers({cast<IntegerAttr>(value).getInt()})};
+  if (auto number = dyn_cast<FloatAttr>(value))
+    return TbeAttributeEntry{
+        TbeAttributeFloat, name,
+        addIntegers({std::bit_cast<uint32_t>(
+            static_cast<float>(number.getValueAsDouble()))})};
+  if (auto string = dyn_cast<StringAttr>(value))
+    return TbeAttributeEntry{TbeAttributeString, name, addText(string)};
+  auto list = dyn_cast<ArrayAttr>(value);
+  if (!list || !llvm::all_of(list, isInt))
+    return emitError(loc, "the runtime cannot pass the attribute ")
+           << attribute.name << " = " << value;
+  Shape numbers;
+  for (IntegerAttr number : list.getAsRange<IntegerAttr>())
+    numbers.push_back(number.getInt());
+  return TbeAttributeEntry{TbeAttributeIntList, name, addIntegers(numbers)};
+}
+
+/// As real clients do, leaves off the absent tensors at the end.
+static SmallVector<TensorDescAttr> descsOf(ArrayAttr params) {
+  SmallVector<TensorDescAttr> descs;
+  for (ParamAttr param : params.getAsRange<ParamAttr>()) {
+    llvm::append_range(descs, param.getTensors());
+    if (param.getTensors().empty())
+      descs.emplace_back();
+  }
+  while (!descs.empty() && !descs.back())
+    descs.pop_back();
+  return descs;
+}
+
+LogicalResult ModelTables::addLaunch(LaunchOp launch) {
+  Location loc = launch.getLoc();
+  FailureOr<TbeSpan> inputs = addTensors(descsOf(launch.getInputs()), loc);
+  FailureOr<TbeSpan> outputs = addTensors(descsOf(launch.getOutputs()), loc);
+  if (failed(inputs) || failed(outputs))
+    return failure();
+  TbeSpan attributeSpan{std::ssize(attributes),
+                        std::ssize(launch.getAttrValues())};
+  for (CallAttribute attribute : launch.getCallAttributes()) {
+    FailureOr<TbeAttributeEntry> entry = encode(attribute, loc);
+    if (failed(entry))
+      return failure();
+    attributes.push_back(*entry);
+  }
+  launches.push_back(
+      {addText(launch.getOpType()), addText(sourceName(loc)), *inputs, *outputs,
+       attributeSpan,
+       static_cast<int64_t>(llvm::range_size(launch.getMemberLaunches()))});
+  header.numLaunches = std::ssize(launches);
+  return success(llvm::all_of(launch.getMemberLaunches(), [&](LaunchOp member) {
+    return succeeded(addLaunch(member));
+  }));
+}

@@ -1,0 +1,39 @@
+// The constant tables of a compiled model, as tbe/Runtime/Model.h lays them
+// out.
+
+#ifndef TBE_LIB_CONVERSION_MODELTABLES_H
+#define TBE_LIB_CONVERSION_MODELTABLES_H
+
+#include "tbe/Dialect/IR/TbeOps.h"
+#include "tbe/Runtime/Model.h"
+
+namespace tbe {
+
+struct ModelTables {
+  TbeModelHeader header{.version = TbeModelVersion};
+  std::vector<TbeLaunchEntry> launches;
+  std::vector<TbeTensorEntry> tensors;
+  std::vector<TbeAttributeEntry> attributes;
+  std::vector<int64_t> integers;
+  std::string text;
+
+  TbeSpan addText(llvm::StringRef value);
+
+  /// A null descriptor is an absent tensor. Errors are reported at `loc`.
+  mlir::FailureOr<TbeSpan> addTensors(llvm::ArrayRef<TensorDescAttr> descs,
+                                      mlir::Location loc);
+
+  /// Adds `launch`, and then its members.
+  llvm::LogicalResult addLaunch(LaunchOp launch);
+
+private:
+  TbeSpan addIntegers(ShapeRef values);
+  mlir::FailureOr<TbeAttributeEntry> encode(CallAttribute attribute,
+                                            mlir::Location loc);
+
+  llvm::StringMap<TbeSpan> knownText;
+};
+
+} // namespace tbe
+
+#endif // TBE_LIB_CONVERSION_MODELTABLES_H

@@ -1,0 +1,233 @@
+// What tbe.launch holds and checks. Its syntax is in LaunchSyntax.cpp.
+
+#include "tbe/Dialect/IR/TbeOps.h"
+#include "tbe/Layout/Cast.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace tbe;
+
+void LaunchOp::build(OpBuilder &builder, OperationState &state, StringRef type,
+                     ArrayRef<LaunchParam> inputs,
+                     ArrayRef<LaunchParam> outputs,
+                     ArrayRef<CallAttribute> attributes, ValueRange dims) {
+  SmallVector<Value> buffers, offsets;
+  SmallVector<int64_t> staticOffsets;
+  auto collect = [&](ArrayRef<LaunchParam> params) {
+    SmallVector<Attribute> entries;
+    for (const LaunchParam &param : params) {
+      SmallVector<TensorDescAttr> descs;
+      for (const LaunchTensor &tensor : param.tensors) {
+        descs.push_back(tensor.desc);
+        if (!tensor.buffer)
+          continue;
+        buffers.push_back(tensor.buffer);
+        dispatchIndexOpFoldResult(tensor.offset, offsets, staticOffsets);
+      }
+      entries.push_back(
+          ParamAttr::get(builder.getContext(), param.kind, descs));
+    }
+    return builder.getArrayAttr(entries);
+  };
+
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.op_type = builder.getStringAttr(type);
+  properties.inputs = collect(inputs);
+  properties.outputs = collect(outputs);
+  properties.static_offsets = builder.getDenseI64ArrayAttr(staticOffsets);
+  SmallVector<Attribute> names, values;
+  for (auto [name, value] : attributes) {
+    names.push_back(name);
+    values.push_back(value);
+  }
+  properties.attr_names = builder.getArrayAttr(names);
+  properties.attr_values = builder.getArrayAttr(values);
+  for (auto [size, operands] :
+       llvm::zip_equal(properties.operandSegmentSizes,
+                       ArrayRef<ValueRange>{buffers, offsets, dims})) {
+    size = static_cast<int32_t>(operands.size());
+    state.addOperands(operands);
+  }
+  state.addRegion();
+}
+
+static size_t countBuffers(ArrayAttr params) {
+  size_t count = 0;
+  for (ParamAttr param : params.getAsRange<ParamAttr>())
+    count += llvm::count_if(param.getTensors(), [](TensorDescAttr desc) {
+      return !desc.hasValue();
+    });
+  return count;
+}
+
+/// Pairs `params` with the buffers and offsets from `next` on.
+static SmallVector<LaunchParam> withAddresses(LaunchOp op, ArrayAttr params,
+                                              size_t next) {
+  SmallVector<OpFoldResult> offsets =
+      getMixedValues(op.getStaticOffsets(), op.getOffsets(), op.getContext());
+  SmallVector<LaunchParam> result;
+  for (ParamAttr param : params.getAsRange<ParamAttr>()) {
+    result.push_back({param.getKind()});
+    for (TensorDescAttr desc : param.getTensors()) {
+      LaunchTensor &tensor =
+          result.back().tensors.emplace_back(LaunchTensor{desc});
+      if (desc.hasValue())
+        continue;
+      tensor.buffer = op.getBuffers()[next];
+      tensor.offset = offsets[next++];
+    }
+  }
+  return result;
+}
+
+static SmallVector<LaunchTensor> flatten(ArrayRef<LaunchParam> params) {
+  SmallVector<LaunchTensor> tensors;
+  for (const LaunchParam &param : params)
+    llvm::append_range(tensors, param.tensors);
+  return tensors;
+}
+
+SmallVector<LaunchParam> LaunchOp::getInputParams() {
+  return withAddresses(*this, getInputs(), 0);
+}
+
+SmallVector<LaunchParam> LaunchOp::getOutputParams() {
+  return withAddresses(*this, getOutputs(), countBuffers(getInputs()));
+}
+
+SmallVector<LaunchTensor> LaunchOp::getInputTensors() {
+  return flatten(getInputParams());
+}
+
+SmallVector<LaunchTensor> LaunchOp::getOutputTensors() {
+  return flatten(getOutputParams());
+}
+
+SmallVector<CallAttribute> LaunchOp::getCallAttributes() {
+  SmallVector<CallAttribute> attributes;
+  for (auto [name, value] : llvm::zip_equal(getAttrNames(), getAttrValues()))
+    attributes.push_back({cast<StringAttr>(name), value});
+  return attributes;
+}
+
+SmallVector<std::optional<MemberOutput>> LaunchOp::traceMemberInputs() {
+  SmallVector<std::pair<LaunchTensor, MemberOutput>> written;
+  SmallVector<std::optional<MemberOutput>> sources;
+  for (auto [index, member] : llvm::enumerate(getMemberLaunches())) {
+    for (const LaunchTensor &input : member.getInputTensors()) {
+      std::optional<MemberOutput> &source = sources.emplace_back();
+      for (const auto &[tensor, output] : written)
+        if (tensor.hasAddressOf(input))
+          source = output;
+    }
+    for (auto [position, tensor] : llvm::enumerate(member.getOutputTensors()))
+      written.push_back({tensor, {index, position}});
+  }
+  return sources;
+}
+
+void LaunchOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  size_t numInputs = countBuffers(getInputs());
+  for (auto [index, buffer] : llvm::enumerate(getBuffersMutable())) {
+    if (index < numInputs)
+      effects.emplace_back(MemoryEffects::Read::get(), &buffer);
+    else
+      effects.emplace_back(MemoryEffects::Write::get(), &buffer);
+  }
+  for (LaunchOp member : getMemberLaunches())
+    member.getEffects(effects);
+}
+
+/// Whether `value` is of a type that GE's attributes have. Unit is "any value".
+static bool isCallValue(Attribute value, int depth = 0) {
+  if (auto list = dyn_cast<ArrayAttr>(value))
+    return depth < 2 &&
+           llvm::all_of(
+               list,
+               [&](Attribute entry) { return isCallValue(entry, depth + 1); });
+  if (auto type = dyn_cast<TypeAttr>(value))
+    return toDataType(type.getValue()).has_value();
+  if (auto number = dyn_cast<FloatAttr>(value))
+    return number.getType().isF32() || number.getType().isF64();
+  if (auto number = dyn_cast<IntegerAttr>(value))
+    return isCastable(
+        toDataType(number.getType()).value_or(DataType::Undefined));
+  return isa<StringAttr, UnitAttr>(value);
+}
+
+static LogicalResult verifyParams(LaunchOp op, bool isOutput,
+                                  int64_t &unknownDims) {
+  ArrayAttr params = isOutput ? op.getOutputs() : op.getInputs();
+  for (auto [index, param] : llvm::enumerate(params.getAsRange<ParamAttr>())) {
+    auto emitError = [&] {
+      return op.emitOpError(isOutput ? "output " : "input ") << index << ": ";
+    };
+    if (failed(
+            ParamAttr::verify(emitError, param.getKind(), param.getTensors())))
+      return failure();
+    for (TensorDescAttr desc : param.getTensors()) {
+      if (failed(desc.verifyUse(emitError, isOutput)))
+        return failure();
+      if (desc.getTensor().hasRank())
+        unknownDims +=
+            static_cast<int64_t>(desc.getTensor().getNumDynamicDims());
+    }
+  }
+  return success();
+}
+
+LogicalResult LaunchOp::verify() {
+  int64_t unknownDims = 0;
+  if (failed(verifyParams(*this, /*isOutput=*/false, unknownDims)) ||
+      failed(verifyParams(*this, /*isOutput=*/true, unknownDims)))
+    return failure();
+  size_t count = countBuffers(getInputs()) + countBuffers(getOutputs());
+  if (getBuffers().size() != count || getStaticOffsets().size() != count ||
+      llvm::count(getStaticOffsets(), ShapedType::kDynamic) !=
+          std::ssize(getOffsets()))
+    return emitOpError("needs a buffer and an offset for each of its ")
+           << count << " operands whose value is not given";
+  for (int64_t offset : getStaticOffsets())
+    if (offset < 0 && ShapedType::isStatic(offset))
+      return emitOpError("has the negative offset ") << offset;
+  if (std::ssize(getDims()) != unknownDims)
+    return emitOpError("has ")
+           << getDims().size() << " dims for " << unknownDims
+           << " unknown sizes in its origin shapes";
+  if (getAttrNames().size() != getAttrValues().size())
+    return emitOpError("needs a name for each attribute value");
+  for (Attribute value : getAttrValues())
+    if (!isCallValue(value))
+      return emitOpError("has an attribute that GE cannot hold: ") << value;
+  return success();
+}
+
+LogicalResult LaunchOp::verifyRegions() {
+  if (!isGroup())
+    return success();
+  Block &members = getMembers().front();
+  bool allPlain = llvm::all_of(members, [](Operation &op) {
+    auto member = dyn_cast<LaunchOp>(op);
+    return member && !member.isGroup();
+  });
+  if (members.empty() || members.getNumArguments() != 0 || !allPlain)
+    return emitOpError("needs members that are launches of single operators");
+
+  size_t outside = llvm::count_if(traceMemberInputs(), std::logical_not<>());
+  if (getInputTensors().size() != outside)
+    return emitOpError("has ")
+           << getInputTensors().size() << " inputs, but its members read "
+           << outside << " tensors from outside";
+  for (const LaunchTensor &output : getOutputTensors()) {
+    auto writes = [&](LaunchOp member) {
+      return llvm::any_of(
+          member.getOutputTensors(),
+          [&](const LaunchTensor &own) { return own.hasAddressOf(output); });
+    };
+    if (llvm::none_of(getMemberLaunches(), writes))
+      return emitOpError("has an output that no member writes");
+  }
+  return success();
+}

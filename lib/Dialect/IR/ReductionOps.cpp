@@ -1,0 +1,106 @@
+// tbe.reduce and tbe.softmax.
+
+#include "RowBuilder.h"
+#include "ShapeRules.h"
+
+using namespace mlir;
+using namespace tbe;
+
+FailureOr<Dims> ReduceOp::inferResultShape(unsigned) {
+  Dims dims(dimsOf(getInput()));
+  if (getAxes().empty())
+    return emitOpError("needs an axis to reduce");
+  for (int64_t axis : getAxes()) {
+    if (failed(checkAxis(*this, axis, dims.size())))
+      return failure();
+    dims[axis] = 1;
+  }
+  return dims;
+}
+
+/// The twin that takes its axes as an attribute. Only it has blocked rows.
+static StringRef blockedOperator(ReduceKind kind) {
+  static constexpr StringRef kTypes[] = {"ReduceSumD", "ReduceMeanD",
+                                         "ReduceMaxD", "ReduceMinD"};
+  return kTypes[static_cast<size_t>(kind)];
+}
+
+Rows ReduceOp::getRows(const Target &target, DataType dtype) {
+  RowBuilder rows(*this, target, dtype);
+  if (dimsOf(getInput()).size() == 4 && !llvm::is_contained(getAxes(), 1))
+    rows.addLanewise(blockedOperator(getKind()), rows.fiveHD());
+  rows.addRowMajor(getDefaultOperator());
+  Rows result = rows.take();
+  // A sum of finite junk can overflow, and so can no elements at all.
+  bool isEmpty = getInput().getType().getNumElements() == 0;
+  for (Row &row : result)
+    if (Padding &padding = row.results[0].padding;
+        isEmpty || (getKind() == ReduceKind::Sum && padding == Padding::Finite))
+      padding = Padding::Anything;
+  return result;
+}
+
+StringRef ReduceOp::getDefaultOperator() {
+  return blockedOperator(getKind()).drop_back();
+}
+
+FusionPattern ReduceOp::getFusionPattern() { return FusionPattern::CommReduce; }
+
+OperatorCall ReduceOp::getCall(StringRef type) {
+  OperatorCall call(getContext());
+  call.input("x", getInput()).output("y", getResult());
+  if (type == blockedOperator(getKind()))
+    call.intsAttr("axes", getAxes());
+  else
+    call.intsInput("axes", getAxes());
+  return call.boolAttr("keep_dims", true);
+}
+
+FailureOr<Dims> SoftmaxOp::inferResultShape(unsigned) {
+  ArrayRef<int64_t> dims = dimsOf(getInput());
+  if (failed(checkAxis(*this, getAxisAttr().getInt(), dims.size())))
+    return failure();
+  return Dims(dims);
+}
+
+static bool softmaxTakesNz(SoftmaxOp op, ChipFamily family, DataType dtype) {
+  ArrayRef<int64_t> dims = dimsOf(op.getInput());
+  if (dims.size() < 2)
+    return false;
+  int64_t rows = dims[dims.size() - 2];
+  if (dims.size() > 2 && rows % 16 == 0 && dims.back() % 16 == 0)
+    return true;
+  if (op.getAxis() + 1 != dims.size())
+    return false;
+  if (dims.size() == 2)
+    return rows != 1 && dtype == DataType::Float16;
+  return family == ChipFamily::Ascend310P || rows >= 5;
+}
+
+Rows SoftmaxOp::getRows(const Target &target, DataType dtype) {
+  RowBuilder rows(*this, target, dtype);
+  ChipFamily family = target.chip().family;
+  // The kernel masks the padding along its axis, and normalises the rest of it.
+  auto offer = [&](LayoutAttr blocking) {
+    if (Row *row = rows.add("SoftmaxV2", blocking, blocking))
+      row->operands[0].padding = row->results[0].padding = Padding::Finite;
+  };
+  if (dimsOf(getInput()).size() == 4 &&
+      (family != ChipFamily::Ascend310P || dtype == DataType::Float16))
+    offer(rows.fiveHD());
+  if (softmaxTakesNz(*this, family, dtype))
+    offer(rows.nz());
+  rows.addRowMajor("SoftmaxV2");
+  return rows.take();
+}
+
+StringRef SoftmaxOp::getDefaultOperator() { return "SoftmaxV2"; }
+
+FusionPattern SoftmaxOp::getFusionPattern() { return FusionPattern::Softmax; }
+
+OperatorCall SoftmaxOp::getCall(StringRef) {
+  return OperatorCall(getContext())
+      .input("x", getInput())
+      .output("y", getResult())
+      .intsAttr("axes", getAxisAttr().getInt());
+}

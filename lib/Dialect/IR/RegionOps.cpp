@@ -1,0 +1,93 @@
+// Constants, and the ops that hold other ops.
+
+#include "tbe/Dialect/IR/TbeOps.h"
+
+using namespace mlir;
+using namespace tbe;
+
+bool tbe::isConstant(Value value) {
+  return isa_and_present<ConstantOp, DeferredOp>(value.getDefiningOp());
+}
+
+SmallVector<OpOperand *> tbe::outsideOperands(Operation *op) {
+  auto group = dyn_cast<FusedOp>(op);
+  if (!group)
+    return llvm::to_vector(llvm::make_pointer_range(op->getOpOperands()));
+  SmallVector<OpOperand *> operands;
+  for (Operation &member : *group.getBody())
+    for (OpOperand &operand : member.getOpOperands())
+      if (operand.get().getParentBlock() != group.getBody())
+        operands.push_back(&operand);
+  return operands;
+}
+
+OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
+
+LogicalResult ConstantOp::verify() {
+  if (!isa<DenseIntOrFPElementsAttr, DenseResourceElementsAttr>(getValue()))
+    return emitOpError("needs a dense or dense_resource value");
+  if (failed(verifyTensorType(getType(), [&] { return emitOpError(); })))
+    return failure();
+  if (!getType().hasStaticShape() || blockingOf(getResult()))
+    return emitOpError("must be row-major and of static shape; pack it with "
+                       "tbe.trans_data");
+  return success();
+}
+
+LogicalResult YieldOp::verify() {
+  TypeRange expected = (*this)->getParentOp()->getResultTypes();
+  if (!llvm::equal(getOperandTypes(), expected))
+    return emitOpError("must yield ") << expected;
+  return success();
+}
+
+/// Checks that `block` takes nothing, and ends in a yield.
+static LogicalResult verifyYields(Operation *op, Block &block) {
+  if (block.getNumArguments() != 0 || block.empty() ||
+      !isa<YieldOp>(block.back()))
+    return op->emitOpError(
+        "needs a block without arguments that ends in tbe.yield");
+  return success();
+}
+
+LogicalResult DeferredOp::verifyRegions() {
+  if (failed(verifyYields(*this, *getBody())))
+    return failure();
+  for (Operation &step : getBody()->without_terminator())
+    if (!isa<ConstantOp, KernelOpInterface>(step) || !hasStaticShapes(&step))
+      return step.emitOpError("cannot be evaluated in a tbe.deferred");
+  return success();
+}
+
+LogicalResult FusedOp::verifyRegions() {
+  if (failed(verifyYields(*this, *getBody())))
+    return failure();
+  for (Operation &member : getBody()->without_terminator()) {
+    auto kernel = dyn_cast<KernelOpInterface>(member);
+    if (!kernel || !kernel.getKernelAttr() ||
+        kernel.getKernelAttr().getEngine() != Engine::AiCore)
+      return member.emitOpError("needs an AI Core kernel to be in a tbe.fused");
+  }
+  // A fused kernel returns the results that no member reads, in order.
+  SmallVector<Value> unread;
+  for (Operation &member : getBody()->without_terminator())
+    for (Value result : member.getResults())
+      if (llvm::all_of(result.getUsers(), llvm::IsaPred<YieldOp>))
+        unread.push_back(result);
+  if (!llvm::equal(unread, getBody()->back().getOperands()))
+    return emitOpError(
+        "must yield, in order, the results that no member reads");
+  return success();
+}
+
+LogicalResult WeightOp::verify() {
+  if (!isConstant(getValue()))
+    return emitOpError("needs a tbe.constant or a tbe.deferred");
+  auto capacity =
+      static_cast<int64_t>(cast<WeightsOp>((*this)->getParentOp()).getBytes());
+  int64_t bytes = storageBytes(getValue());
+  if (std::cmp_greater(getOffset(), capacity - bytes))
+    return emitOpError("places ") << bytes << " bytes at " << getOffset()
+                                  << ", past the end of " << capacity;
+  return success();
+}

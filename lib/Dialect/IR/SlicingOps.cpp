@@ -1,0 +1,212 @@
+// Operators that drop, repeat or add elements: tbe.concat, tbe.slice, tbe.pad
+// and tbe.gather.
+
+#include "RowBuilder.h"
+#include "ShapeRules.h"
+
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace tbe;
+
+static Rows rowMajorRows(KernelOpInterface op, const Target &target,
+                         DataType dtype) {
+  RowBuilder rows(op, target, dtype);
+  rows.addRowMajor(op.getDefaultOperator());
+  return rows.take();
+}
+
+/// Saturates, so that an overflow shows as a tensor that is too large.
+static int64_t addDims(int64_t a, int64_t b) {
+  if (isUnknown(a) || isUnknown(b))
+    return ShapedType::kDynamic;
+  return llvm::checkedAdd(a, b).value_or(INT64_MAX);
+}
+
+/// The input, if the result has its static shape.
+static Value inputIfSameType(Value input, TensorType result) {
+  return input.getType() == result && result.hasStaticShape() ? input : Value();
+}
+
+FailureOr<Dims> ConcatOp::inferResultShape(unsigned) {
+  ArrayRef<int64_t> first = dimsOf(getInputs().front());
+  if (failed(checkAxis(*this, getAxisAttr().getInt(), first.size())))
+    return failure();
+  Dims result(first);
+  for (Value input : getInputs().drop_front()) {
+    ArrayRef<int64_t> dims = dimsOf(input);
+    bool fits = dims.size() == result.size();
+    for (size_t i = 0; fits && i < dims.size(); ++i) {
+      fits = i == getAxis() || mayEqual(result[i], dims[i]);
+      // An unknown dim is negative.
+      result[i] = i == getAxis() ? addDims(result[i], dims[i])
+                                 : std::max(result[i], dims[i]);
+    }
+    if (!fits)
+      return emitOpError("cannot join ")
+             << spell(first) << " and " << spell(dims) << " along axis "
+             << getAxis();
+  }
+  return result;
+}
+
+Rows ConcatOp::getRows(const Target &target, DataType dtype) {
+  RowBuilder rows(*this, target, dtype);
+  // Along a tiled axis, only the last input may end inside a tile.
+  auto endOnTiles = [&](int64_t tile) {
+    return llvm::all_of(getInputs().drop_back(), [&](Value input) {
+      return dimsOf(input)[getAxis()] % tile == 0;
+    });
+  };
+  size_t rank = dimsOf(getResult()).size();
+  if (rank == 4 && (getAxis() != 1 || endOnTiles(target.chip().c0(dtype))))
+    rows.addLanewise("ConcatD", rows.fiveHD());
+  if (rank >= 2 && bitWidth(dtype) == 16 &&
+      (getAxis() + 2 < rank || endOnTiles(16)))
+    rows.addLanewise("ConcatD", rows.nz());
+  rows.addRowMajor("ConcatD");
+  return rows.take();
+}
+
+StringRef ConcatOp::getDefaultOperator() { return "ConcatV2"; }
+
+OperatorCall ConcatOp::getCall(StringRef type) {
+  OperatorCall call(getContext());
+  call.variadicInput("x", getInputs()).output("y", getResult());
+  if (type == "ConcatD")
+    call.intAttr("concat_dim", getAxisAttr().getInt());
+  else
+    call.intsInput("concat_dim", getAxisAttr().getInt());
+  return call.intAttr("N", std::ssize(getInputs()));
+}
+
+OpFoldResult ConcatOp::fold(FoldAdaptor) {
+  return getInputs().size() == 1 ? inputIfSameType(getInputs()[0], getType())
+                                 : Value();
+}
+
+FailureOr<Dims> SliceOp::inferResultShape(unsigned) {
+  ArrayRef<int64_t> dims = dimsOf(getInput());
+  if (!llvm::all_equal({dims.size(), getOffsets().size(), getSizes().size(),
+                        getStrides().size()}))
+    return emitOpError("needs an offset, a size and a stride for each dim of ")
+           << spell(dims);
+  for (auto [i, dim, offset, size, stride] :
+       llvm::enumerate(dims, getOffsets(), getSizes(), getStrides())) {
+    int64_t last = llvm::checkedMulAdd(size - 1, stride, offset).value_or(-1);
+    if (stride == 0 ||
+        (size > 0 &&
+         (last < 0 || (!isUnknown(dim) && std::max(offset, last) >= dim))))
+      return emitOpError("takes ")
+             << size << " elements from " << offset << " in steps of " << stride
+             << ", outside dim " << i << " of " << spell(dims);
+  }
+  return Dims(getSizes());
+}
+
+Rows SliceOp::getRows(const Target &target, DataType dtype) {
+  return rowMajorRows(*this, target, dtype);
+}
+
+StringRef SliceOp::getDefaultOperator() { return "StridedSlice"; }
+
+OperatorCall SliceOp::getCall(StringRef) {
+  Dims ends;
+  for (auto [dim, offset, size, stride] : llvm::zip_equal(
+           dimsOf(getInput()), getOffsets(), getSizes(), getStrides())) {
+    int64_t end = size == 0
+                      ? offset
+                      : offset + (size - 1) * stride + (stride < 0 ? -1 : 1);
+    // A negative end counts from the back, so -1 would be the last element.
+    ends.push_back(end < 0 ? -dim - 1 : end);
+  }
+  return OperatorCall(getContext())
+      .input("x", getInput())
+      .intsInput("begin", getOffsets())
+      .intsInput("end", ends)
+      .intsInput("strides", getStrides())
+      .output("y", getResult());
+}
+
+OpFoldResult SliceOp::fold(FoldAdaptor) {
+  bool forwards =
+      llvm::all_of(getStrides(), [](int64_t stride) { return stride > 0; });
+  return forwards ? inputIfSameType(getInput(), getType()) : Value();
+}
+
+FailureOr<Dims> PadOp::inferResultShape(unsigned) {
+  Dims dims(dimsOf(getInput()));
+  if (getLow().size() != dims.size() || getHigh().size() != dims.size())
+    return emitOpError("needs a low and a high count for each dim of ")
+           << spell(dims);
+  for (auto [dim, low, high] : llvm::zip_equal(dims, getLow(), getHigh())) {
+    int64_t most = std::max(low, high);
+    if (most > 0 && !isUnknown(dim) &&
+        ((getMode() == PadMode::Reflect && most >= dim) ||
+         (getMode() == PadMode::Edge && dim == 0)))
+      return emitOpError("cannot take ")
+             << most << " elements from a dim of " << dim;
+    dim = addDims(dim, addDims(low, high));
+  }
+  return dims;
+}
+
+Rows PadOp::getRows(const Target &target, DataType dtype) {
+  return rowMajorRows(*this, target, dtype);
+}
+
+StringRef PadOp::getDefaultOperator() { return "PadV3"; }
+
+OperatorCall PadOp::getCall(StringRef) {
+  Dims paddings;
+  for (auto [low, high] : llvm::zip_equal(getLow(), getHigh()))
+    paddings.append({low, high});
+  OperatorCall call(getContext());
+  call.input("x", getInput()).intsInput("paddings", paddings);
+  if (getMode() == PadMode::Constant)
+    call.constantInput(
+        "constant_values",
+        getSplat(RankedTensorType::get({1}, getType().getElementType()),
+                 getValue().convertToDouble()));
+  return call.output("y", getResult())
+      .stringAttr("mode", stringifyPadMode(getMode()).lower())
+      .boolAttr("paddings_contiguous", true);
+}
+
+OpFoldResult PadOp::fold(FoldAdaptor) {
+  return inputIfSameType(getInput(), getType());
+}
+
+std::optional<Dims> PadOp::addToImagePads(ArrayRef<int64_t> pads) {
+  ArrayRef<int64_t> low = getLow(), high = getHigh();
+  if (getMode() != PadMode::Constant || !getValue().isZero() ||
+      low.size() != 4 || std::max({low[0], low[1], high[0], high[1]}) != 0)
+    return std::nullopt;
+  return Dims{pads[0] + low[2], pads[1] + low[3], pads[2] + high[2],
+              pads[3] + high[3]};
+}
+
+FailureOr<Dims> GatherOp::inferResultShape(unsigned) {
+  Dims dims(dimsOf(getInput()));
+  if (failed(checkAxis(*this, getAxisAttr().getInt(), dims.size())))
+    return failure();
+  ArrayRef<int64_t> indices = dimsOf(getIndices());
+  dims.insert(dims.erase(dims.begin() + getAxis()), indices.begin(),
+              indices.end());
+  return dims;
+}
+
+Rows GatherOp::getRows(const Target &target, DataType dtype) {
+  return rowMajorRows(*this, target, dtype);
+}
+
+StringRef GatherOp::getDefaultOperator() { return "GatherV2"; }
+
+OperatorCall GatherOp::getCall(StringRef) {
+  return OperatorCall(getContext())
+      .input("x", getInput())
+      .input("indices", getIndices())
+      .intsInput("axis", getAxisAttr().getInt())
+      .output("y", getResult())
+      .boolAttr("negative_index_support", true);
+}

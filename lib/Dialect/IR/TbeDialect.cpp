@@ -1,0 +1,117 @@
+#include "tbe/Dialect/IR/TbeOps.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+using namespace mlir;
+using namespace tbe;
+
+#include "tbe/Dialect/IR/TbeDialect.cpp.inc"
+
+namespace {
+/// Layouts and descriptors are long and repeat, so they print as aliases.
+struct AliasInterface : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attribute, raw_ostream &os) const override {
+    if (auto layout = dyn_cast<LayoutAttr>(attribute))
+      os << StringRef(stringifyFormat(layout.getValue().storage)).lower();
+    else if (isa<TensorDescAttr>(attribute))
+      os << "desc";
+    else
+      return AliasResult::NoAlias;
+    return AliasResult::OverridableAlias;
+  }
+};
+} // namespace
+
+void TbeDialect::initialize() {
+  registerAttributesAndTypes();
+  addOperations<
+#define GET_OP_LIST
+#include "tbe/Dialect/IR/TbeOps.cpp.inc"
+      >();
+  addInterfaces<AliasInterface>();
+}
+
+Operation *TbeDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                           Type type, Location loc) {
+  auto elements = dyn_cast<ElementsAttr>(value);
+  if (!elements || elements.getType() != type)
+    return nullptr;
+  return ConstantOp::create(builder, loc, elements);
+}
+
+static LogicalResult verifySlots(Operation *op, Attribute value) {
+  auto slots = dyn_cast<ArrayAttr>(value);
+  auto isSlot = [](Attribute entry) {
+    auto slot = dyn_cast<SlotAttr>(entry);
+    return slot && slot.getPosition() >= 0;
+  };
+  if (!slots || slots.size() != op->getNumResults() ||
+      !llvm::all_of(slots, isSlot))
+    return op->emitOpError(
+               "needs a #tbe.slot at 0 or above for each result in ")
+           << TbeDialect::kSlotsAttr;
+  return success();
+}
+
+static LogicalResult refuse(Operation *op, NamedAttribute attribute) {
+  return op->emitOpError("cannot have ")
+         << attribute.getName().getValue() << " = " << attribute.getValue();
+}
+
+LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attribute) {
+  Attribute value = attribute.getValue();
+  StringRef name = attribute.getName();
+  if (name == kSlotsAttr)
+    return verifySlots(op, value);
+  if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
+      (name == kImplAttr && isa<LaunchOp>(op) && isa<DictionaryAttr>(value)))
+    return success();
+  return refuse(op, attribute);
+}
+
+LogicalResult TbeDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned,
+                                                   NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  auto desc = dyn_cast<TensorDescAttr>(attribute.getValue());
+  if (desc && (name == kInputAttr || name == kOutputAttr))
+    return desc.verifyAll([&] { return op->emitOpError(); });
+  return verifyRegionResultAttribute(op, 0, 0, attribute);
+}
+
+LogicalResult
+TbeDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
+                                        NamedAttribute attribute) {
+  if (attribute.getName() == kNameAttr && isa<StringAttr>(attribute.getValue()))
+    return success();
+  return refuse(op, attribute);
+}
+
+FailureOr<Chip> tbe::lookupChip(Operation *op) {
+  auto module =
+      isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
+  auto named = module
+                   ? module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr)
+                   : TargetAttr();
+  if (!named)
+    return emitError(op->getLoc())
+           << "no chip is chosen; pass soc-version, or give the module a "
+              "tbe.target such as #tbe.target<\"Ascend310P3\">";
+  absl::StatusOr<Chip> chip = Chip::find(named.getSocVersion());
+  if (!chip.ok())
+    return emitError(op->getLoc()) << messageOf(chip.status());
+  return *std::move(chip);
+}
+
+FailureOr<Target> tbe::lookupTarget(Operation *op) {
+  FailureOr<Chip> chip = lookupChip(op);
+  if (failed(chip))
+    return failure();
+  absl::StatusOr<Target> target = Target::builtin(chip->name);
+  if (!target.ok())
+    return emitError(op->getLoc()) << messageOf(target.status());
+  return *std::move(target);
+}

@@ -1,0 +1,78 @@
+// The generated operations, and shorthands that build them.
+
+#include "tbe/Dialect/IR/TbeOps.h"
+
+using namespace mlir;
+using namespace tbe;
+
+static ParseResult
+parseSameOrFunctionType(OpAsmParser &parser,
+                        ArrayRef<OpAsmParser::UnresolvedOperand> operands,
+                        SmallVectorImpl<Type> &inputs, Type &result) {
+  SMLoc loc = parser.getCurrentLocation();
+  if (parser.parseType(result))
+    return failure();
+  auto function = dyn_cast<FunctionType>(result);
+  if (!function) {
+    inputs.assign(operands.size(), result);
+    return success();
+  }
+  if (function.getNumResults() != 1)
+    return parser.emitError(loc, "expected one result");
+  llvm::append_range(inputs, function.getInputs());
+  result = function.getResult(0);
+  return success();
+}
+
+static void printSameOrFunctionType(OpAsmPrinter &printer, Operation *op,
+                                    ValueRange, TypeRange inputs, Type result) {
+  if (llvm::all_of(inputs, [&](Type type) { return type == result; }))
+    printer << result;
+  else
+    printer.printFunctionalType(op);
+}
+
+/// In an `oilist`, ODS would parse `[1, 2]` as an ArrayAttr.
+static ParseResult parseInts(OpAsmParser &parser, DenseI64ArrayAttr &values) {
+  return parser.parseCustomAttributeWithFallback(values);
+}
+
+static void printInts(OpAsmPrinter &printer, Operation *,
+                      DenseI64ArrayAttr values) {
+  printer.printStrippedAttrOrType(values);
+}
+
+#define GET_OP_CLASSES
+#include "tbe/Dialect/IR/TbeOps.cpp.inc"
+
+Value tbe::createReshape(OpBuilder &builder, Location loc, Value value,
+                         ArrayRef<int64_t> dims) {
+  auto type = RankedTensorType::get(dims, getElementTypeOrSelf(value));
+  if (type == value.getType())
+    return value;
+  return ReshapeOp::create(builder, loc, type, value, KernelAttr());
+}
+
+Value tbe::createCast(OpBuilder &builder, Location loc, Value value,
+                      Type type) {
+  if (getElementTypeOrSelf(value) == type)
+    return value;
+  return CastOp::create(builder, loc,
+                        cast<TensorType>(value.getType()).clone(type), value,
+                        KernelAttr());
+}
+
+Value tbe::createScalar(OpBuilder &builder, Location loc, Type type,
+                        double value) {
+  return ConstantOp::create(builder, loc,
+                            getSplat(RankedTensorType::get({}, type), value));
+}
+
+std::optional<double> tbe::getSplatFloat(Value value) {
+  auto constant = value.getDefiningOp<ConstantOp>();
+  auto elements = dyn_cast_or_null<DenseFPElementsAttr>(
+      constant ? constant.getValue() : nullptr);
+  if (!elements || !elements.isSplat())
+    return std::nullopt;
+  return elements.getSplatValue<FloatAttr>().getValueAsDouble();
+}

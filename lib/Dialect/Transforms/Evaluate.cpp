@@ -1,0 +1,143 @@
+// Runs operators on constants, with the kernels of the host device.
+
+#include "tbe/Dialect/Transforms/Constants.h"
+#include "tbe/Kernels/Kernel.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tbe;
+
+/// Keeps a small model from asking for all of the host's memory.
+static constexpr int64_t kMaxConstantBytes = int64_t{4} << 30;
+
+using Values = DenseMap<Value, ConstantBytes>;
+
+static ConstantBytes own(std::vector<std::byte> bytes) {
+  auto owner = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
+  return {*owner, owner};
+}
+
+static OperandInfo toOperand(TensorDescAttr desc) {
+  OperandInfo info{desc.getDataType(), desc.getLayout().getValue(),
+                   desc.getOriginShape().value_or(Shape()),
+                   desc.getStorageShape().value_or(Shape())};
+  if (desc.hasValue())
+    info.constant = toBytes(desc.getConstant().getValue());
+  return info;
+}
+
+static KernelAttribute toKernelAttribute(Attribute value) {
+  return llvm::TypeSwitch<Attribute, KernelAttribute>(value)
+      .Case([](BoolAttr flag) { return flag.getValue(); })
+      .Case([](IntegerAttr number) { return number.getInt(); })
+      .Case([](FloatAttr number) {
+        return static_cast<float>(number.getValueAsDouble());
+      })
+      .Case([](StringAttr text) { return text.str(); })
+      .Case([](ArrayAttr list) {
+        std::vector<int64_t> numbers;
+        for (IntegerAttr number : list.getAsRange<IntegerAttr>())
+          numbers.push_back(number.getInt());
+        return numbers;
+      });
+}
+
+static FailureOr<ConstantBytes> run(KernelOpInterface op,
+                                    const Values &values) {
+  if (op.keepsBytes())
+    return values.at(op->getOperand(0));
+  OperatorCall call = op.getCall(op.getDefaultOperator());
+  KernelCall kernelCall{op.getDefaultOperator().str()};
+  KernelBuffers buffers;
+  for (const CallParam &param : call.inputs) {
+    if (param.tensors.empty()) {
+      kernelCall.inputs.emplace_back();
+      buffers.inputs.push_back(nullptr);
+    }
+    for (auto [desc, value] : param.tensors) {
+      kernelCall.inputs.emplace_back(toOperand(desc));
+      buffers.inputs.push_back(value ? values.at(value).bytes.data() : nullptr);
+    }
+  }
+  for (const CallParam &param : call.outputs)
+    kernelCall.outputs.push_back(toOperand(param.tensors.front().desc));
+  for (auto [name, value] : call.attributes)
+    kernelCall.attributes[name.str()] = toKernelAttribute(value);
+
+  std::vector<std::byte> result(storageBytes(op->getResult(0)));
+  buffers.outputs.push_back(result.data());
+  absl::StatusOr<Kernel> kernel = buildKernel(std::move(kernelCall));
+  if (absl::Status status = kernel.ok() ? (*kernel)(buffers) : kernel.status();
+      !status.ok())
+    return emitError(op.getLoc(), "cannot compute this constant: ")
+           << messageOf(status);
+  return own(std::move(result));
+}
+
+static FailureOr<ConstantBytes> read(ConstantOp op) {
+  if (auto dense = dyn_cast<DenseElementsAttr>(op.getValue()))
+    return own(toBytes(dense));
+  auto resource = cast<DenseResourceElementsAttr>(op.getValue());
+  ArrayRef<char> data = resource.getData();
+  if (std::ssize(data) != storageBytes(op))
+    return emitError(op.getLoc(), "the weight '")
+           << resource.getRawHandle().getKey() << "' has " << data.size()
+           << " bytes, but needs " << storageBytes(op)
+           << "; without its values, use --plan-only";
+  return ConstantBytes{
+      {reinterpret_cast<const std::byte *>(data.data()), data.size()}};
+}
+
+static FailureOr<ConstantBytes> evaluateStep(Operation *op,
+                                             const Values &values) {
+  if (int64_t bytes = storageBytes(op->getResult(0)); bytes > kMaxConstantBytes)
+    return emitError(op->getLoc(), "this constant takes ")
+           << bytes << " bytes, but the limit for one is " << kMaxConstantBytes;
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return read(constant);
+  return run(cast<KernelOpInterface>(op), values);
+}
+
+FailureOr<ConstantBytes> tbe::evaluateConstant(Value constant) {
+  auto deferred = constant.getDefiningOp<DeferredOp>();
+  if (!deferred)
+    return evaluateStep(constant.getDefiningOp(), Values());
+  Values values;
+  for (Operation &step : deferred.getBody()->without_terminator()) {
+    FailureOr<ConstantBytes> result = evaluateStep(&step, values);
+    if (failed(result))
+      return failure();
+    values[step.getResult(0)] = std::move(*result);
+    for (Value operand : step.getOperands())
+      if (operand.hasOneUse())
+        values.erase(operand);
+  }
+  return values.at(deferred.getBody()->back().getOperand(0));
+}
+
+FailureOr<DenseElementsAttr> tbe::evaluateIfSmall(Operation *op) {
+  auto isSmall = [](Value value) {
+    auto type = cast<RankedTensorType>(value.getType());
+    return !type.getEncoding() &&
+           type.getNumElements() <= kSmallConstantElements;
+  };
+  auto kernel = dyn_cast<KernelOpInterface>(op);
+  if (!kernel || !hasStaticShapes(op) || !isSmall(op->getResult(0)))
+    return DenseElementsAttr();
+  Values values;
+  for (Value operand : op->getOperands()) {
+    auto constant = operand.getDefiningOp<ConstantOp>();
+    auto dense = dyn_cast_or_null<DenseElementsAttr>(
+        constant ? constant.getValue() : nullptr);
+    if (!dense || !isSmall(operand))
+      return DenseElementsAttr();
+    values[operand] = own(toBytes(dense));
+  }
+  FailureOr<ConstantBytes> result = run(kernel, values);
+  if (failed(result))
+    return failure();
+  return toElements(cast<RankedTensorType>(op->getResult(0).getType()),
+                    result->bytes);
+}

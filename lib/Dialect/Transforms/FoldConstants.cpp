@@ -1,0 +1,97 @@
+#include "tbe/Analysis/Stages.h"
+#include "tbe/Dialect/Transforms/Constants.h"
+#include "tbe/Dialect/Transforms/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace tbe {
+#define GEN_PASS_DEF_FOLDCONSTANTSPASS
+#include "tbe/Dialect/Transforms/Passes.h.inc"
+} // namespace tbe
+
+using namespace mlir;
+using namespace tbe;
+
+/// Copies `root` and all that it depends on into one tbe.deferred.
+static Value defer(Operation *root,
+                   const DenseMap<Operation *, size_t> &position) {
+  llvm::SmallSetVector<Operation *, 8> found;
+  found.insert(root);
+  for (size_t i = 0; i < found.size(); ++i)
+    for (Value operand : found[i]->getOperands())
+      found.insert(operand.getDefiningOp());
+  SmallVector<Operation *> slice(found.begin(), found.end());
+  llvm::sort(slice, [&](Operation *a, Operation *b) {
+    return position.at(a) < position.at(b);
+  });
+
+  OpBuilder builder(root);
+  auto deferred =
+      DeferredOp::create(builder, root->getLoc(), root->getResult(0).getType());
+  builder.createBlock(&deferred.getSteps());
+  IRMapping copies;
+  for (Operation *op : slice) {
+    auto inner = dyn_cast<DeferredOp>(op);
+    if (!inner) {
+      builder.clone(*op, copies);
+      continue;
+    }
+    for (Operation &step : inner.getBody()->without_terminator())
+      builder.clone(step, copies);
+    copies.map(inner.getResult(),
+               copies.lookup(inner.getBody()->back().getOperand(0)));
+  }
+  YieldOp::create(builder, root->getLoc(), copies.lookup(root->getResult(0)));
+  return deferred;
+}
+
+LogicalResult tbe::foldConstants(Block &block) {
+  // The ops whose result is known at compile time, in order.
+  SmallVector<Operation *> known;
+  DenseMap<Operation *, size_t> position;
+  auto isKnown = [&](Value value) {
+    return position.contains(value.getDefiningOp());
+  };
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    auto kernel = dyn_cast<KernelOpInterface>(op);
+    if (!isa<ConstantOp, DeferredOp>(op) &&
+        (!kernel || kernel.getKernelAttr() || !hasStaticShapes(&op) ||
+         !llvm::all_of(op.getOperands(), isKnown)))
+      continue;
+    FailureOr<DenseElementsAttr> value = evaluateIfSmall(&op);
+    if (failed(value))
+      return failure();
+    Operation *result = &op;
+    if (*value) {
+      OpBuilder builder(&op);
+      result = ConstantOp::create(builder, op.getLoc(), *value);
+      op.replaceAllUsesWith(result);
+      op.erase();
+    }
+    position[result] = known.size();
+    known.push_back(result);
+  }
+
+  auto atRunTime = [&](OpOperand &use) {
+    return !position.contains(use.getOwner());
+  };
+  for (Operation *op : known)
+    if (Value result = op->getResult(0);
+        !isConstant(result) && llvm::any_of(result.getUses(), atRunTime))
+      result.replaceUsesWithIf(defer(op, position), atRunTime);
+  for (Operation *op : llvm::reverse(known))
+    if (op->use_empty())
+      op->erase();
+  return success();
+}
+
+namespace {
+struct FoldConstantsPass : tbe::impl::FoldConstantsPassBase<FoldConstantsPass> {
+  void runOnOperation() override {
+    if (isGraph(getOperation()) &&
+        failed(foldConstants(getOperation().front())))
+      signalPassFailure();
+  }
+};
+} // namespace

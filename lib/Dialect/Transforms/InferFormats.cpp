@@ -1,0 +1,234 @@
+#include "tbe/Analysis/Stages.h"
+#include "tbe/Dialect/Transforms/Constants.h"
+#include "tbe/Dialect/Transforms/Passes.h"
+
+#include "mlir/IR/Remarks.h"
+
+namespace tbe {
+#define GEN_PASS_DEF_INFERFORMATSPASS
+#include "tbe/Dialect/Transforms/Passes.h.inc"
+} // namespace tbe
+
+using namespace mlir;
+using namespace tbe;
+
+llvm::cl::ValuesClass tbe::precisionModeValues() {
+  return llvm::cl::values(
+      clEnumValN(PrecisionMode::ForceFp16, "force_fp16",
+                 "float16 wherever there is a kernel"),
+      clEnumValN(PrecisionMode::AllowFp32ToFp16, "allow_fp32_to_fp16",
+                 "float16 on the cube, and where float32 has no kernel"),
+      clEnumValN(PrecisionMode::MustKeepOriginDtype, "must_keep_origin_dtype",
+                 "never less precise than the model"),
+      clEnumValN(PrecisionMode::ForceFp32, "force_fp32",
+                 "float32 wherever there is a kernel"));
+}
+
+llvm::cl::ValuesClass tbe::formatStrategyValues() {
+  return llvm::cl::values(
+      clEnumValN(FormatStrategy::Optimal, "optimal", "the cheapest legal plan"),
+      clEnumValN(FormatStrategy::Ge, "ge", "GE's selection algorithm"),
+      clEnumValN(FormatStrategy::Origin, "origin",
+                 "blocked formats only where required"));
+}
+
+static void explainFallback(Location loc, StringRef type, DataType dtype,
+                            const Target &target) {
+  StringRef dtypeName = stringifyDataType(dtype);
+  InFlightDiagnostic remark = emitRemark(loc);
+  remark << target.chip().name << " has no AI Core kernel of " << type
+         << " for " << dtypeName
+         << ", so it runs on the AI CPU in its origin format";
+  if (!llvm::is_contained(target.op(type).aiCpuTypes, dtype))
+    remark << "; CANN 8.1 lists no AI CPU kernel for that either, so a real "
+              "device may refuse it";
+}
+
+static std::string nameOf(Value value) {
+  auto input = dyn_cast<BlockArgument>(value);
+  if (!input)
+    return sourceName(value.getLoc());
+  return inputName(cast<func::FuncOp>(input.getOwner()->getParentOp()),
+                   input.getArgNumber());
+}
+
+/// Names what fixes the form on both sides of `step`.
+static std::string reasonFor(const TensorPlan &tensor, size_t step) {
+  auto passesStep = [&](const TensorPlan::Use &use) {
+    std::optional<size_t> at = use.step;
+    while (at && at != step)
+      at = tensor.steps[*at].source;
+    return at.has_value();
+  };
+  const TensorPlan::Use &use = *llvm::find_if(tensor.uses, passesStep);
+  const Form &wanted = tensor.steps[use.step.value_or(step)].form;
+  Operation *reader = use.operand->getOwner();
+  std::string from = llvm::formatv(
+      isa<BlockArgument>(tensor.value) ? "input '{0}' arrives as {1}"
+                                       : "'{0}' writes {1}",
+      nameOf(tensor.value), describe(tensor.produced));
+  if (wanted.layout == tensor.produced.layout &&
+      wanted.padding < tensor.produced.padding)
+    from += " with junk in its padding";
+  if (auto function = dyn_cast<func::FuncOp>(reader->getParentOp());
+      isa<func::ReturnOp>(reader))
+    return llvm::formatv("{0}, and output '{1}' leaves as {2}", from,
+                         outputName(function, use.operand->getOperandNumber()),
+                         describe(wanted));
+  return llvm::formatv("{0}, and '{1}' reads {2}", from,
+                       sourceName(reader->getLoc()), describe(wanted));
+}
+
+static void explain(const FormatPlan &plan, const Target &target,
+                    Decisions *decisions) {
+  for (const auto &[op, row] : plan.rows)
+    if (row.engine == Engine::AiCpu)
+      explainFallback(op->getLoc(), row.type, row.operands[0].dtype, target);
+  for (const TensorPlan &tensor : plan.tensors) {
+    for (auto [index, step] : llvm::enumerate(tensor.steps)) {
+      const Form &source =
+          step.source ? tensor.steps[*step.source].form : tensor.produced;
+      if (step.bytes != 0 && step.engine == Engine::AiCpu)
+        explainFallback(tensor.value.getLoc(), "Cast", source.dtype, target);
+      if (step.bytes == 0 || step.form.layout == source.layout)
+        continue;
+      std::string reason = reasonFor(tensor, index);
+      remark::analysis(
+          tensor.value.getLoc(),
+          remark::RemarkOpts::name("TransData").category("tbe-formats"))
+          << remark::reason("{0}", reason)
+          << remark::metric("Bytes", step.bytes);
+      if (decisions)
+        decisions->conversions.push_back(
+            {nameOf(tensor.value), reason, step.bytes});
+    }
+  }
+  if (decisions) {
+    decisions->formatCost = plan.cost;
+    decisions->formatCostLowerBound = plan.lowerBound;
+  }
+}
+
+/// `original` keeps its encoding, with axis names and range, where it can.
+static Type typeIn(const Form &form, Type original,
+                   LayoutAttr originalBlocking) {
+  auto type = cast<RankedTensorType>(original);
+  return RankedTensorType::get(
+      type.getShape(), toElementType(type.getContext(), form.dtype),
+      form.layout == originalBlocking ? type.getEncoding()
+                                      : Attribute(form.layout));
+}
+
+static KernelAttr kernelOf(MLIRContext *context, Engine engine,
+                           StringRef type) {
+  return KernelAttr::get(
+      context, engine,
+      engine == Engine::View ? StringAttr() : StringAttr::get(context, type));
+}
+
+static void convert(const TensorPlan &tensor) {
+  Value value = tensor.value;
+  Type original = value.getType();
+  LayoutAttr blocking = blockingOf(value);
+  value.setType(typeIn(tensor.produced, original, blocking));
+  if (tensor.steps.empty())
+    return;
+
+  // A result is converted at once, so that it dies early; an input only when
+  // needed.
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  if (auto input = dyn_cast<BlockArgument>(value))
+    builder.setInsertionPoint(input.getOwner()->findAncestorOpInBlock(
+        *tensor.uses.front().operand->getOwner()));
+  Location loc =
+      isa<BlockArgument>(value) && !isa<NameLoc>(value.getLoc())
+          ? NameLoc::get(builder.getStringAttr(nameOf(value)), value.getLoc())
+          : value.getLoc();
+  SmallVector<Value> results;
+  for (const ConversionStep &step : tensor.steps) {
+    Value source = step.source ? results[*step.source] : value;
+    Type type = typeIn(step.form, original, blocking);
+    bool casts = step.form.dtype != dataTypeOf(source);
+    // Conversions of constants get no kernel, and are folded next.
+    KernelAttr kernel = isConstant(value)
+                            ? KernelAttr()
+                            : kernelOf(builder.getContext(), step.engine,
+                                       casts ? "Cast" : "TransData");
+    results.push_back(
+        casts ? Value(CastOp::create(builder, loc, type, source, kernel))
+              : TransDataOp::create(builder, loc, type, source, kernel));
+  }
+  for (const TensorPlan::Use &use : tensor.uses)
+    use.operand->set(use.step ? results[*use.step] : value);
+}
+
+static LogicalResult inferFormats(func::FuncOp function, const Target &target,
+                                  const FormatOptions &options,
+                                  Decisions *decisions) {
+  if (failed(foldConstants(function.front())))
+    return failure();
+  FailureOr<FormatPlan> plan = planFormats(function, target, options);
+  if (failed(plan))
+    return failure();
+  explain(*plan, target, decisions);
+  for (auto &[op, row] : plan->rows)
+    op.setKernelAttr(kernelOf(function.getContext(), row.engine, row.type));
+  for (const TensorPlan &tensor : plan->tensors)
+    convert(tensor);
+  return foldConstants(function.front());
+}
+
+namespace {
+struct InferFormatsPass : tbe::impl::InferFormatsPassBase<InferFormatsPass> {
+  using Base::Base;
+
+  LogicalResult chooseTarget() {
+    ModuleOp module = getOperation();
+    if (socVersion.empty())
+      return success();
+    absl::StatusOr<Chip> chip = Chip::find(socVersion);
+    if (!chip.ok())
+      return emitError(module.getLoc()) << messageOf(chip.status());
+    // Kernels that are already chosen may not exist on another chip.
+    auto before = module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr);
+    auto decided = [](Operation *op) {
+      auto kernel = dyn_cast<KernelOpInterface>(op);
+      return isa<LaunchOp>(op) || (kernel && kernel.getKernelAttr())
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    };
+    if (before && !before.getSocVersion().equals_insensitive(chip->name) &&
+        module.walk(decided).wasInterrupted())
+      return emitError(module.getLoc())
+             << "the module's kernels were chosen for "
+             << before.getSocVersion() << ", not " << chip->name;
+    module->setAttr(TbeDialect::kTargetAttr,
+                    TargetAttr::get(&getContext(), chip->name));
+    return success();
+  }
+
+  void runOnOperation() override {
+    if (failed(chooseTarget()))
+      return signalPassFailure();
+    FailureOr<Target> target = lookupTarget(getOperation());
+    if (failed(target))
+      return signalPassFailure();
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (isGraph(function) &&
+          failed(inferFormats(function, *target, {precisionMode, strategy},
+                              decisions)))
+        return signalPassFailure();
+  }
+
+  Decisions *decisions = nullptr;
+};
+} // namespace
+
+std::unique_ptr<Pass>
+tbe::createInferFormatsPass(const InferFormatsPassOptions &options,
+                            Decisions *decisions) {
+  auto pass = std::make_unique<InferFormatsPass>(options);
+  pass->decisions = decisions;
+  return pass;
+}

@@ -1,0 +1,126 @@
+// AscendCL's binary launch, and the stand-in op compiler that feeds it.
+
+#include "FusedKernel.h"
+#include "tbe/HostDevice/HostDevice.h"
+
+#include <cstring>
+#include <filesystem>
+
+using namespace tbe;
+using namespace tbe::acl;
+
+/// A "binary" is this line, and then the JSON that asked for it.
+static constexpr std::string_view kMagic = "tbe host device kernel";
+
+struct acl::Function {
+  std::string symbol;
+  Task task;
+};
+
+struct acl::Binary {
+  Function function;
+};
+
+struct acl::Arguments {
+  const Function *function = nullptr;
+  std::vector<std::byte *> addresses;
+  bool finalized = false;
+};
+
+static absl::StatusOr<Function> compile(std::istream &request) {
+  TBE_ASSIGN_OR_RETURN(FusedGroup group, FusedGroup::parse(request));
+  if (group.name.empty() || group.name.find('/') != std::string::npos)
+    return invalid("'", group.name, "' cannot name a file");
+  TBE_ASSIGN_OR_RETURN(Task task, buildFusedTask(group));
+  return Function{group.name + "__kernel0", std::move(task)};
+}
+
+int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder) {
+  std::ifstream request(requestPath);
+  absl::StatusOr<Function> function = compile(request);
+  if (!function.ok())
+    return fail(kInvalidFile, "cannot build '", requestPath,
+                "': ", function.status().message());
+  const Task &task = function->task;
+  std::string stem = std::filesystem::path(folder) / task.name;
+  std::ofstream binary(stem + ".o"), facts(stem + ".json");
+  binary << kMagic << '\n' << task.traceLine << std::flush;
+  facts << describeBinary(task.name, function->symbol,
+                          task.inputs.size() + task.outputs.size())
+        << std::flush;
+  if (!binary || !facts)
+    return fail(kInvalidFile, "cannot write '", stem,
+                ".o': ", std::strerror(errno));
+  return kSuccess;
+}
+
+Error acl::aclrtBinaryLoadFromFile(const char *path, void *, Binary **binary) {
+  std::ifstream file(path);
+  std::string magic;
+  if (!std::getline(file, magic) || magic != kMagic)
+    return fail(kInvalidFile, "'", path,
+                "' is not a kernel for the host device");
+  absl::StatusOr<Function> function = compile(file);
+  if (!function.ok())
+    return fail(kInvalidFile, "'", path, "': ", function.status().message());
+  *binary = new Binary{*std::move(function)};
+  return kSuccess;
+}
+
+Error acl::aclrtBinaryUnLoad(Binary *binary) {
+  delete binary;
+  return kSuccess;
+}
+
+Error acl::aclrtBinaryGetFunction(Binary *binary, const char *symbol,
+                                  Function **function) {
+  if (binary->function.symbol != symbol)
+    return fail(kRuntimeInvalidParameter, "the binary has no kernel '", symbol,
+                "'");
+  *function = &binary->function;
+  return kSuccess;
+}
+
+Error acl::aclrtKernelArgsInit(Function *function, Arguments **arguments) {
+  // As in CANN, each call overwrites the thread's one object.
+  static thread_local Arguments current;
+  current = {function};
+  *arguments = &current;
+  return kSuccess;
+}
+
+Error acl::aclrtKernelArgsAppend(Arguments *arguments, void *value,
+                                 size_t bytes, void **handle) {
+  constexpr size_t kMostArguments = 128;
+  if (bytes != sizeof(void *) || arguments->addresses.size() == kMostArguments)
+    return fail(kRuntimeInvalidParameter, "a kernel takes at most ",
+                kMostArguments, " arguments, each an address");
+  arguments->addresses.push_back(*static_cast<std::byte **>(value));
+  arguments->finalized = false;
+  *handle = arguments;
+  return kSuccess;
+}
+
+Error acl::aclrtKernelArgsFinalize(Arguments *arguments) {
+  arguments->finalized = true;
+  return kSuccess;
+}
+
+Error acl::aclrtLaunchKernelWithConfig(Function *function, uint32_t blockDim,
+                                       Stream *stream, void *,
+                                       Arguments *arguments, void *reserved) {
+  if (blockDim == 0 || reserved || arguments->function != function ||
+      !arguments->finalized)
+    return fail(kRuntimeInvalidParameter,
+                "a launch needs a block and this kernel's finalized arguments");
+  Task task = function->task;
+  size_t expected = task.inputs.size() + task.outputs.size();
+  if (arguments->addresses.size() != expected)
+    return fail(kRuntimeInvalidParameter, task.name, " takes ", expected,
+                " arguments, not ", arguments->addresses.size());
+  auto address = arguments->addresses.begin();
+  for (std::vector<Extent> *extents : {&task.inputs, &task.outputs})
+    for (Extent &extent : *extents)
+      extent.data = *address++;
+  return Device::get().enqueue(stream, std::move(task));
+}

@@ -1,0 +1,212 @@
+#include "Device.h"
+
+#include <algorithm>
+#include <cstring>
+#include <unistd.h>
+#include <utility>
+
+using namespace tbe;
+using namespace tbe::acl;
+
+/// What AscendCL promises for an allocation, and asks of a slice of one.
+static constexpr size_t kAlignment = 64;
+
+Device &Device::get() {
+  static Device device;
+  return device;
+}
+
+Error Device::initialize() {
+  std::scoped_lock lock(mutex);
+  return std::exchange(initialized, true) ? kAlreadyInitialized : kSuccess;
+}
+
+Error Device::open(int32_t id) {
+  std::scoped_lock lock(mutex);
+  if (id != 0)
+    return fail(kInvalidDevice, "the only device is 0, not ", id);
+  ++users;
+  return kSuccess;
+}
+
+Error Device::close(int32_t id) {
+  std::scoped_lock lock(mutex);
+  if (id != 0 || users == 0)
+    return fail(kInvalidDevice, "device ", id, " is not set");
+  --users;
+  return kSuccess;
+}
+
+Error Device::allocate(void **address, size_t bytes) {
+  std::scoped_lock lock(mutex);
+  if (users == 0)
+    return fail(kNoContext, "no device is set");
+  if (!address || bytes == 0)
+    return fail(kInvalidParameter, "cannot allocate 0 bytes");
+  // Poisoning touches every page, so the host's memory is a hard limit.
+  static const size_t capacity =
+      sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  void *memory = nullptr;
+  if (bytes > capacity - allocatedBytes ||
+      posix_memalign(&memory, kAlignment, bytes) != 0)
+    return fail(kOutOfMemory, "the host has no room for ", bytes, " bytes");
+  // These bits are NaN in every float type.
+  std::memset(memory, 0xff, bytes);
+  allocations[reinterpret_cast<uintptr_t>(memory)] = {
+      {static_cast<std::byte *>(memory), std::free}, bytes};
+  allocatedBytes += bytes;
+  *address = memory;
+  return kSuccess;
+}
+
+Error Device::free(void *address) {
+  std::scoped_lock lock(mutex);
+  auto found = allocations.find(reinterpret_cast<uintptr_t>(address));
+  if (found == allocations.end())
+    return fail(kInvalidParameter, "the address is not a live allocation");
+  allocatedBytes -= found->second.bytes;
+  allocations.erase(found);
+  return kSuccess;
+}
+
+const Device::Allocation *Device::find(const void *address,
+                                       size_t bytes) const {
+  auto start = reinterpret_cast<uintptr_t>(address);
+  auto after = allocations.upper_bound(start);
+  if (after == allocations.begin())
+    return nullptr;
+  const auto &[base, allocation] = *std::prev(after);
+  bool fits =
+      bytes <= allocation.bytes && start - base <= allocation.bytes - bytes;
+  return fits ? &allocation : nullptr;
+}
+
+Error Device::copy(void *target, const void *source, size_t bytes,
+                   int32_t kind) {
+  std::scoped_lock lock(mutex);
+  if (kind != kHostToDevice && kind != kDeviceToHost)
+    return fail(kInvalidParameter, "copy kind ", kind, " is not implemented");
+  const void *host = kind == kHostToDevice ? source : target;
+  const void *device = kind == kHostToDevice ? target : source;
+  if (!host || find(host, 1) || !find(device, bytes))
+    return fail(kInvalidParameter, "a copy of ", bytes,
+                " bytes must join host memory and one device allocation");
+  std::memcpy(target, source, bytes);
+  return kSuccess;
+}
+
+Stream *Device::resolve(Stream *stream) {
+  if (!stream)
+    return &defaultStream;
+  bool live = std::ranges::any_of(
+      streams, [&](const Stream &known) { return &known == stream; });
+  return live ? stream : nullptr;
+}
+
+Error Device::createStream(Stream **stream) {
+  std::scoped_lock lock(mutex);
+  if (users == 0)
+    return fail(kNoContext, "no device is set");
+  *stream = &streams.emplace_back();
+  return kSuccess;
+}
+
+Error Device::destroyStream(Stream *stream) {
+  std::scoped_lock lock(mutex);
+  if (!stream || !resolve(stream))
+    return fail(kInvalidHandle, "no such stream");
+  if (!stream->queue.empty())
+    return fail(kRuntimeInvalidParameter, "the stream still has work queued");
+  streams.remove_if([&](const Stream &known) { return &known == stream; });
+  return kSuccess;
+}
+
+static bool overlap(Extent a, Extent b) {
+  return a.bytes != 0 && b.bytes != 0 && a.data < b.data + b.bytes &&
+         b.data < a.data + a.bytes;
+}
+
+Error Device::enqueue(Stream *stream, Task task) {
+  std::scoped_lock lock(mutex);
+  stream = resolve(stream);
+  if (!stream)
+    return fail(kInvalidHandle, "no such stream");
+  Stream::Queued queued;
+  for (const std::vector<Extent> *extents : {&task.inputs, &task.outputs}) {
+    for (const Extent &extent : *extents) {
+      if (extent.bytes == 0)
+        continue;
+      const Allocation *allocation = find(extent.data, extent.bytes);
+      if (!allocation)
+        return fail(kInvalidParameter, task.name, ": an operand of ",
+                    extent.bytes,
+                    " bytes does not lie within one device allocation");
+      if (reinterpret_cast<uintptr_t>(extent.data) % kAlignment != 0)
+        return fail(kUnalignedAddress, task.name,
+                    ": an operand is not aligned to ", kAlignment, " bytes");
+      queued.memory.emplace_back(allocation->memory);
+    }
+  }
+  // The kernels here read all before they write, and would hide this fault.
+  for (Extent output : task.outputs)
+    for (Extent input : task.inputs)
+      if (overlap(output, input))
+        return fail(kInvalidParameter, task.name,
+                    ": an output overlaps an input");
+  queued.task = std::move(task);
+  stream->queue.push_back(std::move(queued));
+  return kSuccess;
+}
+
+Error Device::synchronize(Stream *stream) {
+  std::scoped_lock lock(mutex);
+  stream = resolve(stream);
+  if (!stream)
+    return fail(kInvalidHandle, "no such stream");
+  for (const auto &[task, memory] : std::exchange(stream->queue, {})) {
+    if (std::ranges::any_of(memory, &std::weak_ptr<std::byte>::expired))
+      return fail(kKernelFault, task.name,
+                  ": its memory was freed before it ran");
+    KernelBuffers buffers;
+    for (Extent input : task.inputs)
+      buffers.inputs.push_back(input.data);
+    for (Extent output : task.outputs)
+      buffers.outputs.push_back(output.data);
+    if (absl::Status status = task.kernel(buffers); !status.ok())
+      return fail(kKernelFault, status.message());
+    if (trace.is_open() && !(trace << task.traceLine << '\n' << std::flush))
+      return fail(kInvalidFile,
+                  "cannot write the trace: ", std::strerror(errno));
+  }
+  return kSuccess;
+}
+
+Error Device::traceTo(const char *path) {
+  std::scoped_lock lock(mutex);
+  trace = path ? std::ofstream(path) : std::ofstream();
+  if (!trace)
+    return fail(kInvalidFile, "cannot write '", path,
+                "': ", std::strerror(errno));
+  return kSuccess;
+}
+
+absl::StatusOr<OperandInfo> acl::describeOperand(std::optional<DataType> dtype,
+                                                 std::optional<Format> origin,
+                                                 const Shape &shape,
+                                                 std::optional<Format> storage,
+                                                 const Shape &storageShape) {
+  if (!dtype || !origin || !storage)
+    return invalid("an operand has an unknown data type or format");
+  if (origin == storage)
+    return OperandInfo{*dtype, {*origin, *storage}, shape, shape};
+  OperandInfo info{*dtype, {*origin, *storage}, shape, storageShape};
+  if (takesC0(*storage)) {
+    int64_t c0 = storageShape.empty() ? 0 : storageShape.back();
+    bool fillsBlock = c0 > 0 && c0 <= 256 && c0 * bitWidth(*dtype) == 256;
+    if (!fillsBlock && (c0 != 16 || bitWidth(*dtype) < 16))
+      return invalid("the storage shape ", stringifyShape(storageShape),
+                     " does not end in a C0 of ", *dtype);
+    info.layout.c0 = c0;
+  }
+  return info;
+}

@@ -1,0 +1,116 @@
+// The state of the one device that the library pretends to drive.
+
+#ifndef TBE_LIB_HOSTDEVICE_DEVICE_H
+#define TBE_LIB_HOSTDEVICE_DEVICE_H
+
+#include "tbe/Kernels/Kernel.h"
+#include "tbe/Runtime/Acl.h"
+
+#include <fstream>
+#include <list>
+#include <memory>
+#include <mutex>
+
+namespace tbe::acl {
+
+#pragma GCC visibility push(default)
+extern "C" {
+#define TBE_ACL_FUNCTION(result, name, ...) result name(__VA_ARGS__);
+#include "tbe/Runtime/AclFunctions.def"
+}
+#pragma GCC visibility pop
+
+inline constexpr Error kInvalidParameter = 100000;
+inline constexpr Error kInvalidFile = 100003;
+inline constexpr Error kOperatorNotFound = 100024;
+inline constexpr Error kRuntimeInvalidParameter = 107000;
+inline constexpr Error kInvalidDevice = 107001;
+inline constexpr Error kNoContext = 107002;
+inline constexpr Error kUnalignedAddress = 107008;
+inline constexpr Error kInvalidHandle = 107017;
+inline constexpr Error kOutOfMemory = 207001;
+inline constexpr Error kKernelFault = 507015;
+
+/// Keeps `message` for this thread's next aclGetRecentErrMsg.
+Error fail(Error error, std::string message);
+
+template <typename... Parts>
+Error fail(Error error, const Parts &...parts) {
+  return fail(error, std::string(invalid(parts...).message()));
+}
+
+/// The bytes of one operand. Absent and constant inputs have none.
+struct Extent {
+  std::byte *data = nullptr;
+  int64_t bytes = 0;
+};
+
+/// A kernel and what it runs on.
+struct Task {
+  std::string name;
+  Kernel kernel;
+  std::vector<Extent> inputs;
+  std::vector<Extent> outputs;
+  std::string traceLine;
+};
+
+struct Stream {
+  struct Queued {
+    Task task;
+    /// These expire if the memory is freed before the task runs.
+    std::vector<std::weak_ptr<std::byte>> memory;
+  };
+  std::vector<Queued> queue;
+};
+
+/// Every function locks the device and returns an ACL error.
+class Device {
+public:
+  static Device &get();
+
+  Error initialize();
+  Error open(int32_t id);
+  Error close(int32_t id);
+
+  Error allocate(void **address, size_t bytes);
+  Error free(void *address);
+  Error copy(void *target, const void *source, size_t bytes, int32_t kind);
+
+  Error createStream(Stream **stream);
+  Error destroyStream(Stream *stream);
+  Error enqueue(Stream *stream, Task task);
+  Error synchronize(Stream *stream);
+
+  Error traceTo(const char *path);
+
+private:
+  struct Allocation {
+    std::shared_ptr<std::byte> memory;
+    size_t bytes;
+  };
+
+  /// The allocation that holds all of these bytes, or null.
+  const Allocation *find(const void *address, size_t bytes) const;
+  Stream *resolve(Stream *stream);
+
+  std::mutex mutex;
+  bool initialized = false;
+  int64_t users = 0;
+  size_t allocatedBytes = 0;
+  std::map<uintptr_t, Allocation> allocations;
+  Stream defaultStream;
+  std::list<Stream> streams;
+  std::ofstream trace;
+};
+
+/// An operand as AscendCL and the op-compiler JSON describe it. Neither states
+/// C0, which shows only as the last storage dim.
+absl::StatusOr<OperandInfo> describeOperand(std::optional<DataType> dtype,
+                                            std::optional<Format> origin,
+                                            const Shape &shape,
+                                            std::optional<Format> storage,
+                                            const Shape &storageShape);
+
+} // namespace tbe::acl
+
+#endif // TBE_LIB_HOSTDEVICE_DEVICE_H

@@ -1,0 +1,85 @@
+// The prototype of each GE operator that has a kernel.
+
+#ifndef TBE_LIB_KERNELS_REGISTRY_H
+#define TBE_LIB_KERNELS_REGISTRY_H
+
+#include "tbe/Kernels/Kernel.h"
+
+namespace tbe::kernels {
+
+using Ints = std::vector<int64_t>;
+
+struct AttributeSpec {
+  std::string_view name;
+  /// Gives the type and, unless it is required, the default.
+  KernelAttribute fallback;
+  bool required = false;
+};
+
+/// A call that fits its prototype, with all attributes filled in.
+class Call {
+public:
+  explicit Call(KernelCall call) : call(std::move(call)) {}
+
+  size_t numInputs() const { return call.inputs.size(); }
+  const OperandInfo *optionalInput(size_t index) const {
+    if (index >= call.inputs.size())
+      return nullptr;
+    const std::optional<OperandInfo> &input = call.inputs[index];
+    return input ? &*input : nullptr;
+  }
+  const OperandInfo &input(size_t index = 0) const {
+    return *optionalInput(index);
+  }
+  const OperandInfo &output() const { return call.outputs.front(); }
+
+  template <typename T>
+  const T &get(std::string_view name) const {
+    return std::get<T>(call.attributes.find(name)->second);
+  }
+
+  /// The value of an integer input that must be given with the call.
+  absl::StatusOr<Ints> constantInts(size_t index) const;
+
+  /// Checks that the output has this shape, and the first input's type.
+  absl::Status expectOutput(ShapeRef shape) const;
+
+  /// Checks that the first input and the output are stored alike.
+  absl::Status expectSameLayout() const;
+
+private:
+  KernelCall call;
+};
+
+struct Prototype {
+  std::string_view type;
+  size_t requiredInputs;
+  size_t maxInputs;
+  std::vector<AttributeSpec> attributes;
+  /// The blocked formats it takes. Every operator takes origin formats.
+  std::vector<Format> formats;
+  /// `call` outlives the kernel.
+  std::function<absl::StatusOr<Kernel>(const Call &call)> build;
+};
+
+using Registry = std::vector<Prototype>;
+
+/// All formats that the operators which ignore formats take.
+std::vector<Format> anyFormat();
+
+void addConversionKernels(Registry &registry);
+void addCubeKernels(Registry &registry);
+void addElementwiseKernels(Registry &registry);
+void addImageKernels(Registry &registry);
+void addMovementKernels(Registry &registry);
+void addReductionKernels(Registry &registry);
+
+} // namespace tbe::kernels
+
+#define TBE_REQUIRE(condition, ...)                                            \
+  do {                                                                         \
+    if (bool tbeHolds = (condition); !tbeHolds)                                \
+      return invalid(__VA_ARGS__);                                             \
+  } while (false)
+
+#endif // TBE_LIB_KERNELS_REGISTRY_H

@@ -1,0 +1,100 @@
+#include "tbe/Layout/Pack.h"
+
+#include "Geometry.h"
+#include "tbe/Layout/StridedCopy.h"
+
+#include <algorithm>
+
+using namespace tbe;
+using namespace tbe::detail;
+
+namespace {
+/// Elements whose origin and storage offsets are both linear in the loops.
+struct Box {
+  int64_t originOffset = 0;
+  int64_t storageOffset = 0;
+  CopyNest nest;
+};
+} // namespace
+
+/// Cuts `piece` on each axis from `axis` on into a ragged start, whole tiles
+/// and a ragged end.
+static void appendBoxes(const ElementMap &map, const Piece &piece, size_t axis,
+                        const Box &box, std::vector<Box> &boxes) {
+  if (axis == NumAxes) {
+    boxes.push_back(box);
+    return;
+  }
+  const AxisStrides &storage = map.storageStrides[axis];
+  int64_t stride = map.originStrides[axis];
+  for (int64_t done = 0; done < piece.count[axis];) {
+    int64_t x = piece.start[axis] + done, left = piece.count[axis] - done;
+    int64_t width = std::min(left, storage.tile - x % storage.tile);
+    int64_t tiles = width == storage.tile ? left / width : 1;
+    Box part = box;
+    part.originOffset += done * stride;
+    part.storageOffset += storage.offsetOf(x);
+    if (tiles > 1)
+      part.nest.push_back({tiles, width * stride, storage.outer});
+    if (width > 1)
+      part.nest.push_back({width, stride, storage.inner});
+    appendBoxes(map, piece, axis + 1, part, boxes);
+    done += tiles * width;
+  }
+}
+
+static absl::StatusOr<std::vector<Box>>
+computeBoxes(const Layout &layout, ShapeRef shape, DataType dtype) {
+  TBE_RETURN_IF_ERROR(byteSize(shape, dtype).status());
+  TBE_RETURN_IF_ERROR(storageBytes(layout, shape, dtype).status());
+  if (byteWidth(dtype) == 0)
+    return invalid("how CANN packs ", dtype,
+                   ", which is narrower than a byte, is not established");
+  TBE_ASSIGN_OR_RETURN(ElementMap map, computeElementMap(layout, shape));
+  std::vector<Box> boxes;
+  for (const Piece &piece : map.pieces)
+    appendBoxes(map, piece, 0, Box{piece.originOffset}, boxes);
+  return boxes;
+}
+
+absl::Status tbe::pack(const Layout &layout, ShapeRef shape, DataType dtype,
+                       const std::byte *origin, std::byte *storage) {
+  TBE_ASSIGN_OR_RETURN(std::vector<Box> boxes,
+                       computeBoxes(layout, shape, dtype));
+  TBE_ASSIGN_OR_RETURN(int64_t bytes, storageBytes(layout, shape, dtype));
+  int64_t width = byteWidth(dtype);
+  if (bytes != numElements(shape) * width)
+    std::fill_n(storage, bytes, std::byte{0});
+  for (Box &box : boxes)
+    stridedCopy(std::move(box.nest), width, origin + box.originOffset * width,
+                storage + box.storageOffset * width);
+  return absl::OkStatus();
+}
+
+absl::Status tbe::unpack(const Layout &layout, ShapeRef shape, DataType dtype,
+                         const std::byte *storage, std::byte *origin) {
+  TBE_ASSIGN_OR_RETURN(std::vector<Box> boxes,
+                       computeBoxes(layout, shape, dtype));
+  int64_t width = byteWidth(dtype);
+  for (Box &box : boxes) {
+    for (CopyLoop &loop : box.nest)
+      std::swap(loop.sourceStride, loop.targetStride);
+    stridedCopy(std::move(box.nest), width, storage + box.storageOffset * width,
+                origin + box.originOffset * width);
+  }
+  return absl::OkStatus();
+}
+
+bool tbe::packingIsIdentity(const Layout &layout, ShapeRef shape) {
+  absl::StatusOr<int64_t> bytes = storageBytes(layout, shape, DataType::Int8);
+  if (!bytes.ok() || !isStatic(shape) || *bytes != numElements(shape))
+    return false;
+  absl::StatusOr<std::vector<Box>> boxes =
+      computeBoxes(layout, shape, DataType::Int8);
+  return boxes.ok() && std::ranges::all_of(*boxes, [](const Box &box) {
+           return box.originOffset == box.storageOffset &&
+                  std::ranges::all_of(box.nest, [](const CopyLoop &loop) {
+                    return loop.sourceStride == loop.targetStride;
+                  });
+         });
+}

@@ -1,0 +1,1 @@
+tbe_add_library(TbeTarget BuiltinOpStore.cpp Chip.cpp Target.cpp PUBLIC TbeLayout)

@@ -1,0 +1,162 @@
+#include "Fields.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tbe;
+using namespace tbe::op_json;
+
+/// LLVM's parser recurses, and real files nest less than ten deep.
+static constexpr int kDeepestNesting = 64;
+
+static bool nestsTooDeeply(StringRef source) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < source.size() && depth <= kDeepestNesting; ++i) {
+    if (source[i] == '\\')
+      ++i;
+    else if (source[i] == '"')
+      quoted = !quoted;
+    else if (!quoted)
+      depth += StringRef("[{").contains(source[i]) -
+               StringRef("]}").contains(source[i]);
+  }
+  return depth > kDeepestNesting;
+}
+
+FailureOr<json::Array> op_json::parseEntries(llvm::MemoryBufferRef file,
+                                             Location loc) {
+  StringRef source = file.getBuffer();
+  source.consume_front("\xEF\xBB\xBF");
+  if (nestsTooDeeply(source))
+    return emitError(loc) << "the JSON nests more than " << kDeepestNesting
+                          << " levels deep";
+  llvm::Expected<json::Value> value = json::parse(source);
+  if (!value)
+    return emitError(loc) << "this is not JSON in UTF-8: "
+                          << llvm::toString(value.takeError());
+  if (json::Array *entries = value->getAsArray())
+    return std::move(*entries);
+  return json::Array{std::move(*value)};
+}
+
+Fields::Fields(const json::Value &value, Location loc, std::string place)
+    : loc(loc), object(value.getAsObject()), place(std::move(place)) {
+  if (!object)
+    emitError() << "expected an object";
+}
+
+InFlightDiagnostic Fields::emitError() {
+  InFlightDiagnostic diagnostic = mlir::emitError(loc)
+                                  << place << (place.empty() ? "" : ": ");
+  if (std::exchange(failed, true))
+    diagnostic.abandon();
+  return diagnostic;
+}
+
+void Fields::expect(StringRef key, const Twine &expected) {
+  const json::Value *value = find(key);
+  constexpr size_t kLongestQuote = 120;
+  emitError()
+      << "\"" << key << "\" is "
+      << (value ? llvm::formatv("{0}", *value).str().substr(0, kLongestQuote)
+                : "missing")
+      << "; expected " << expected;
+}
+
+const json::Value *Fields::find(StringRef key) const {
+  const json::Value *value = object ? object->get(key) : nullptr;
+  return value && !value->getAsNull() ? value : nullptr;
+}
+
+void Fields::require(ArrayRef<StringRef> keys) {
+  for (StringRef key : keys)
+    if (!find(key))
+      emitError() << "\"" << key << "\" is missing";
+}
+
+std::optional<int64_t> Fields::integer(StringRef key, int64_t least,
+                                       int64_t most) {
+  const json::Value *value = find(key);
+  std::optional<int64_t> number = value ? value->getAsInteger() : std::nullopt;
+  if (!value || (number && *number >= least && *number <= most))
+    return number;
+  expect(key,
+         most != INT64_MAX
+             ? llvm::formatv("an integer from {0} to {1}", least, most).str()
+         : least != INT64_MIN
+             ? llvm::formatv("an integer of {0} or more", least).str()
+             : "an integer");
+  return std::nullopt;
+}
+
+std::optional<bool> Fields::flag(StringRef key) {
+  const json::Value *value = find(key);
+  if (!value || value->getAsBoolean())
+    return value ? value->getAsBoolean() : std::nullopt;
+  StringRef spelled = value->getAsString().value_or("").trim();
+  if (!spelled.equals_insensitive("true") &&
+      !spelled.equals_insensitive("false"))
+    expect(key, "true or false");
+  return spelled.equals_insensitive("true");
+}
+
+std::optional<StringRef> Fields::string(StringRef key) {
+  const json::Value *value = find(key);
+  if (value && !value->getAsString())
+    expect(key, "a string");
+  return value ? value->getAsString() : std::nullopt;
+}
+
+ArrayRef<json::Value> Fields::list(StringRef key) {
+  const json::Value *value = find(key);
+  const json::Array *array = value ? value->getAsArray() : nullptr;
+  if (value && !array)
+    expect(key, "a list");
+  return array ? ArrayRef(array->data(), array->size())
+               : ArrayRef<json::Value>();
+}
+
+std::optional<Shape> Fields::shape(StringRef key) {
+  Shape dims;
+  for (const json::Value &dim : list(key)) {
+    if (!dim.getAsInteger())
+      expect(key, "a list of integers");
+    dims.push_back(dim.getAsInteger().value_or(0));
+  }
+  return find(key) ? std::optional(dims) : std::nullopt;
+}
+
+std::optional<ShapeRange> Fields::range(StringRef key) {
+  ShapeRange bounds;
+  for (const json::Value &entry : list(key)) {
+    const json::Array *pair = entry.getAsArray();
+    if (!pair || pair->size() != 2 || !pair->front().getAsInteger() ||
+        (!pair->back().getAsInteger() && !pair->back().getAsNull())) {
+      expect(key, "a list of [min, max] pairs");
+      return std::nullopt;
+    }
+    Interval interval{pair->front().getAsInteger().value_or(0),
+                      pair->back().getAsInteger()};
+    if (interval.max == -1 && interval.min >= 0)
+      interval.max.reset();
+    bounds.push_back(interval);
+  }
+  return find(key) ? std::optional(bounds) : std::nullopt;
+}
+
+std::optional<Format> Fields::format(StringRef key) {
+  std::optional<StringRef> name = string(key);
+  std::optional<Format> parsed = name ? parseFormat(*name) : std::nullopt;
+  if (name && !parsed)
+    expect(key, "a format such as ND, NCHW or NC1HWC0");
+  return parsed;
+}
+
+std::optional<DataType> Fields::dataType(StringRef key) {
+  std::optional<StringRef> name = string(key);
+  std::optional<DataType> parsed = name ? parseDataType(*name) : std::nullopt;
+  if (name && !parsed)
+    expect(key, "a data type such as float16, float32 or int32");
+  return parsed;
+}

@@ -1,0 +1,286 @@
+#include "Attributes.h"
+#include "LaunchAssembler.h"
+#include "tbe/Translate/OpJson.h"
+
+using namespace mlir;
+using namespace tbe;
+using namespace tbe::op_json;
+
+namespace {
+
+struct Member {
+  std::string type;
+  Location loc;
+  std::optional<FusionPattern> pattern;
+  NamedAttrList impl;
+  SmallVector<CallAttribute> attributes;
+  SmallVector<LaunchParam> inputs, outputs;
+};
+
+/// Reads one request: a single operator, or a fused group.
+class RequestReader {
+public:
+  RequestReader(Fields &request, ModuleOp module)
+      : request(request), module(module),
+        name(request.string("fusion_op_name").value_or("").str()),
+        assembler(module, name.empty() ? "kernel" : name) {}
+
+  LogicalResult run();
+
+private:
+  void readSocInfo();
+  void readAttributes(Fields &op, Member &member);
+  FailureOr<TensorDescAttr> read(Fields &entry, bool isOutput,
+                                 const Member &member);
+  void readInputs(Fields &op, Member &member);
+  void readOutputs(Fields &op, Member &member);
+  void readOperator(const json::Value &value, size_t index);
+  LaunchOp create(Member &member);
+  void createGroup();
+
+  Fields &request;
+  ModuleOp module;
+  std::string name;
+  LaunchAssembler assembler;
+  std::optional<Chip> chip;
+  bool allowsL1 = true, valid = true;
+  SmallVector<Member, 0> members;
+  /// The outputs of members by the name of each use, and the buffers of those
+  /// that are read inside and outside the group.
+  llvm::StringMap<LaunchTensor> edges;
+  DenseSet<Value> readInside, readOutside;
+};
+
+} // namespace
+
+void RequestReader::readSocInfo() {
+  const json::Value *value = request.find("SocInfo");
+  if (!value)
+    return;
+  Fields info = request.nested(*value, "SocInfo");
+  allowsL1 = info.flag("l1Fusion").value_or(true) &&
+             !info.flag("l2Fusion").value_or(false);
+  if (std::optional<StringRef> version = info.string("socVersion");
+      version && !version->empty()) {
+    absl::StatusOr<Chip> found = Chip::find(*version);
+    auto earlier = module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr);
+    if (!found.ok()) {
+      info.emitError() << messageOf(found.status());
+    } else if (earlier && earlier.getSocVersion() != found->name) {
+      info.expect("socVersion",
+                  earlier.getSocVersion() + ", as in the entries before it");
+    } else {
+      module->setAttr(TbeDialect::kTargetAttr,
+                      TargetAttr::get(module.getContext(), found->name));
+      chip = *found;
+    }
+  }
+  valid &= !info.failed;
+}
+
+void RequestReader::readAttributes(Fields &op, Member &member) {
+  MLIRContext *context = module.getContext();
+  auto add = [&](StringRef key, StringRef type, const json::Value *value,
+                 const json::Value *nulls) {
+    if (nulls && nulls->getAsNull())
+      nulls = nullptr;
+    bool any = !nulls && (!value || value->getAsNull());
+    Attribute decoded =
+        any ? UnitAttr::get(context)
+            : decode(context, type, value ? *value : nullptr, nulls);
+    member.attributes.push_back({StringAttr::get(context, key),
+                                 decoded ? decoded : UnitAttr::get(context)});
+    return static_cast<bool>(decoded);
+  };
+  for (auto [index, entry] : llvm::enumerate(op.list("attr_info_desc"))) {
+    Fields info = op.nested(entry, "attribute " + Twine(index));
+    info.require({"name", "dtype"});
+    StringRef type = info.string("dtype").value_or("");
+    if (!add(info.string("name").value_or(""), type, info.find("value"),
+             info.find("value_null_desc")))
+      info.expect("value", "a " + type);
+    valid &= !info.failed;
+  }
+  if (!member.attributes.empty())
+    return;
+  ArrayRef<json::Value> nulls = op.list("attr_desc_null_desc");
+  for (auto [index, value] : llvm::enumerate(op.list("attr_desc")))
+    if (!add("", guessTypeName(value), &value,
+             index < nulls.size() ? &nulls[index] : nullptr))
+      op.expect("attr_desc",
+                "numbers, strings, flags and lists of one of them");
+}
+
+FailureOr<TensorDescAttr> RequestReader::read(Fields &entry, bool isOutput,
+                                              const Member &member) {
+  FailureOr<TensorDescAttr> desc = readDesc(
+      entry, isOutput, {member.type, findRnnSizes(member.attributes), chip});
+  if (succeeded(desc) && !allowsL1 && desc->getL1() &&
+      desc->getL1().getFusion())
+    entry.expect("L1_fusion_type",
+                 "-1, since SocInfo has l1Fusion off or l2Fusion on");
+  valid &= !entry.failed;
+  if (entry.failed)
+    return failure();
+  return desc;
+}
+
+static bool isAbsent(const Fields &entry) {
+  const json::Value *shape = entry.find("shape");
+  return shape ? *shape == "NULL" : entry.find("is_null_output") != nullptr;
+}
+
+void RequestReader::readInputs(Fields &op, Member &member) {
+  std::optional<int64_t> variadic;
+  for (auto [index, value] : llvm::enumerate(op.list("input_desc"))) {
+    Fields entry = op.nested(value, "input " + Twine(index));
+    std::optional<int64_t> previous =
+        std::exchange(variadic, entry.integer("dyn_index"));
+    if (isAbsent(entry)) {
+      member.inputs.push_back({ParamKind::Optional});
+      continue;
+    }
+    StringRef edge = entry.string("name").value_or("");
+    FailureOr<TensorDescAttr> desc = read(entry, /*isOutput=*/false, member);
+    if (failed(desc))
+      continue;
+    if (!variadic || variadic != previous || member.inputs.empty())
+      member.inputs.push_back(
+          {variadic ? ParamKind::Variadic : ParamKind::Required});
+    auto source = edges.find(edge);
+    if (source == edges.end() || desc->hasValue()) {
+      member.inputs.back().tensors.push_back(assembler.newTensor(*desc));
+      continue;
+    }
+    TensorDescAttr written = source->second.desc;
+    if (written.getDataType() != desc->getDataType())
+      entry.expect("data_type",
+                   Twine(stringifyDataType(written.getDataType())) + ", as '" +
+                       edge + "' is written");
+    valid &= !entry.failed;
+    readInside.insert(source->second.buffer);
+    member.inputs.back().tensors.push_back(
+        {*desc, source->second.buffer, source->second.offset});
+  }
+}
+
+void RequestReader::readOutputs(Fields &op, Member &member) {
+  std::optional<int64_t> position;
+  for (auto [index, value] : llvm::enumerate(op.list("output_desc"))) {
+    Fields entry = op.nested(value, "output " + Twine(index));
+    std::optional<int64_t> previous =
+        std::exchange(position, entry.integer("output_index"));
+    if (isAbsent(entry)) {
+      member.outputs.push_back({ParamKind::Optional});
+      position.reset();
+      continue;
+    }
+    StringRef edge = entry.string("name").value_or("");
+    FailureOr<TensorDescAttr> desc = read(entry, /*isOutput=*/true, member);
+    if (failed(desc)) {
+      position.reset();
+      continue;
+    }
+    // An output is listed once for each use.
+    if (!position || position != previous)
+      member.outputs.push_back(
+          {desc->getNullOutput() ? ParamKind::Optional : ParamKind::Required,
+           {assembler.newTensor(*desc)}});
+    const LaunchTensor &tensor = member.outputs.back().tensors.front();
+    if (!edge.empty())
+      edges[edge] = tensor;
+    if (edge.ends_with(":out"))
+      readOutside.insert(tensor.buffer);
+  }
+}
+
+void RequestReader::readOperator(const json::Value &value, size_t index) {
+  const json::Object *object = value.getAsObject();
+  StringRef node = object ? object->getString("name").value_or("") : "";
+  Fields op = request.nested(value, node.empty() ? "op " + std::to_string(index)
+                                                 : ("op '" + node + "'").str());
+  op.require({"type"});
+  StringRef type = op.string("type").value_or("");
+  // The members describe their inputs more exactly than these entries do.
+  if (type == "Data")
+    return;
+  Builder &builder = assembler.builder;
+  Member member{type.str(),
+                node.empty()
+                    ? request.loc
+                    : NameLoc::get(builder.getStringAttr(node), request.loc)};
+  StringRef pattern = op.string("pattern").value_or("");
+  member.pattern = symbolizeFusionPattern(pattern);
+  if (!member.pattern && !pattern.empty())
+    member.impl.set("pattern", builder.getStringAttr(pattern));
+  for (StringRef key : {"func_name", "module_name", "py_module_path",
+                        "op_impl_mode", "extra_params"})
+    if (StringRef stated = op.string(key).value_or(""); !stated.empty())
+      member.impl.set(key, builder.getStringAttr(stated));
+  for (StringRef key :
+       {"is_dynamic_impl", "dyn_flag", "_is_custom_op", "int64mode"})
+    if (std::optional<bool> stated = op.flag(key))
+      member.impl.set(key, builder.getBoolAttr(*stated));
+  readAttributes(op, member);
+  readInputs(op, member);
+  readOutputs(op, member);
+  valid &= !op.failed;
+  members.push_back(std::move(member));
+}
+
+LaunchOp RequestReader::create(Member &member) {
+  assembler.builder.setLoc(member.loc);
+  LaunchOp launch = assembler.createLaunch(member.type, member.inputs,
+                                           member.outputs, member.attributes);
+  launch.setPattern(member.pattern);
+  if (!member.impl.empty())
+    launch->setAttr(TbeDialect::kImplAttr,
+                    member.impl.getDictionary(module.getContext()));
+  return launch;
+}
+
+void RequestReader::createGroup() {
+  SmallVector<LaunchParam> inputs, outputs;
+  for (const Member &member : members) {
+    for (const LaunchParam &param : member.inputs)
+      for (const LaunchTensor &tensor : param.tensors)
+        if (!readInside.contains(tensor.buffer))
+          inputs.push_back({ParamKind::Required, {tensor}});
+    for (const LaunchParam &param : member.outputs)
+      for (const LaunchTensor &tensor : param.tensors)
+        if (!readInside.contains(tensor.buffer) ||
+            readOutside.contains(tensor.buffer))
+          outputs.push_back({ParamKind::Required, {tensor}});
+  }
+  LaunchOp group = assembler.createLaunch(name, inputs, outputs);
+  assembler.builder.createBlock(&group.getMembers());
+  for (Member &member : members)
+    create(member);
+}
+
+LogicalResult RequestReader::run() {
+  request.require({"op_list"});
+  readSocInfo();
+  for (auto [index, op] : llvm::enumerate(request.list("op_list")))
+    readOperator(op, index);
+  if (members.empty())
+    request.expect("op_list", "at least one operator");
+  if (!valid || request.failed)
+    return failure();
+  if (members.size() > 1) {
+    createGroup();
+    return success();
+  }
+  if (!name.empty())
+    members.front().impl.set("fusion_op_name",
+                             assembler.builder.getStringAttr(name));
+  create(members.front());
+  return success();
+}
+
+OwningOpRef<ModuleOp> tbe::importOpJson(llvm::MemoryBufferRef file,
+                                        MLIRContext &context) {
+  return importEntries(file, context, [](Fields &request, ModuleOp module) {
+    return RequestReader(request, module).run();
+  });
+}

@@ -1,0 +1,52 @@
+// What tbe-compile, tbe-run and tbe-translate share: flags and diagnostics.
+
+#ifndef TBE_TOOLS_DRIVER_H
+#define TBE_TOOLS_DRIVER_H
+
+#include "tbe/Compiler/Compiler.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace tbe {
+
+/// `--help` lists only the flags in this category.
+llvm::cl::OptionCategory &flagCategory();
+
+/// The flags that say what a model is compiled for.
+struct ModelFlags {
+  ModelFlags();
+
+  llvm::cl::opt<std::string> socVersion, inputShape;
+};
+
+/// The flags that say how.
+struct CompileFlags : ModelFlags {
+  CompileFlags();
+
+  CompileOptions options() const;
+
+  llvm::cl::opt<PrecisionMode> precisionMode;
+  llvm::cl::opt<FormatStrategy> strategy;
+};
+
+/// `text` with the control characters escaped, for a terminal.
+std::string printable(llvm::StringRef text);
+
+/// Parses the command line, with ATC's underscores too, and owns a context
+/// whose diagnostics go to standard error.
+class Driver {
+public:
+  Driver(int argc, char **argv, llvm::StringRef overview);
+
+  /// Reports an error that has no place in a model, and gives the exit code.
+  int fail(const llvm::Twine &message);
+
+  /// Checks the chip's name, and parses `--input-shape`.
+  mlir::FailureOr<InputShapes> check(const ModelFlags &flags);
+
+  mlir::MLIRContext context;
+};
+
+} // namespace tbe
+
+#endif // TBE_TOOLS_DRIVER_H

@@ -1,0 +1,46 @@
+#include "Driver.h"
+
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+using namespace tbe;
+namespace cl = llvm::cl;
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  cl::cat category(flagCategory());
+  cl::opt<std::string> model(cl::Positional, cl::Required,
+                             cl::desc("<model .onnx, .mlir or .mlirbc>"),
+                             category);
+  cl::opt<std::string> folder("o", cl::Required,
+                              cl::desc("The folder to write"),
+                              cl::value_desc("folder"), category);
+  cl::opt<bool> planOnly("plan-only", cl::desc("Write only report.json"),
+                         category);
+  cl::opt<HostCpu> hostCpu(
+      "host-env-cpu",
+      cl::desc("The CPU that will run model.o (default: this one)"),
+      cl::values(
+          clEnumValN(HostCpu::X86, "x86_64", "Intel and AMD"),
+          clEnumValN(HostCpu::AArch64, "aarch64", "Kunpeng and other Arm")),
+      category);
+  CompileFlags flags;
+  Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
+
+  FailureOr<InputShapes> shapes = driver.check(flags);
+  if (failed(shapes))
+    return 1;
+  OwningOpRef<ModuleOp> module = loadModel(model, driver.context, *shapes);
+  if (!module)
+    return 1;
+  CompileOptions options = flags.options();
+  options.hostCpu = hostCpu;
+  options.planOnly = planOnly;
+  FailureOr<Report> report = compile(*module, options, folder);
+  if (failed(report))
+    return 1;
+  report->printSummary(llvm::outs());
+  llvm::outs() << "Wrote " << printable(folder)
+               << "; its report.json has the reason for each decision.\n";
+  return 0;
+}

@@ -1,0 +1,16 @@
+#include "tbe/Compiler/Pipeline.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+
+int main(int argc, char **argv) {
+  mlir::registerCanonicalizerPass();
+  mlir::registerCSEPass();
+  tbe::registerPasses();
+  mlir::DialectRegistry registry;
+  tbe::registerDialects(registry);
+  registry.insert<mlir::arith::ArithDialect>();
+  return mlir::asMainReturnCode(mlir::MlirOptMain(
+      argc, argv, "Runs passes on the tbe dialect\n", registry));
+}

@@ -1,0 +1,158 @@
+#include "Driver.h"
+#include "tbe/Execution/CompiledModel.h"
+#include "tbe/Layout/Cast.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+
+#include <numeric>
+#include <random>
+
+using namespace mlir;
+using namespace tbe;
+namespace cl = llvm::cl;
+namespace fs = llvm::sys::fs;
+
+namespace {
+enum class Route : uint8_t { Binary, SingleOperator };
+
+struct Flags : CompileFlags {
+  cl::cat category{flagCategory()};
+  cl::opt<std::string> model{cl::Positional, cl::Required,
+                             cl::desc("<model or compiled folder>"), category};
+  cl::list<std::string> inputs{"input", cl::value_desc("file.npy"), category,
+                               cl::desc("Once for each input, in the model's "
+                                        "order (default: seeded random)")};
+  cl::opt<std::string> outputFolder{
+      "output-dir", cl::desc("Write output_0.npy and so on there"),
+      cl::value_desc("folder"), category};
+  cl::opt<std::string> trace{
+      "trace", cl::desc("Write a line of JSON for each kernel that runs"),
+      cl::value_desc("file"), category};
+  cl::opt<Route> route{
+      "launch-route",
+      cl::desc("How fused groups are launched (default: binary)"), category,
+      cl::values(
+          clEnumValN(Route::Binary, "binary", "as one kernel"),
+          clEnumValN(Route::SingleOperator, "single-op", "member by member"))};
+};
+} // namespace
+
+/// Floats in [0, 1), and integers that are 0 or 1.
+static absl::StatusOr<std::vector<Array>>
+randomInputs(const ModelSignature &signature) {
+  std::mt19937 random(
+      0); // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::vector<Array> inputs;
+  for (const ModelPort &port : signature.inputs) {
+    if (!isCastable(port.dtype))
+      return invalid("cannot make random ", port.dtype, " for '", port.name,
+                     "'; pass --input");
+    TBE_ASSIGN_OR_RETURN(Array input, Array::zeros(port.dtype, port.shape));
+    std::vector<float> values(numElements(port.shape));
+    for (float &value : values)
+      value = isFloat(port.dtype) ? static_cast<float>(random() >> 8) * 0x1p-24F
+                                  : static_cast<float>(random() & 1);
+    castElements(DataType::Float32, values.data(), port.dtype,
+                 input.bytes.data(), std::ssize(values));
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
+static void printOutput(const ModelPort &port, const Array &output) {
+  llvm::outs() << llvm::formatv("  {0,-12} {1} {2}", printable(port.name),
+                                stringifyDataType(port.dtype),
+                                stringifyShape(port.shape));
+  if (isCastable(port.dtype) && !output.bytes.empty()) {
+    std::vector<double> values(numElements(port.shape));
+    castElements(port.dtype, output.bytes.data(), DataType::Float64,
+                 values.data(), std::ssize(values));
+    auto [least, most] = std::ranges::minmax(values);
+    llvm::outs() << llvm::format(", min %.4g, max %.4g, mean %.4g", least, most,
+                                 std::reduce(values.begin(), values.end()) /
+                                     static_cast<double>(values.size()));
+  }
+  llvm::outs() << "\n";
+}
+
+static absl::Status writeOutputs(const std::string &folder,
+                                 ArrayRef<Array> outputs) {
+  if (std::error_code error = fs::create_directories(folder))
+    return invalid("cannot write '", folder, "': ", error.message());
+  for (auto [index, output] : llvm::enumerate(outputs))
+    TBE_RETURN_IF_ERROR(
+        writeNpy(folder + "/output_" + std::to_string(index) + ".npy", output));
+  return absl::OkStatus();
+}
+
+static int run(Driver &driver, const Flags &flags, StringRef folder,
+               std::vector<Array> inputs) {
+  llvm::Expected<CompiledModel> model = CompiledModel::load(folder);
+  if (!model)
+    return driver.fail(llvm::toString(model.takeError()));
+  const ModelSignature &signature = model->signature();
+  if (absl::StatusOr<Chip> chip = Chip::find(flags.socVersion);
+      chip.ok() && chip->name != signature.socVersion)
+    return driver.fail("the model was compiled for " + signature.socVersion +
+                       ", not " + chip->name);
+  if (flags.inputs.empty()) {
+    absl::StatusOr<std::vector<Array>> random = randomInputs(signature);
+    if (!random.ok())
+      return driver.fail(messageOf(random.status()));
+    inputs = *std::move(random);
+  }
+
+  llvm::Expected<std::vector<Array>> outputs = model->runOnHostDevice(
+      inputs, {flags.route == Route::Binary, flags.trace});
+  if (!outputs)
+    return driver.fail(llvm::toString(outputs.takeError()));
+  if (!flags.outputFolder.empty())
+    if (absl::Status status = writeOutputs(flags.outputFolder, *outputs);
+        !status.ok())
+      return driver.fail(messageOf(status));
+  llvm::outs() << "Outputs of the host device (this CPU, not an NPU)"
+               << (flags.inputs.empty() ? ", for seeded random inputs" : "")
+               << "\n";
+  for (auto [port, output] : llvm::zip_equal(signature.outputs, *outputs))
+    printOutput(port, output);
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  Flags flags;
+  Driver driver(
+      argc, argv,
+      "Runs a model on the host device, which stands in for an Ascend NPU\n");
+  FailureOr<InputShapes> shapes = driver.check(flags);
+  if (failed(shapes))
+    return 1;
+  std::vector<Array> inputs;
+  for (const std::string &path : flags.inputs) {
+    absl::StatusOr<Array> input = readNpy(path);
+    if (!input.ok())
+      return driver.fail(messageOf(input.status()));
+    shapes->ofData.push_back(input->shape);
+    inputs.push_back(*std::move(input));
+  }
+  if (fs::is_directory(flags.model))
+    return run(driver, flags, flags.model, std::move(inputs));
+
+  SmallString<128> folder;
+  if (std::error_code error = fs::createUniqueDirectory("tbe-run", folder))
+    return driver.fail("cannot create a temporary folder: " + error.message());
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = fs::remove_directories(folder); });
+  OwningOpRef<ModuleOp> module =
+      loadModel(flags.model, driver.context, *shapes);
+  if (!module)
+    return 1;
+  FailureOr<Report> report = compile(*module, flags.options(), folder);
+  if (failed(report))
+    return 1;
+  report->printSummary(llvm::outs());
+  llvm::outs().flush();
+  return run(driver, flags, folder, std::move(inputs));
+}
