@@ -178,14 +178,19 @@ absl::StatusOr<ShapeRange> tbe::storageRange(const Layout &layout,
         static_cast<double>(range[i].max.value_or(INT64_MAX) - range[i].min) +
         1;
   }
+  ShapeRange valid(range.begin(), range.end());
+  // No valid shape has more than four channels in C04.
+  if (size_t c = names.find('C');
+      how == Regrouping::MergeHW && c != std::string::npos)
+    valid[c].max = std::min<int64_t>(valid[c].max.value_or(4), 4);
   if (uneven.empty())
-    return rangeFromCorners(layout, range);
+    return rangeFromCorners(layout, valid);
   constexpr double kMostCombinations = 1 << 16;
   if (combinations > kMostCombinations)
     return widestRange(storage);
 
   std::optional<ShapeRange> hull;
-  enumerate(layout, ShapeRange(range.begin(), range.end()), uneven, hull);
+  enumerate(layout, valid, uneven, hull);
   if (!hull)
     return invalid("no shape within ", stringifyRange(range),
                    " can be stored as ", layout.storage);

@@ -98,15 +98,6 @@ static Padding applyRule(PaddingRule rule, ArrayRef<Form> operands) {
   return Anything;
 }
 
-void ElementwiseOp::build(OpBuilder &builder, OperationState &state,
-                          ElementwiseKind kind, ValueRange inputs,
-                          ArrayRef<float> params) {
-  build(builder, state,
-        UnrankedTensorType::get(getElementTypeOrSelf(inputs.front())), kind,
-        inputs, params.empty() ? nullptr : builder.getDenseF32ArrayAttr(params),
-        nullptr);
-}
-
 LogicalResult ElementwiseOp::verify() {
   const KindInfo &info = infoOf(getKind());
   ArrayRef<float> params = getParams().value_or(ArrayRef<float>());

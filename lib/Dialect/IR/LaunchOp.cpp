@@ -43,9 +43,9 @@ void LaunchOp::build(OpBuilder &builder, OperationState &state, StringRef type,
   }
   properties.attr_names = builder.getArrayAttr(names);
   properties.attr_values = builder.getArrayAttr(values);
+  ValueRange segments[] = {buffers, offsets, dims};
   for (auto [size, operands] :
-       llvm::zip_equal(properties.operandSegmentSizes,
-                       ArrayRef<ValueRange>{buffers, offsets, dims})) {
+       llvm::zip_equal(properties.operandSegmentSizes, segments)) {
     size = static_cast<int32_t>(operands.size());
     state.addOperands(operands);
   }

@@ -11,6 +11,9 @@ class Tbe_Attr<string name, string attrMnemonic, list<Trait> traits = []>
 
 class Tbe_Optional<string type> : OptionalParameter<"std::optional<" # type # ">">;
 def Tbe_Flag : DefaultValuedParameter<"bool", "false">;
+def Tbe_OptionalFlag : Tbe_Optional<"bool"> {
+  let printer = "$_printer << *$_self";
+}
 def Tbe_OptionalDims : OptionalParameter<"::mlir::DenseI64ArrayAttr">;
 
 def Tbe_RangeAttr : Tbe_Attr<"Range", "range"> {
@@ -153,8 +156,8 @@ def Tbe_TensorDescAttr : Tbe_Attr<"TensorDesc", "tensor_desc"> {
     OptionalParameter<"::tbe::SliceAttr">:$slice,
     OptionalParameter<"::tbe::L1Attr">:$l1,
     Tbe_Optional<"::tbe::AtomicKind">:$atomic,
-    Tbe_Optional<"bool">:$from_const,
-    Tbe_Optional<"bool">:$first_layer,
+    Tbe_OptionalFlag:$from_const,
+    Tbe_OptionalFlag:$first_layer,
     Tbe_Flag:$null_output,
     Tbe_Flag:$placeholder_shape,
     Tbe_Flag:$list_shapes);

@@ -90,8 +90,6 @@ def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
     %z = tbe.elementwise <Add> %y, %b : (tensor<8x4xf32>, tensor<4xf32>) -> tensor<8x4xf32>
     ```
   }];
-  let builders = [OpBuilder<(ins "ElementwiseKind":$kind, "::mlir::ValueRange":$inputs,
-                                 CArg<"::llvm::ArrayRef<float>", "{}">:$params)>];
   let hasVerifier = 1;
   let hasCanonicalizer = 1;
 }

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED CONFIG)
+find_program(TBE_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+set(TBE_TEST_PYTHON python3 CACHE STRING "A Python that has test/requirements.txt")
+
+tbe_add_executable(tbe-unit-tests
+  Unit/CastTest.cpp Unit/GoldenTest.cpp Unit/HostDeviceTest.cpp Unit/KernelsTest.cpp
+  Unit/LayoutTest.cpp Unit/NamesTest.cpp
+  PRIVATE TbeHostDevice TbeKernels TbeRuntime TbeTarget GTest::gmock_main)
+target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
+
+tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
+  Unit/DescRoundTripTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
+  PRIVATE TbeCompiler GTest::gmock_main)
+# The two solvers are private to their library.
+target_include_directories(tbe-mlir-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+
+add_test(NAME unit COMMAND tbe-unit-tests --gtest_brief=1)
+add_test(NAME mlir-unit COMMAND tbe-mlir-unit-tests --gtest_brief=1)
+add_test(NAME lit COMMAND ${TBE_LIT} --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_SOURCE_DIR}
+  --param build=${PROJECT_BINARY_DIR} --param llvm_tools=${LLVM_TOOLS_BINARY_DIR})
+add_test(NAME numeric COMMAND ${TBE_TEST_PYTHON} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(numeric PROPERTIES ENVIRONMENT TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

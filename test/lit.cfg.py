@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import lit.formats
+
+build = Path(lit_config.params["build"])
+
+config.name = "tbe"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.test_source_root = str(Path(__file__).parent)
+config.test_exec_root = str(build / "test")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), lit_config.params["llvm_tools"], os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%{build}", str(build)),
+    ("%{docs}", str(Path(__file__).resolve().parent.parent / "docs")),
+]
+
+if data := os.environ.get("TBE_TEST_DATA"):
+    config.available_features.add("test-data")
+    config.substitutions.append(("%{data}", data))
