@@ -109,6 +109,11 @@ absl::StatusOr<std::string> detail::nameDims(const Layout &layout,
     return invalid("L7: origin format ", layout.origin, " names ", named.size(),
                    " axes, but the tensor has rank ", rank,
                    "; use ND for unnamed axes");
+  if (size_t stored = axisNames(layout.storage).size();
+      named.empty() && stored != 0 && rank > stored)
+    return invalid("L7: storage format ", layout.storage, " names ", stored,
+                   " axes, but the tensor has rank ", rank,
+                   "; use ND for unnamed axes");
   if (!layout.axes.empty() && layout.axes.size() != rank)
     return invalid("L8: axes \"", layout.axes, "\" name ", layout.axes.size(),
                    " dims, but the tensor has rank ", rank,
@@ -150,6 +155,13 @@ absl::StatusOr<Geometry> Geometry::create(const Layout &layout,
   }
   geometry.regrouped = geometry.extent;
   TBE_RETURN_IF_ERROR(geometry.regroup());
+  for (char letter : geometry.names)
+    if (Axis axis = axisOf(letter);
+        axis != B && geometry.extent[axis] > 1 && !geometry.recipe.uses(axis))
+      return invalid("L16: ", layout.storage, " has no room for axis ",
+                     std::string(1, letter), ", which is ",
+                     geometry.extent[axis],
+                     "; make it 1 or use another format");
   return geometry;
 }
 
@@ -288,11 +300,6 @@ absl::StatusOr<ElementMap> Geometry::elementMap() const {
   if (recipe.placement == Placement::KnownForC0Of16 && c0 != 16)
     return invalid("where ", layout.storage,
                    " puts each element is established only for C0 = 16");
-  for (char letter : names)
-    if (Axis axis = axisOf(letter);
-        axis != B && extent[axis] > 1 && !recipe.uses(axis))
-      return invalid(layout.storage, " has no room for axis ", letter,
-                     ", which must be 1 but is ", extent[axis]);
 
   ElementMap map;
   Shape strides = rowMajorStrides(shape);

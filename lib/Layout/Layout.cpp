@@ -74,9 +74,13 @@ absl::Status tbe::verifyLayout(const Layout &layout) {
     return invalid("L6: ", layout.storage,
                    layout.rnn ? " takes no RNN sizes; remove them"
                               : " needs the input and hidden size; add them");
-  if (layout.rnn && std::min({layout.rnn->input, layout.rnn->hidden,
-                              layout.rnn->state.value_or(1)}) < 1)
-    return invalid("L6: an RNN size is below 1; use positive sizes");
+  RnnSizes sizes = layout.rnn.value_or(RnnSizes{});
+  for (auto [name, size] : {std::pair{"input", sizes.input},
+                            {"hidden", sizes.hidden},
+                            {"state", sizes.state.value_or(1)}})
+    if (size < 1)
+      return invalid("L6: the RNN ", name, " size is ", size,
+                     "; use 1 or more");
   return absl::OkStatus();
 }
 
@@ -164,7 +168,8 @@ absl::StatusOr<ShapeRange> tbe::storageRange(const Layout &layout,
     return rangeFromCorners(layout, range);
 
   // Groups and gates can make storage shrink as N or C grows.
-  Regrouping how = findRecipe(layout.storage)->regrouping;
+  const Recipe &recipe = *findRecipe(layout.storage);
+  Regrouping how = recipe.regrouping;
   bool monotonic = how == Regrouping::None || how == Regrouping::MergeHW ||
                    (how == Regrouping::Groups && layout.groups == 1);
   TBE_ASSIGN_OR_RETURN(std::string names, nameDims(layout, shape.size()));
@@ -179,10 +184,15 @@ absl::StatusOr<ShapeRange> tbe::storageRange(const Layout &layout,
         1;
   }
   ShapeRange valid(range.begin(), range.end());
-  // No valid shape has more than four channels in C04.
-  if (size_t c = names.find('C');
-      how == Regrouping::MergeHW && c != std::string::npos)
-    valid[c].max = std::min<int64_t>(valid[c].max.value_or(4), 4);
+  // No valid shape exceeds what L11 and L16 allow.
+  for (size_t i = 0; i < shape.size(); ++i) {
+    Axis axis = axisOf(names[i]);
+    if (how == Regrouping::MergeHW ? axis != C : axis == B || recipe.uses(axis))
+      continue;
+    int64_t most = how == Regrouping::MergeHW ? 4 : 1;
+    valid[i].max =
+        std::clamp(most, valid[i].min, valid[i].max.value_or(INT64_MAX));
+  }
   if (uneven.empty())
     return rangeFromCorners(layout, valid);
   constexpr double kMostCombinations = 1 << 16;

@@ -1,7 +1,7 @@
 // RUN: tbe-opt %s --split-input-file --verify-diagnostics --mlir-print-local-scope \
 // RUN:   | FileCheck %s
 
-// Rules L1 to L15 of docs/descriptor.md. A case with a CHECK is the nearest valid layout.
+// Rules L1 to L16 of docs/descriptor.md. A case with a CHECK is the nearest valid layout.
 
 func.func private @l1_depth_would_be_dropped() attributes {
   // expected-error @+1 {{L1: NCDHW cannot be stored as NC1HWC0; a 3-D format (with D) pairs only with another}}
@@ -110,7 +110,7 @@ func.func private @l6_rnn_sizes_on_a_matrix() attributes {
 // -----
 
 func.func private @l6_empty_state() attributes {
-  // expected-error-re @+1 {{L6: {{.*}}use positive sizes}}
+  // expected-error @+1 {{L6: the RNN state size is 0; use 1 or more}}
   case = #tbe.layout<ND as FRACTAL_ZN_RNN, c0 = 16, rnn = [20, 33, 0]>}
 
 // -----
@@ -131,6 +131,12 @@ func.func private @l7_rank_26(
 // CHECK-SAME: tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf16, #tbe.layout<ND>>
 func.func private @l7_rank_25(
   tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf16, #tbe.layout<ND>>)
+
+// -----
+
+func.func private @l7_nd_has_more_dims_than_its_storage_names(
+  // expected-error @+1 {{L7: storage format NHWC names 4 axes, but the tensor has rank 5}}
+  tensor<2x3x4x5x6xf16, #tbe.layout<ND as NHWC>>)
 
 // -----
 
@@ -276,6 +282,18 @@ func.func private @l15_no_shape_in_the_range_is_valid(
 // CHECK-SAME: tensor<?x0xf16, #tbe.layout<ND, range = [0:?, 0]>>
 func.func private @l15_a_dim_may_be_empty(
   tensor<?x0xf16, #tbe.layout<ND, range = [0:?, 0]>>)
+
+// -----
+
+func.func private @l16_lstm_weight_with_a_height(
+  // expected-error @+1 {{L16: FRACTAL_ZN_LSTM has no room for axis H, which is 3; make it 1 or use another format}}
+  tensor<64x32x3x3xf16, #tbe.layout<NCHW as FRACTAL_ZN_LSTM>>)
+
+// -----
+
+func.func private @l16_depthwise_filter_with_channels(
+  // expected-error @+1 {{L16: C1HWC0 has no room for axis C, which is 8}}
+  tensor<32x8x3x3xf16, #tbe.layout<NCHW as C1HWC0, c0 = 16>>)
 
 // -----
 

@@ -93,6 +93,15 @@ TEST(StorageRange, FollowsTheBounds) {
             "72:72,1:4,16:16,16:16");
 }
 
+TEST(StorageRange, LeavesOutShapesThatHaveNoRoom) {
+  EXPECT_EQ(storedRange({NCHW, C1HWC0, 16}, "32:32,1:8,3:3,3:3"),
+            "2:2,3:3,3:3,16:16");
+  EXPECT_EQ(storedRange({NCHW, FRACTAL_ZN_LSTM}, "64:64,32:32,1:?,1:3"),
+            "2:2,4:4,16:16,16:16");
+  EXPECT_FALSE(
+      storageRange({NCHW, C1HWC0, 16}, *parseRange("32,2:8,3,3")).ok());
+}
+
 TEST(ByteSize, CountsBitsAndTheSpareBlock) {
   EXPECT_EQ(*byteSize({3}, DataType::Int4), 2);
   EXPECT_EQ(*byteSize({}, DataType::Float32), 4);
