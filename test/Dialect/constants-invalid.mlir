@@ -117,3 +117,25 @@ func.func @weight_outside_the_file() {
   tbe.weight %0 at 0 : tensor<8xf32>
   return
 }
+
+// -----
+
+func.func @weights_overlap() {
+  %w = tbe.weights 64 {
+    %0 = tbe.constant dense<1.0> : tensor<8xf32>
+    tbe.weight %0 at 0 : tensor<8xf32>
+    // expected-error @+1 {{starts at 31, before the previous weight ends at 32}}
+    tbe.weight %0 at 31 : tensor<8xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @weights_hold_another_op() {
+  %w = tbe.weights 64 {
+    // expected-error @+1 {{cannot be in a tbe.weights}}
+    %0 = tbe.arena 4
+  }
+  return
+}

@@ -61,6 +61,54 @@ func.func @attribute_nested_three_deep() {
 
 // -----
 
+func.func @list_of_two_types() {
+  // expected-error @+1 {{has an attribute that GE cannot hold}}
+  tbe.launch "Op" ins() outs() attrs(a = [1, 2.5 : f32])
+  return
+}
+
+// -----
+
+func.func @rows_of_two_types() {
+  // expected-error @+1 {{has an attribute that GE cannot hold}}
+  tbe.launch "Op" ins() outs() attrs(a = [[1], ["x"]])
+  return
+}
+
+// -----
+
+func.func @list_of_scalars_and_lists() {
+  // expected-error @+1 {{has an attribute that GE cannot hold}}
+  tbe.launch "Op" ins() outs() attrs(a = [1, [2]])
+  return
+}
+
+// -----
+
+func.func @repeated_attribute() {
+  // expected-error @+1 {{has two attributes named "a"}}
+  tbe.launch "Op" ins() outs() attrs("" = 1, "" = 2, a = 1, a = 2)
+  return
+}
+
+// -----
+
+func.func @empty_type() {
+  // expected-error @+1 {{needs the type of a GE operator}}
+  tbe.launch "" ins() outs()
+  return
+}
+
+// -----
+
+func.func @view() {
+  // expected-error @+1 {{cannot be on <view>, which runs no kernel}}
+  tbe.launch "Op" on <view> ins() outs()
+  return
+}
+
+// -----
+
 func.func @generic_form_without_buffers() {
   // expected-error @+1 {{needs a buffer and an offset for each of its 1 operands whose value is not given}}
   "tbe.launch"() <{
@@ -132,6 +180,30 @@ func.func @group_output_is_never_written(%b: !tbe.buffer) {
   tbe.launch "group" ins(%b[0] : #x) outs(%b[96] : #x) members {
     tbe.launch "Exp" ins(%b[0] : #x) outs(%b[32] : #x)
     tbe.launch "Neg" ins(%b[32] : #x) outs(%b[64] : #x)
+  }
+  return
+}
+
+// -----
+
+#x = #tbe.tensor_desc<8xf16, <ND>>
+#other = #tbe.tensor_desc<9xf16, <ND>>
+func.func @group_input_has_another_shape(%b: !tbe.buffer) {
+  // expected-error @+1 {{input 0 is 'tensor<9xf16>', but stands for a member's 'tensor<8xf16>'}}
+  tbe.launch "group" ins(%b[0] : #other) outs(%b[32] : #x) members {
+    tbe.launch "Exp" ins(%b[0] : #x) outs(%b[32] : #x)
+  }
+  return
+}
+
+// -----
+
+#x = #tbe.tensor_desc<8xf16, <ND>>
+#other = #tbe.tensor_desc<8xf32, <ND>>
+func.func @group_output_has_another_type(%b: !tbe.buffer) {
+  // expected-error @+1 {{output 0 is 'tensor<8xf32>', but stands for a member's 'tensor<8xf16>'}}
+  tbe.launch "group" ins(%b[0] : #x) outs(%b[32] : #other) members {
+    tbe.launch "Exp" ins(%b[0] : #x) outs(%b[32] : #x)
   }
   return
 }

@@ -62,3 +62,13 @@ func.func @group(%in: !tbe.buffer, %out: !tbe.buffer) {
   }
   return
 }
+
+// CHECK-LABEL: @group_packs_its_own_filter
+#packed = #tbe.tensor_desc<3x3x1x32xf16, <HWCN as FRACTAL_Z, c0 = 16, groups = 32>>
+#plain = #tbe.tensor_desc<3x3x1x32xf16, <HWCN>>
+func.func @group_packs_its_own_filter(%b: !tbe.buffer) {
+  tbe.launch "group" ins(%b[0] : #packed) outs() members {
+    tbe.launch "Op" ins(%b[16384] : #plain) outs()
+  }
+  return
+}

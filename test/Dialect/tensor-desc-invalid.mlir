@@ -1,7 +1,7 @@
 // RUN: tbe-opt %s --split-input-file --verify-diagnostics --mlir-print-local-scope \
 // RUN:   | FileCheck %s
 
-// Rules D1 to D16 of docs/descriptor.md. A case with a CHECK is the nearest valid descriptor.
+// Rules D1 to D18 of docs/descriptor.md. A case with a CHECK is the nearest valid descriptor.
 
 func.func private @d1_cann_lacks_the_type() attributes {
   // expected-error @+1 {{D1: CANN has no data type for 'i7'; use one such as f16, f32, i32 or ui8}}
@@ -224,6 +224,33 @@ func.func @d11_input_window_ends_with_the_tensor(%b: !tbe.buffer) {
 
 // -----
 
+#desc = #tbe.tensor_desc<8xf16, <ND>, slice = <offset = [100]>>
+func.func @d11_offset_without_a_window(%b: !tbe.buffer) {
+  // expected-error @+1 {{input 0: D11: on storage dim 0, 8 elements at offset 100 do not fit in 8}}
+  tbe.launch "Op" ins(%b[0] : #desc) outs()
+  return
+}
+
+// -----
+
+#desc = #tbe.tensor_desc<8xf16, <ND>, slice = <thread = [99]>>
+func.func @d11_thread_exceeds_the_tensor(%b: !tbe.buffer) {
+  // expected-error @+1 {{input 0: D11: on storage dim 0, a thread has 99 of 8 elements; shrink `thread`}}
+  tbe.launch "Op" ins(%b[0] : #desc) outs()
+  return
+}
+
+// -----
+
+#desc = #tbe.tensor_desc<8xf16, <ND>, slice = <offset = [5], thread = [4]>>
+func.func @d11_thread_leaves_the_tensor(%b: !tbe.buffer) {
+  // expected-error @+1 {{output 0: D11: on storage dim 0, 4 elements at offset 5 do not fit in 8}}
+  tbe.launch "Op" ins() outs(%b[0] : #desc)
+  return
+}
+
+// -----
+
 #desc = #tbe.tensor_desc<8xf16, <ND>, slice = <valid = [12], offset = [5]>>
 func.func @d11_output_leaves_its_enclosing_tensor(%b: !tbe.buffer) {
   // expected-error @+1 {{output 0: D11: on storage dim 0, 8 elements at offset 5 do not fit in 12}}
@@ -363,7 +390,7 @@ func.func private @d16_required_without_a_tensor() attributes {
 // -----
 
 func.func private @d16_optional_with_two_tensors() attributes {
-  // expected-error-re @+1 {{D16: {{.*}}optional parameter has 2 tensors}}
+  // expected-error @+1 {{D16: an optional parameter has 2 tensors}}
   case = #tbe.param<optional, <f16, <ND>>, <f16, <ND>>>}
 
 // -----
@@ -380,3 +407,31 @@ func.func @d16_empty_variadic() {
 // CHECK-SAME: #tbe.param<optional>
 func.func private @d16_optional_without_a_tensor() attributes {
   case = #tbe.param<optional>}
+
+// -----
+
+func.func private @d17_default_placement() attributes {
+  // expected-error @+1 {{D17: `placement` holds only defaults; remove it}}
+  case = #tbe.tensor_desc<8xf16, <ND>, placement = <ddr>>}
+
+// -----
+
+func.func private @d17_default_slice() attributes {
+  // expected-error @+1 {{D17: `slice` holds only defaults; remove it}}
+  case = #tbe.tensor_desc<8xf16, <ND>, slice = <>>}
+
+// -----
+
+func.func private @d17_default_l1() attributes {
+  // expected-error @+1 {{D17: `l1` holds only defaults; remove it}}
+  case = #tbe.tensor_desc<8xf16, <ND>, l1 = <>>}
+
+// -----
+
+#depth = #tbe.tensor_desc<8xf16, <ND>, l1 = <fusion = depth>>
+#breadth = #tbe.tensor_desc<8xf16, <ND>, l1 = <fusion = breadth>>
+func.func @d18_two_kinds_of_l1_fusion(%b: !tbe.buffer) {
+  // expected-error @+1 {{D18: its operands mix depth and breadth L1 fusion; use one of them}}
+  tbe.launch "Op" ins(%b[0] : #depth) outs(%b[32] : #breadth)
+  return
+}

@@ -140,13 +140,8 @@ void LaunchOp::getEffects(
     member.getEffects(effects);
 }
 
-/// Whether `value` is of a type that GE's attributes have. Unit is "any value".
-static bool isCallValue(Attribute value, int depth = 0) {
-  if (auto list = dyn_cast<ArrayAttr>(value))
-    return depth < 2 &&
-           llvm::all_of(
-               list,
-               [&](Attribute entry) { return isCallValue(entry, depth + 1); });
+/// Whether `value` is a number, flag, string or data type that GE has.
+static bool isCallScalar(Attribute value) {
   if (auto type = dyn_cast<TypeAttr>(value))
     return toDataType(type.getValue()).has_value();
   if (auto number = dyn_cast<FloatAttr>(value))
@@ -154,7 +149,52 @@ static bool isCallValue(Attribute value, int depth = 0) {
   if (auto number = dyn_cast<IntegerAttr>(value))
     return isCastable(
         toDataType(number.getType()).value_or(DataType::Undefined));
-  return isa<StringAttr, UnitAttr>(value);
+  return isa<StringAttr>(value);
+}
+
+/// Whether `value` is of a type that GE's attributes have: a scalar, a list of
+/// one type of them, or a list of such lists. Unit is "any value".
+static bool isCallValue(Attribute value) {
+  auto list = dyn_cast<ArrayAttr>(value);
+  if (!list)
+    return isa<UnitAttr>(value) || isCallScalar(value);
+  SmallVector<Attribute> scalars(list.getValue());
+  if (llvm::all_of(list, llvm::IsaPred<ArrayAttr>)) {
+    scalars.clear();
+    for (ArrayAttr row : list.getAsRange<ArrayAttr>())
+      llvm::append_range(scalars, row);
+  }
+  auto typeOf = [](Attribute scalar) {
+    auto typed = dyn_cast<TypedAttr>(scalar);
+    return typed ? typed.getType() : Type();
+  };
+  return llvm::all_of(scalars, isCallScalar) &&
+         llvm::all_equal(llvm::map_to_vector(scalars, typeOf));
+}
+
+static LogicalResult verifyAttributes(LaunchOp op) {
+  if (op.getAttrNames().size() != op.getAttrValues().size())
+    return op.emitOpError("needs a name for each attribute value");
+  DenseSet<StringAttr> names;
+  for (auto [name, value] : op.getCallAttributes()) {
+    if (!name.empty() && !names.insert(name).second)
+      return op.emitOpError("has two attributes named ") << name;
+    if (!isCallValue(value))
+      return op.emitOpError("has an attribute that GE cannot hold: ") << value;
+  }
+  return success();
+}
+
+static LogicalResult verifyL1Fusion(LaunchOp op) {
+  SmallVector<L1Fusion> kinds;
+  for (const LaunchTensor &tensor :
+       llvm::concat<LaunchTensor>(op.getInputTensors(), op.getOutputTensors()))
+    if (L1Attr l1 = tensor.desc.getL1(); l1 && l1.getFusion())
+      kinds.push_back(*l1.getFusion());
+  if (!llvm::all_equal(kinds))
+    return op.emitOpError("D18: its operands mix depth and breadth L1 fusion; "
+                          "use one of them");
+  return success();
 }
 
 static LogicalResult verifyParams(LaunchOp op, bool isOutput,
@@ -179,6 +219,10 @@ static LogicalResult verifyParams(LaunchOp op, bool isOutput,
 }
 
 LogicalResult LaunchOp::verify() {
+  if (getOpType().empty() && !isGroup())
+    return emitOpError("needs the type of a GE operator");
+  if (getEngine() == Engine::View)
+    return emitOpError("cannot be on <view>, which runs no kernel");
   int64_t unknownDims = 0;
   if (failed(verifyParams(*this, /*isOutput=*/false, unknownDims)) ||
       failed(verifyParams(*this, /*isOutput=*/true, unknownDims)))
@@ -196,11 +240,20 @@ LogicalResult LaunchOp::verify() {
     return emitOpError("has ")
            << getDims().size() << " dims for " << unknownDims
            << " unknown sizes in its origin shapes";
-  if (getAttrNames().size() != getAttrValues().size())
-    return emitOpError("needs a name for each attribute value");
-  for (Attribute value : getAttrValues())
-    if (!isCallValue(value))
-      return emitOpError("has an attribute that GE cannot hold: ") << value;
+  // Each member of a group has its own kind of L1 fusion.
+  return failure(failed(verifyAttributes(*this)) ||
+                 (!isGroup() && failed(verifyL1Fusion(*this))));
+}
+
+/// A group may store a tensor in another layout than its member does, so only
+/// the data type and the origin shape are compared.
+static LogicalResult verifyStandsFor(LaunchOp group, const Twine &operand,
+                                     TensorDescAttr own,
+                                     TensorDescAttr member) {
+  if (own.getTensor() != member.getTensor())
+    return group.emitOpError(operand)
+           << " is " << own.getTensor() << ", but stands for a member's "
+           << member.getTensor();
   return success();
 }
 
@@ -215,19 +268,33 @@ LogicalResult LaunchOp::verifyRegions() {
   if (members.empty() || members.getNumArguments() != 0 || !allPlain)
     return emitOpError("needs members that are launches of single operators");
 
-  size_t outside = llvm::count_if(traceMemberInputs(), std::logical_not<>());
-  if (getInputTensors().size() != outside)
+  SmallVector<LaunchTensor> reads, writes;
+  for (LaunchOp member : getMemberLaunches()) {
+    reads.append(member.getInputTensors());
+    writes.append(member.getOutputTensors());
+  }
+  SmallVector<TensorDescAttr> outside;
+  for (auto [read, source] : llvm::zip_equal(reads, traceMemberInputs()))
+    if (!source)
+      outside.push_back(read.desc);
+  if (getInputTensors().size() != outside.size())
     return emitOpError("has ")
            << getInputTensors().size() << " inputs, but its members read "
-           << outside << " tensors from outside";
-  for (const LaunchTensor &output : getOutputTensors()) {
-    auto writes = [&](LaunchOp member) {
-      return llvm::any_of(
-          member.getOutputTensors(),
-          [&](const LaunchTensor &own) { return own.hasAddressOf(output); });
-    };
-    if (llvm::none_of(getMemberLaunches(), writes))
+           << outside.size() << " tensors from outside";
+  for (auto [index, input] : llvm::enumerate(getInputTensors()))
+    if (failed(verifyStandsFor(*this, "input " + Twine(index), input.desc,
+                               outside[index])))
+      return failure();
+  for (auto [index, output] : llvm::enumerate(getOutputTensors())) {
+    auto last =
+        llvm::find_if(llvm::reverse(writes), [&](const LaunchTensor &write) {
+          return write.hasAddressOf(output);
+        });
+    if (last == writes.rend())
       return emitOpError("has an output that no member writes");
+    if (failed(verifyStandsFor(*this, "output " + Twine(index), output.desc,
+                               last->desc)))
+      return failure();
   }
   return success();
 }

@@ -80,6 +80,26 @@ LogicalResult FusedOp::verifyRegions() {
   return success();
 }
 
+LogicalResult WeightsOp::verifyRegions() {
+  if (getBody()->getNumArguments() != 0)
+    return emitOpError("needs a block without arguments");
+  uint64_t end = 0;
+  for (Operation &op : *getBody()) {
+    if (isa<ConstantOp, DeferredOp>(op))
+      continue;
+    auto weight = dyn_cast<WeightOp>(op);
+    if (!weight)
+      return op.emitOpError("cannot be in a tbe.weights, which holds only "
+                            "constants and their places");
+    if (weight.getOffset() < end)
+      return weight.emitOpError("starts at ")
+             << weight.getOffset() << ", before the previous weight ends at "
+             << end;
+    end = weight.getOffset() + storageBytes(weight.getValue());
+  }
+  return success();
+}
+
 LogicalResult WeightOp::verify() {
   if (!isConstant(getValue()))
     return emitOpError("needs a tbe.constant or a tbe.deferred");

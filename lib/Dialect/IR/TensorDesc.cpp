@@ -78,8 +78,10 @@ LogicalResult ParamAttr::verify(EmitErrorFn emitError, ParamKind kind,
                                 ArrayRef<TensorDescAttr> tensors) {
   if ((tensors.empty() && kind != ParamKind::Optional) ||
       (tensors.size() > 1 && kind != ParamKind::Variadic))
-    return emitError() << "D16: a " << stringifyParamKind(kind)
-                       << " parameter has " << tensors.size()
+    return emitError() << "D16: "
+                       << (kind == ParamKind::Optional ? "an " : "a ")
+                       << stringifyParamKind(kind) << " parameter has "
+                       << tensors.size()
                        << " tensors; only an optional one may have none, and "
                           "only a variadic one several";
   return success();
@@ -264,12 +266,24 @@ LogicalResult DescChecker::checkSliceRank(SliceAttr slice) const {
   return success();
 }
 
+/// The first key that says no more than its absence would.
+static StringRef findIdleKey(PlacementAttr place, SliceAttr slice, L1Attr l1) {
+  if (place && place.getSpace() == MemorySpace::DDR &&
+      place.getBase() == DdrBase::Workspace && place.getOffset() == 0)
+    return "placement";
+  if (slice && slice == SliceAttr::get(slice.getContext(), {}, {}, {}, {}, 0))
+    return "slice";
+  return l1 && l1 == L1Attr::get(l1.getContext(), {}, {}, {}, false, {}) ? "l1"
+                                                                         : "";
+}
+
 LogicalResult TensorDescAttr::verify(
     EmitErrorFn emitError, TensorType tensor, LayoutAttr layout, StringAttr,
     DenseI64ArrayAttr irregular, RangeAttr storageRange,
     std::optional<int64_t> cAxis, ConstAttr constant, RangeAttr valueRange,
-    PlacementAttr, SliceAttr slice, L1Attr, std::optional<AtomicKind>,
-    std::optional<bool>, std::optional<bool>, bool, bool placeholder, bool) {
+    PlacementAttr placement, SliceAttr slice, L1Attr l1,
+    std::optional<AtomicKind>, std::optional<bool>, std::optional<bool>, bool,
+    bool placeholder, bool) {
   if (!tensor || !layout)
     return emitError()
            << "D2: a descriptor lacks its shape or layout; give both";
@@ -285,6 +299,8 @@ LogicalResult TensorDescAttr::verify(
     return emitError()
            << "D5: `c_axis` is " << *cAxis
            << "; give it only as a size that differs from the shape's";
+  if (StringRef key = findIdleKey(placement, slice, l1); !key.empty())
+    return emitError() << "D17: `" << key << "` holds only defaults; remove it";
   return success();
 }
 
@@ -315,18 +331,31 @@ LogicalResult TensorDescAttr::verifyAll(EmitErrorFn emitError) const {
                 getNullOutput(), getPlaceholderShape(), getListShapes());
 }
 
-/// An input's window lies in the tensor, and an output in its window.
+/// An input's window lies in the tensor, and an output in its window. Without
+/// `valid`, the window is one thread's share or else the whole tensor.
 static LogicalResult verifyWindow(TensorDescAttr desc, EmitErrorFn emitError,
                                   bool isOutput) {
   SliceAttr slice = desc.getSlice();
   std::optional<Shape> storage = desc.getStorageShape();
-  if (!slice || !slice.getValid() || !storage)
+  if (!slice || !storage)
     return success();
+  // CANN stores a scalar as [1].
+  if (storage->empty())
+    storage = {1};
   for (auto [i, dim] : llvm::enumerate(*storage)) {
-    int64_t part = isOutput ? dim : slice.getValid()[i];
-    int64_t whole = isOutput ? slice.getValid()[i] : dim;
+    if (dim == kUnknownDim)
+      continue;
+    int64_t part = slice.getThread() ? slice.getThread()[i] : dim, whole = dim;
+    if (part > dim)
+      return emitError() << "D11: on storage dim " << i << ", a thread has "
+                         << part << " of " << dim
+                         << " elements; shrink `thread`";
+    if (DenseI64ArrayAttr valid = slice.getValid()) {
+      part = isOutput ? dim : valid[i];
+      whole = isOutput ? valid[i] : dim;
+    }
     int64_t offset = slice.getOffset() ? slice.getOffset()[i] : 0;
-    if (dim >= 0 && offset > whole - part)
+    if (offset > whole - part)
       return emitError() << "D11: on storage dim " << i << ", " << part
                          << " elements at offset " << offset
                          << " do not fit in " << whole

@@ -108,10 +108,12 @@ def Tbe_ScratchOp : Tbe_BufferOp<"scratch"> {
 def Tbe_WeightsOp : Tbe_BufferOp<"weights", [IsolatedFromAbove, NoTerminator, SingleBlock]> {
   let summary = "The contents of the weights file";
   let description = [{
-    The region holds constants, and a `tbe.weight` that places each.
+    The region holds constants, and a `tbe.weight` that places each, in order of
+    offset and without overlap.
   }];
   let regions = (region SizedRegion<1>:$contents);
   let assemblyFormat = "$bytes $contents attr-dict";
+  let hasRegionVerifier = 1;
 }
 
 def Tbe_WeightOp : Tbe_Op<"weight", [HasParent<"WeightsOp">]> {
