@@ -4,6 +4,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -11,7 +12,6 @@
 using namespace mlir;
 using namespace tbe;
 namespace cl = llvm::cl;
-namespace json = llvm::json;
 
 namespace {
 enum class Action : uint8_t {
@@ -27,16 +27,31 @@ enum class Action : uint8_t {
 static OwningOpRef<ModuleOp> read(Action action,
                                   std::unique_ptr<llvm::MemoryBuffer> file,
                                   MLIRContext &context,
-                                  const InputShapes &shapes) {
+                                  const InputShapes &shapes,
+                                  const std::optional<Chip> &chip) {
   if (action == Action::ImportOnnx)
     return importOnnx(*file, context, shapes);
   if (action == Action::ImportOpJson)
-    return importOpJson(*file, context);
+    return importOpJson(*file, context, chip);
   if (action == Action::ImportSingleOpJson)
-    return importSingleOpJson(*file, context);
+    return importSingleOpJson(*file, context, chip);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
   return parseSourceFile<ModuleOp>(sources, &context);
+}
+
+static LogicalResult setChip(ModuleOp module, const Chip &chip) {
+  if (module->hasAttr(TbeDialect::kTargetAttr)) {
+    FailureOr<Chip> own = lookupChip(module);
+    if (failed(own))
+      return failure();
+    if (own->name != chip.name)
+      return emitError(module.getLoc(), "the module is for ")
+             << own->name << ", but --soc-version is " << chip.name;
+  }
+  module->setAttr(TbeDialect::kTargetAttr,
+                  TargetAttr::get(module.getContext(), chip.name));
+  return success();
 }
 
 static LogicalResult exportLaunches(Action action, ModuleOp module,
@@ -59,18 +74,19 @@ static LogicalResult exportLaunches(Action action, ModuleOp module,
     os << "]\n";
     return success();
   }
-  json::Array entries;
+  SmallVector<std::string> entries;
   for (LaunchOp launch : launches) {
-    FailureOr<json::Value> entry = action == Action::ExportOpJson
+    FailureOr<std::string> entry = action == Action::ExportOpJson
                                        ? exportOpJson(launch)
                                        : exportSingleOpJson(launch);
     if (failed(entry))
       return failure();
     entries.push_back(std::move(*entry));
   }
-  bool single = action == Action::ExportOpJson && entries.size() == 1;
-  os << llvm::formatv("{0:2}\n", single ? entries.front()
-                                        : json::Value(std::move(entries)));
+  if (action == Action::ExportOpJson && entries.size() == 1)
+    os << entries.front() << "\n";
+  else
+    os << "[" << llvm::join(entries, ", ") << "]\n";
   return success();
 }
 
@@ -109,13 +125,13 @@ int main(int argc, char **argv) {
   if (!file)
     return driver.fail("cannot read '" + input +
                        "': " + file.getError().message());
+  std::optional<Chip> chip;
+  if (absl::StatusOr<Chip> found = Chip::find(flags.socVersion); found.ok())
+    chip = *found;
   OwningOpRef<ModuleOp> module =
-      read(action, std::move(*file), driver.context, *shapes);
-  if (!module)
+      read(action, std::move(*file), driver.context, *shapes, chip);
+  if (!module || (chip && failed(setChip(*module, *chip))))
     return 1;
-  if (absl::StatusOr<Chip> chip = Chip::find(flags.socVersion); chip.ok())
-    (*module)->setAttr(TbeDialect::kTargetAttr,
-                       TargetAttr::get(&driver.context, chip->name));
 
   bool imports = action < Action::ExportOpJson;
   std::string exported;
@@ -124,9 +140,9 @@ int main(int argc, char **argv) {
     return 1;
   // The file is replaced only once it is whole.
   llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &os) {
+    // Locations carry the names of the operators.
     if (imports)
-      module->print(
-          os, OpPrintingFlags().enableDebugInfo(action == Action::ImportOnnx));
+      module->print(os, OpPrintingFlags().enableDebugInfo());
     os << exported;
     return llvm::Error::success();
   });

@@ -96,7 +96,7 @@ LogicalResult tbe::writeKernelRequests(func::FuncOp function,
         !names.insert(name).second)
       return launch.emitOpError("needs a name of its own, of letters, digits "
                                 "and '_', for its binary");
-    FailureOr<llvm::json::Value> request = exportOpJson(launch);
+    FailureOr<std::string> request = exportOpJson(launch);
     if (failed(request) ||
         failed(staged.addFile(Twine(folder::kKernels) + "/" + name +
                                   folder::kKernelRequestSuffix,

@@ -201,16 +201,14 @@ TEST_F(DescRoundTrip, Bytecode) {
 
 TEST_F(DescRoundTrip, OpCompilerJson) {
   check(Medium::OpJson, [&](ModuleOp, LaunchOp launch) {
-    std::string text =
-        llvm::formatv("{0}", exportOpJson(launch).value_or(nullptr));
+    std::string text = exportOpJson(launch).value_or("");
     return importOpJson({text, "test.json"}, context);
   });
 }
 
 TEST_F(DescRoundTrip, SingleOpJson) {
   check(Medium::SingleOpJson, [&](ModuleOp, LaunchOp launch) {
-    std::string text =
-        llvm::formatv("{0}", exportSingleOpJson(launch).value_or(nullptr));
+    std::string text = exportSingleOpJson(launch).value_or("");
     return importSingleOpJson({text, "test.json"}, context);
   });
 }

@@ -23,10 +23,20 @@ Layout TensorDescBuilder::completeLayout() const {
       !hasShapeRule(layout))
     return layout;
   layout.c0 = tiles.c0(dtype);
-  // The last storage dim is C0, if it can be one: 16, or one 32-byte block.
-  if (storage && !storage->empty() && layout.storage != Format::ND_RNN_BIAS &&
-      bitWidth(dtype) != 0 && storage->back() == 256 / bitWidth(dtype))
-    layout.c0 = storage->back();
+  if (!storage || storage->empty() || bitWidth(dtype) == 0)
+    return layout;
+  // The storage shape may show another C0 that CANN has for this type: that of
+  // the chips before the 950, or one 32-byte block.
+  for (int64_t c0 :
+       {tiles.c0(dtype), Chip{.family = ChipFamily::Ascend910B}.c0(dtype),
+        int64_t{256} / bitWidth(dtype)}) {
+    Layout candidate = layout;
+    candidate.c0 = c0;
+    if (layout.storage == Format::ND_RNN_BIAS
+            ? tbe::storageShape(candidate, origin).value_or(Shape()) == *storage
+            : storage->back() == c0)
+      return candidate;
+  }
   return layout;
 }
 

@@ -43,7 +43,7 @@ Encoded op_json::encode(Attribute value) {
     return {nullptr};
   double real = number.getValueAsDouble();
   if (std::isfinite(real))
-    return {real};
+    return {fromFloat(real)};
   return {nullptr, std::isnan(real) ? "nan" : real > 0 ? "inf" : "-inf"};
 }
 
@@ -77,13 +77,14 @@ std::string op_json::attributeTypeName(Attribute value) {
 static Attribute decodeFloat(Type type, const json::Value &value,
                              const json::Value *nulls) {
   StringRef special = nulls ? nulls->getAsString().value_or("") : "";
-  std::optional<double> number =
-      llvm::StringSwitch<std::optional<double>>(special)
-          .Case("nan", NAN)
-          .Case("inf", INFINITY)
-          .Case("-inf", -INFINITY)
-          .Default(value.getAsNumber());
-  return number ? FloatAttr::get(type, *number) : Attribute();
+  if (special == "nan" || special == "inf" || special == "-inf")
+    return FloatAttr::get(type, special == "nan"   ? NAN
+                                : special == "inf" ? INFINITY
+                                                   : -INFINITY);
+  std::optional<double> number = value.getAsNumber();
+  // A number that is too large for the type rounds to infinity.
+  FloatAttr rounded = number ? FloatAttr::get(type, *number) : FloatAttr();
+  return rounded && rounded.getValue().isFinite() ? rounded : FloatAttr();
 }
 
 static Attribute decodeInteger(Type type, const json::Value &value) {
@@ -124,13 +125,15 @@ Attribute op_json::decode(MLIRContext *context, StringRef typeName,
   if (!dtype || !isCastable(*dtype))
     return {};
   Type type = toElementType(context, *dtype);
-  return isFloat(*dtype) ? decodeFloat(type, value, nulls)
-                         : decodeInteger(type, value);
+  std::optional<double> real = asFloat(value);
+  json::Value number = real ? json::Value(*real) : value;
+  return isFloat(*dtype) ? decodeFloat(type, number, nulls)
+                         : decodeInteger(type, number);
 }
 
 std::string op_json::guessTypeName(const json::Value &value) {
   if (const json::Array *list = value.getAsArray()) {
-    // One fraction makes them all floats.
+    // One float makes them all floats.
     std::string name = "int64";
     for (const json::Value &entry : *list)
       if (!name.ends_with("float32"))
@@ -141,7 +144,8 @@ std::string op_json::guessTypeName(const json::Value &value) {
     return "bool";
   if (value.getAsString())
     return "str";
-  return value.getAsInteger() ? "int64" : "float32";
+  // Null stands for a NaN or an infinity.
+  return asFloat(value) || value.getAsNull() ? "float32" : "int64";
 }
 
 DenseElementsAttr op_json::decodeElements(Fields &fields, StringRef key,
@@ -156,7 +160,7 @@ DenseElementsAttr op_json::decodeElements(Fields &fields, StringRef key,
   if (!list || !isCastable(dtype)) {
     fields.expect(key,
                   isCastable(dtype)
-                      ? "a flat list of " + typeName
+                      ? "a flat list of " + typeName + " within its range"
                       : "no value, which CANN cannot hold for " + typeName);
     return {};
   }

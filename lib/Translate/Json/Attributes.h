@@ -22,7 +22,7 @@ Encoded encodeElements(mlir::DenseElementsAttr elements);
 /// The op compiler's name for the type of `value`, such as list_int64.
 std::string attributeTypeName(mlir::Attribute value);
 
-/// Null if `value` is not of the type that the op compiler calls `typeName`.
+/// Null unless `value` fits the type that the op compiler calls `typeName`.
 mlir::Attribute decode(mlir::MLIRContext *context, llvm::StringRef typeName,
                        const json::Value &value,
                        const json::Value *nulls = nullptr);

@@ -8,10 +8,6 @@ using namespace mlir;
 using namespace tbe;
 using namespace tbe::op_json;
 
-static bool hasRank(ShapeRef shape) {
-  return shape.size() != 1 || shape[0] >= kUnknownDim;
-}
-
 static Shape toShapeOrEmpty(DenseI64ArrayAttr dims) {
   return dims ? Shape(dims.asArrayRef().begin(), dims.asArrayRef().end())
               : Shape();
@@ -164,7 +160,7 @@ void op_json::setLayout(TensorDescBuilder &builder, Layout layout,
 
 std::optional<ShapeRange>
 op_json::completeRange(const std::optional<ShapeRange> &range, ShapeRef shape) {
-  if (!range || range->empty() || !hasRank(shape))
+  if (!range || range->empty())
     return std::nullopt;
   ShapeRange widest = widestRange(shape), complete = *range;
   if (llvm::count(shape, kUnknownDim) == std::ssize(*range)) {

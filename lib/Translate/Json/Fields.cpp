@@ -6,6 +6,68 @@ using namespace mlir;
 using namespace tbe;
 using namespace tbe::op_json;
 
+json::Value op_json::fromFloat(double number) {
+  return json::Object{{"float", number}};
+}
+
+std::optional<double> op_json::asFloat(const json::Value &value) {
+  const json::Object *object = value.getAsObject();
+  return object && object->size() == 1 ? object->getNumber("float")
+                                       : std::nullopt;
+}
+
+static void write(const json::Value &value, json::OStream &os) {
+  if (std::optional<double> number = asFloat(value)) {
+    std::string digits = llvm::formatv("{0}", json::Value(*number));
+    bool whole = digits.find_first_not_of("-0123456789") == std::string::npos;
+    os.rawValue(whole ? digits + ".0" : digits);
+  } else if (const json::Array *array = value.getAsArray()) {
+    os.array([&] {
+      for (const json::Value &entry : *array)
+        write(entry, os);
+    });
+  } else if (const json::Object *object = value.getAsObject()) {
+    os.object([&] {
+      for (const auto *entry : json::sortedElements(*object)) {
+        os.attributeBegin(entry->first);
+        write(entry->second, os);
+        os.attributeEnd();
+      }
+    });
+  } else {
+    os.value(value);
+  }
+}
+
+std::string op_json::toText(const json::Value &value, unsigned indent) {
+  std::string result;
+  llvm::raw_string_ostream stream(result);
+  json::OStream os(stream, indent);
+  write(value, os);
+  return result;
+}
+
+/// Spells each float in the valid JSON `source` as `fromFloat` holds it.
+static std::string wrapFloats(StringRef source) {
+  std::string wrapped;
+  while (!source.empty()) {
+    size_t length = 1;
+    bool quoted = source.front() == '"';
+    if (quoted)
+      for (char c = 0; c != '"'; length += c == '\\' ? 2 : 1)
+        c = source[length];
+    else
+      length = std::max(length, source.find_first_not_of("0123456789+-.eE"));
+    StringRef token = source.take_front(length);
+    source = source.substr(length);
+    // A lone "e" ends true or false.
+    bool isFloat = !quoted && token != "e" &&
+                   token.find_first_of(".eE") != StringRef::npos;
+    wrapped += isFloat ? "{\"float\":" + token.str() + "}" : token.str();
+  }
+  return wrapped;
+}
+
 /// LLVM's parser recurses, and real files nest less than ten deep.
 static constexpr int kDeepestNesting = 64;
 
@@ -31,7 +93,10 @@ FailureOr<json::Array> op_json::parseEntries(llvm::MemoryBufferRef file,
   if (nestsTooDeeply(source))
     return emitError(loc) << "the JSON nests more than " << kDeepestNesting
                           << " levels deep";
+  // The first parse gives errors their place in the file as it is.
   llvm::Expected<json::Value> value = json::parse(source);
+  if (value)
+    value = json::parse(wrapFloats(source));
   if (!value)
     return emitError(loc) << "this is not JSON in UTF-8: "
                           << llvm::toString(value.takeError());
@@ -42,7 +107,7 @@ FailureOr<json::Array> op_json::parseEntries(llvm::MemoryBufferRef file,
 
 Fields::Fields(const json::Value &value, Location loc, std::string place)
     : loc(loc), object(value.getAsObject()), place(std::move(place)) {
-  if (!object)
+  if (!object || asFloat(value))
     emitError() << "expected an object";
 }
 
@@ -57,11 +122,9 @@ InFlightDiagnostic Fields::emitError() {
 void Fields::expect(StringRef key, const Twine &expected) {
   const json::Value *value = find(key);
   constexpr size_t kLongestQuote = 120;
-  emitError()
-      << "\"" << key << "\" is "
-      << (value ? llvm::formatv("{0}", *value).str().substr(0, kLongestQuote)
-                : "missing")
-      << "; expected " << expected;
+  emitError() << "\"" << key << "\" is "
+              << (value ? toText(*value).substr(0, kLongestQuote) : "missing")
+              << "; expected " << expected;
 }
 
 const json::Value *Fields::find(StringRef key) const {

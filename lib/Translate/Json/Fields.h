@@ -1,4 +1,4 @@
-// Reads JSON with errors that name the place and the key.
+// JSON text in and out, with errors that name the place and the key.
 
 #ifndef TBE_LIB_TRANSLATE_JSON_FIELDS_H
 #define TBE_LIB_TRANSLATE_JSON_FIELDS_H
@@ -11,6 +11,14 @@
 namespace tbe::op_json {
 
 namespace json = llvm::json;
+
+/// llvm::json cannot tell 2.0 from 2, but Python can. So between `parseEntries`
+/// and `toText`, a float is held as the object {"float": 2.0}.
+json::Value fromFloat(double number);
+std::optional<double> asFloat(const json::Value &value);
+
+/// With sorted keys, and on one line if `indent` is 0.
+std::string toText(const json::Value &value, unsigned indent = 0);
 
 /// The entries of a file that holds one object, or an array of them.
 mlir::FailureOr<json::Array> parseEntries(llvm::MemoryBufferRef file,

@@ -1,6 +1,7 @@
 #include "LaunchAssembler.h"
 
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -61,8 +62,23 @@ op_json::findRnnSizes(ArrayRef<CallAttribute> attributes) {
   return sizes;
 }
 
+std::optional<Chip> op_json::findChip(ModuleOp module) {
+  if (!module->hasAttr(TbeDialect::kTargetAttr))
+    return std::nullopt;
+  return lookupChip(module);
+}
+
+static void addKeys(Diagnostic &diagnostic, ArrayRef<RuleKeys> ruleKeys) {
+  std::string message = " " + diagnostic.str();
+  for (auto [rules, keys] : ruleKeys)
+    for (StringRef rule : llvm::split(rules, ' '))
+      if (StringRef(message).contains((" " + rule + ": ").str()))
+        diagnostic << " (see " << keys << ")";
+}
+
 OwningOpRef<ModuleOp> op_json::importEntries(
     llvm::MemoryBufferRef file, MLIRContext &context,
+    const std::optional<Chip> &chip, ArrayRef<RuleKeys> ruleKeys,
     function_ref<LogicalResult(Fields &, ModuleOp)> importEntry) {
   context.loadDialect<TbeDialect, func::FuncDialect>();
   Location loc =
@@ -71,6 +87,13 @@ OwningOpRef<ModuleOp> op_json::importEntries(
   if (failed(entries))
     return nullptr;
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  if (chip)
+    (*module)->setAttr(TbeDialect::kTargetAttr,
+                       TargetAttr::get(&context, chip->name));
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    addKeys(diagnostic, ruleKeys);
+    return failure(); // Passes it on to the caller's handler.
+  });
   bool valid = true;
   for (auto [index, entry] : llvm::enumerate(*entries)) {
     Fields fields(entry, loc,

@@ -36,12 +36,23 @@ private:
 /// The sizes that the RNN formats take from an operator's attributes.
 std::optional<RnnSizes> findRnnSizes(llvm::ArrayRef<CallAttribute> attributes);
 
-/// Calls `importEntry` on each entry of `file`. Null if any call, or the
-/// verifier, fails.
+/// The keys that some rules are about. The rules are separated by spaces.
+struct RuleKeys {
+  llvm::StringRef rules, keys;
+};
+
+/// Calls `importEntry` on each entry of `file`, with a module whose target is
+/// `chip`. Null if any call, or the verifier, fails. An error that cites a rule
+/// gets that rule's keys, since its own words are the dialect's.
 mlir::OwningOpRef<mlir::ModuleOp>
 importEntries(llvm::MemoryBufferRef file, mlir::MLIRContext &context,
+              const std::optional<Chip> &chip,
+              llvm::ArrayRef<RuleKeys> ruleKeys,
               llvm::function_ref<llvm::LogicalResult(Fields &, mlir::ModuleOp)>
                   importEntry);
+
+/// The chip that the caller or the file has chosen so far.
+std::optional<Chip> findChip(mlir::ModuleOp module);
 
 } // namespace tbe::op_json
 

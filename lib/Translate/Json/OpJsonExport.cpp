@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/SHA256.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -253,17 +254,50 @@ static bool usesL1Fusion(LaunchOp launch) {
   return found;
 }
 
-FailureOr<json::Value> tbe::exportOpJson(LaunchOp launch) {
+/// The JSON spells "unbounded" as -1, which is a bound if the lower one is
+/// negative.
+static LogicalResult checkValueRanges(LaunchOp launch) {
+  for (const LaunchTensor &tensor : launch.getInputTensors()) {
+    ConstAttr constant = tensor.desc.getConstant();
+    for (RangeAttr range : {tensor.desc.getValueRange(),
+                            constant ? constant.getRange() : RangeAttr()})
+      for (const Interval &bounds :
+           range ? range.getIntervals() : ArrayRef<Interval>())
+        if (bounds.min < 0 && !bounds.max)
+          return emitError(launch.getLoc(),
+                           "op-compiler JSON cannot tell the range ")
+                 << bounds.min << ":? from " << bounds.min
+                 << ":-1; give an upper bound";
+  }
+  return success();
+}
+
+/// As in CANN, a digest keeps the binaries of different kernels apart.
+static std::string kernelName(LaunchOp launch, const Chip &chip) {
+  std::string contents = chip.name;
+  llvm::raw_string_ostream(contents)
+      << launch.getInputs() << launch.getOutputs() << launch.getAttrNames()
+      << launch.getAttrValues() << launch->getAttr(TbeDialect::kImplAttr);
+  std::array<uint8_t, 32> digest =
+      llvm::SHA256::hash(llvm::arrayRefFromStringRef(contents));
+  return "te_" + launch.getOpType().lower() + "_" +
+         llvm::toHex(ArrayRef(digest).take_front(8), /*LowerCase=*/true);
+}
+
+FailureOr<std::string> tbe::exportOpJson(LaunchOp launch) {
   FailureOr<Chip> chip = lookupChip(launch);
-  if (failed(chip))
+  if (failed(chip) || failed(checkValueRanges(launch)) ||
+      !llvm::all_of(launch.getMemberLaunches(), [](LaunchOp member) {
+        return succeeded(checkValueRanges(member));
+      }))
     return failure();
-  std::string name = launch.isGroup() ? launch.getOpType().str()
-                                      : "te_" + launch.getOpType().lower();
+  std::string name =
+      launch.isGroup() ? launch.getOpType().str() : kernelName(launch, *chip);
   if (auto stated =
           launch->getAttrOfType<DictionaryAttr>(TbeDialect::kImplAttr))
     if (auto own = stated.getAs<StringAttr>("fusion_op_name"))
       name = own.str();
-  return json::Value(json::Object{
+  json::Object request{
       {"SocInfo",
        json::Object{{"socVersion", chip->name},
                     {"coreType", "AiCore"},
@@ -276,5 +310,6 @@ FailureOr<json::Value> tbe::exportOpJson(LaunchOp launch) {
       {"graph_name", ""},
       {"scope_id", -1},
       {"l1_size", -1},
-      {"op_list", OpListWriter(launch).take()}});
+      {"op_list", OpListWriter(launch).take()}};
+  return toText(std::move(request), /*indent=*/2);
 }

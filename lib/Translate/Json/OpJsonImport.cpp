@@ -2,9 +2,30 @@
 #include "LaunchAssembler.h"
 #include "tbe/Translate/OpJson.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using namespace mlir;
 using namespace tbe;
 using namespace tbe::op_json;
+
+static constexpr RuleKeys kRuleKeys[] = {
+    {"L1 L2 L3 L14", R"("format" and "ori_format")"},
+    {"L4 L10", R"("sub_format")"},
+    {"L6 L12", R"("ori_shape" and "attr_info_desc")"},
+    {"L7 L9 L11 L13 L16", R"("ori_shape" and the formats)"},
+    {"L15", R"("ori_range")"},
+    {"D1", R"("data_type")"},
+    {"D2", R"("ori_shape", "ori_range" and "range")"},
+    {"D3", R"("shape")"},
+    {"D4", R"("range")"},
+    {"D6 D7", R"("const_value")"},
+    {"D8", R"("value_range" and "const_value_range")"},
+    {"D10 D11", R"("valid_shape", "slice_offset" and "sgt_slice_shape")"},
+    {"D12", R"("L1_addr_flag" and "L1_valid_size")"},
+    {"D13 D18", R"("L1_fusion_type")"},
+    {"D14", R"("addr_type" and "format")"},
+    {"D15", R"("atomic_type", "is_null_output", "const_value", )"
+            R"("const_value_range", "is_first_layer" and "L1_addr_flag")"}};
 
 namespace {
 
@@ -23,7 +44,8 @@ public:
   RequestReader(Fields &request, ModuleOp module)
       : request(request), module(module),
         name(request.string("fusion_op_name").value_or("").str()),
-        assembler(module, name.empty() ? "kernel" : name) {}
+        assembler(module, name.empty() ? "kernel" : name),
+        chip(findChip(module)) {}
 
   LogicalResult run();
 
@@ -49,6 +71,8 @@ private:
   /// that are read inside and outside the group.
   llvm::StringMap<LaunchTensor> edges;
   DenseSet<Value> readInside, readOutside;
+  /// The edges that were read before any member wrote them.
+  llvm::StringSet<> outerEdges;
 };
 
 } // namespace
@@ -63,12 +87,11 @@ void RequestReader::readSocInfo() {
   if (std::optional<StringRef> version = info.string("socVersion");
       version && !version->empty()) {
     absl::StatusOr<Chip> found = Chip::find(*version);
-    auto earlier = module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr);
     if (!found.ok()) {
       info.emitError() << messageOf(found.status());
-    } else if (earlier && earlier.getSocVersion() != found->name) {
+    } else if (chip && chip->name != found->name) {
       info.expect("socVersion",
-                  earlier.getSocVersion() + ", as in the entries before it");
+                  chip->name + ", which soc-version or an earlier entry chose");
     } else {
       module->setAttr(TbeDialect::kTargetAttr,
                       TargetAttr::get(module.getContext(), found->name));
@@ -118,16 +141,43 @@ FailureOr<TensorDescAttr> RequestReader::read(Fields &entry, bool isOutput,
   if (succeeded(desc) && !allowsL1 && desc->getL1() &&
       desc->getL1().getFusion())
     entry.expect("L1_fusion_type",
-                 "-1, since SocInfo has l1Fusion off or l2Fusion on");
+                 "-1, since SocInfo has l1Fusion off or l2Fusion on (D19)");
   valid &= !entry.failed;
   if (entry.failed)
     return failure();
   return desc;
 }
 
-static bool isAbsent(const Fields &entry) {
+static bool hasNullShape(const Fields &entry) {
   const json::Value *shape = entry.find("shape");
-  return shape ? *shape == "NULL" : entry.find("is_null_output") != nullptr;
+  return shape && *shape == "NULL";
+}
+
+static bool isRowMajor(TensorDescAttr desc) {
+  return isOriginFormat(desc.getStorageFormat()) &&
+         keepsOrder(desc.getLayout().getValue());
+}
+
+/// A reshape may lie between the ends of an edge, so their shapes and the names
+/// of their axes may differ.
+static void checkEdge(Fields &entry, StringRef edge, TensorDescAttr written,
+                      TensorDescAttr read) {
+  auto expect = [&](StringRef key, const Twine &value) {
+    entry.expect(key, value + ", as '" + edge + "' is written");
+  };
+  if (written.getDataType() != read.getDataType())
+    expect("data_type", stringifyDataType(written.getDataType()));
+  if (written.getStorageFormat() != read.getStorageFormat() &&
+      !(isRowMajor(written) && isRowMajor(read)))
+    expect("format", stringifyFormat(written.getStorageFormat()));
+  // A windowed write and a strided read each cover only a part of the other
+  // end.
+  if ((written.getSlice() && written.getSlice().getValid()) ||
+      read.getIrregularStorage())
+    return;
+  if (std::optional<int64_t> bytes = written.getByteSize();
+      bytes && read.getByteSize() && read.getByteSize() != bytes)
+    expect("shape", "one of " + Twine(*bytes) + " bytes");
 }
 
 void RequestReader::readInputs(Fields &op, Member &member) {
@@ -136,7 +186,12 @@ void RequestReader::readInputs(Fields &op, Member &member) {
     Fields entry = op.nested(value, "input " + Twine(index));
     std::optional<int64_t> previous =
         std::exchange(variadic, entry.integer("dyn_index"));
-    if (isAbsent(entry)) {
+    if (hasNullShape(entry)) {
+      if (std::exchange(variadic, std::nullopt))
+        entry.expect(
+            "dyn_index",
+            "none, since only an optional input may be \"NULL\" (D16)");
+      valid &= !entry.failed;
       member.inputs.push_back({ParamKind::Optional});
       continue;
     }
@@ -148,15 +203,13 @@ void RequestReader::readInputs(Fields &op, Member &member) {
       member.inputs.push_back(
           {variadic ? ParamKind::Variadic : ParamKind::Required});
     auto source = edges.find(edge);
+    if (source == edges.end() && !edge.empty())
+      outerEdges.insert(edge);
     if (source == edges.end() || desc->hasValue()) {
       member.inputs.back().tensors.push_back(assembler.newTensor(*desc));
       continue;
     }
-    TensorDescAttr written = source->second.desc;
-    if (written.getDataType() != desc->getDataType())
-      entry.expect("data_type",
-                   Twine(stringifyDataType(written.getDataType())) + ", as '" +
-                       edge + "' is written");
+    checkEdge(entry, edge, source->second.desc, *desc);
     valid &= !entry.failed;
     readInside.insert(source->second.buffer);
     member.inputs.back().tensors.push_back(
@@ -170,12 +223,17 @@ void RequestReader::readOutputs(Fields &op, Member &member) {
     Fields entry = op.nested(value, "output " + Twine(index));
     std::optional<int64_t> previous =
         std::exchange(position, entry.integer("output_index"));
-    if (isAbsent(entry)) {
+    if (hasNullShape(entry) ||
+        (!entry.find("shape") && entry.flag("is_null_output") == true)) {
+      valid &= !entry.failed;
       member.outputs.push_back({ParamKind::Optional});
       position.reset();
       continue;
     }
     StringRef edge = entry.string("name").value_or("");
+    if (outerEdges.contains(edge))
+      entry.expect("name", "an edge that is not yet read; list each operator "
+                           "before its consumers");
     FailureOr<TensorDescAttr> desc = read(entry, /*isOutput=*/true, member);
     if (failed(desc)) {
       position.reset();
@@ -204,6 +262,7 @@ void RequestReader::readOperator(const json::Value &value, size_t index) {
   // The members describe their inputs more exactly than these entries do.
   if (type == "Data")
     return;
+  op.require({"input_desc", "output_desc"});
   Builder &builder = assembler.builder;
   Member member{type.str(),
                 node.empty()
@@ -279,8 +338,10 @@ LogicalResult RequestReader::run() {
 }
 
 OwningOpRef<ModuleOp> tbe::importOpJson(llvm::MemoryBufferRef file,
-                                        MLIRContext &context) {
-  return importEntries(file, context, [](Fields &request, ModuleOp module) {
-    return RequestReader(request, module).run();
-  });
+                                        MLIRContext &context,
+                                        const std::optional<Chip> &chip) {
+  return importEntries(file, context, chip, kRuleKeys,
+                       [](Fields &request, ModuleOp module) {
+                         return RequestReader(request, module).run();
+                       });
 }

@@ -5,7 +5,6 @@
 #include "tbe/Translate/OpJson.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <map>
 
@@ -24,7 +23,7 @@ static std::string sequence(ArrayRef<std::string> items, bool asList = false) {
 static std::string literal(const json::Value &value) {
   if (std::optional<bool> flag = value.getAsBoolean())
     return *flag ? "True" : "False";
-  return value.getAsNull() ? "None" : llvm::formatv("{0}", value).str();
+  return value.getAsNull() ? "None" : toText(value);
 }
 
 static std::string literal(Attribute value) {
@@ -34,11 +33,7 @@ static std::string literal(Attribute value) {
   Encoded encoded = encode(value);
   if (encoded.nulls)
     return "float(" + literal(*encoded.nulls) + ")";
-  std::string spelled = literal(encoded.value);
-  return isa<FloatAttr>(value) &&
-                 spelled.find_first_of(".e") == std::string::npos
-             ? spelled + ".0"
-             : spelled;
+  return literal(encoded.value);
 }
 
 static std::string literal(ShapeRef shape, bool asList) {

@@ -23,6 +23,16 @@ static constexpr std::pair<StringRef, StringRef> kAttributeTypes[] = {
     {"list_string", "list_str"},
     {"list_list_int", "list_list_int64"}};
 
+static constexpr RuleKeys kRuleKeys[] = {
+    {"L1 L2 L3 L14", R"("format" and "origin_format")"},
+    {"L6 L12", R"("origin_shape" and "attr")"},
+    {"L7 L9 L11 L13 L16 D2", R"("origin_shape" and the formats)"},
+    {"L15 D4", R"("shape_range")"},
+    {"D1", R"("type")"},
+    {"D3", R"("shape")"},
+    {"D7", R"("const_value")"},
+    {"D15", R"("is_const")"}};
+
 static Attribute readAttribute(Fields &fields) {
   fields.require({"name", "type", "value"});
   std::string type = fields.string("type").value_or("").trim().lower();
@@ -96,8 +106,11 @@ static LogicalResult readParams(Fields &op, bool isOutput,
         std::exchange(variadic, fields.string("dynamic_input").value_or(""));
     if (!isOutput && fields.format("format") == Format::RESERVED &&
         fields.dataType("type") == DataType::Undefined) {
+      if (!std::exchange(variadic, "").empty())
+        fields.expect("dynamic_input",
+                      "none, since only an optional input may be absent (D16)");
+      valid &= !fields.failed;
       params.push_back({ParamKind::Optional});
-      variadic = "";
       continue;
     }
     FailureOr<TensorDescAttr> desc = readTensor(fields, isOutput, facts);
@@ -131,7 +144,7 @@ static LogicalResult readOperator(Fields &op, ModuleOp module) {
   LaunchAssembler assembler(module, !name.empty()   ? name
                                     : !type.empty() ? type
                                                     : "op");
-  OperatorFacts facts{type, findRnnSizes(attributes)};
+  OperatorFacts facts{type, findRnnSizes(attributes), findChip(module)};
   SmallVector<LaunchParam> inputs, outputs;
   valid &=
       succeeded(readParams(op, /*isOutput=*/false, facts, assembler, inputs));
@@ -139,13 +152,17 @@ static LogicalResult readOperator(Fields &op, ModuleOp module) {
       succeeded(readParams(op, /*isOutput=*/true, facts, assembler, outputs));
   if (!valid || op.failed)
     return failure();
+  if (!name.empty())
+    assembler.builder.setLoc(
+        NameLoc::get(assembler.builder.getStringAttr(name), op.loc));
   assembler.createLaunch(type, inputs, outputs, attributes);
   return success();
 }
 
 OwningOpRef<ModuleOp> tbe::importSingleOpJson(llvm::MemoryBufferRef file,
-                                              MLIRContext &context) {
-  return importEntries(file, context, readOperator);
+                                              MLIRContext &context,
+                                              const std::optional<Chip> &chip) {
+  return importEntries(file, context, chip, kRuleKeys, readOperator);
 }
 
 static FailureOr<json::Object> writeTensor(TensorDescAttr desc, Location loc) {
@@ -234,7 +251,7 @@ static FailureOr<json::Value> writeAttribute(CallAttribute attribute,
                                   {"value", std::move(encoded.value)}});
 }
 
-FailureOr<json::Value> tbe::exportSingleOpJson(LaunchOp launch) {
+FailureOr<std::string> tbe::exportSingleOpJson(LaunchOp launch) {
   Location loc = launch.getLoc();
   if (launch.isGroup())
     return emitError(
@@ -253,8 +270,9 @@ FailureOr<json::Value> tbe::exportSingleOpJson(LaunchOp launch) {
       return failure();
     attributes.push_back(std::move(*entry));
   }
-  return json::Value(json::Object{{"op", text(launch.getOpType())},
-                                  {"input_desc", std::move(*inputs)},
-                                  {"output_desc", std::move(*outputs)},
-                                  {"attr", std::move(attributes)}});
+  return toText(json::Object{{"op", text(launch.getOpType())},
+                             {"input_desc", std::move(*inputs)},
+                             {"output_desc", std::move(*outputs)},
+                             {"attr", std::move(attributes)}},
+                /*indent=*/2);
 }
