@@ -4,15 +4,19 @@ set(TBE_TEST_PYTHON python3 CACHE STRING "A Python that has test/requirements.tx
 
 tbe_add_executable(tbe-unit-tests
   Unit/CastTest.cpp Unit/GoldenTest.cpp Unit/HostDeviceTest.cpp Unit/KernelsTest.cpp
-  Unit/LayoutTest.cpp Unit/NamesTest.cpp
+  Unit/LayoutTest.cpp Unit/NamesTest.cpp Unit/TargetTest.cpp
   PRIVATE TbeHostDevice TbeKernels TbeRuntime TbeTarget GTest::gmock_main)
 target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
 
 tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
-  Unit/DescRoundTripTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
+  Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
   PRIVATE TbeCompiler GTest::gmock_main)
-# The two solvers are private to their library.
-target_include_directories(tbe-mlir-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+tbe_add_executable(tbe-dump-format-problem USES_MLIR Benchmark/DumpFormatProblem.cpp
+  PRIVATE TbeCompiler)
+# The solvers are private to their library.
+foreach(target tbe-mlir-unit-tests tbe-dump-format-problem)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+endforeach()
 
 add_test(NAME unit COMMAND tbe-unit-tests --gtest_brief=1)
 add_test(NAME mlir-unit COMMAND tbe-mlir-unit-tests --gtest_brief=1)

@@ -2,6 +2,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -29,10 +31,46 @@ CompileFlags::CompileFlags()
           precisionModeValues(), cl::cat(flagCategory())),
       strategy("format-strategy",
                cl::desc("How layouts are chosen (default: optimal)"),
-               formatStrategyValues(), cl::cat(flagCategory())) {}
+               formatStrategyValues(), cl::cat(flagCategory())),
+      opInfo("op-info",
+             cl::desc("An operator store: a JSON or ini file, or a folder (may "
+                      "repeat)"),
+             cl::value_desc("path"), cl::cat(flagCategory())),
+      keepDtype("keep-dtype",
+                cl::desc("Nodes that keep the model's float type: names with "
+                         "commas between, or a file with one on each line"),
+                cl::value_desc("nodes"), cl::cat(flagCategory())),
+      platformConfig("platform-config", cl::desc("The chip's platform file"),
+                     cl::value_desc("file.ini"), cl::cat(flagCategory())),
+      pins(
+          "pin-layout",
+          cl::desc(
+              "Layouts of inputs, outputs and nodes, as in \"x:NC1HWC0;y:ND\""),
+          cl::value_desc("pins"), cl::cat(flagCategory())) {}
 
-CompileOptions CompileFlags::options() const {
-  return {{socVersion, {precisionMode, strategy}}};
+FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
+  CompileOptions options{
+      {{socVersion, {opInfo.begin(), opInfo.end()}, platformConfig},
+       {precisionMode, strategy},
+       pins}};
+  auto addNames = [&](StringRef text, char separator) {
+    text.consume_front("\xEF\xBB\xBF");
+    for (StringRef name : llvm::split(text, separator))
+      if (!name.trim().empty())
+        options.formats.keepDtype.push_back(name.trim().str());
+  };
+  for (const std::string &value : keepDtype) {
+    if (!llvm::sys::fs::is_regular_file(value)) {
+      addNames(value, ',');
+      continue;
+    }
+    auto file = llvm::MemoryBuffer::getFile(value);
+    if (!file)
+      return emitError(loc)
+             << "cannot read '" << value << "': " << file.getError().message();
+    addNames((*file)->getBuffer(), '\n');
+  }
+  return options;
 }
 
 std::string tbe::printable(StringRef text) {
@@ -91,8 +129,11 @@ int Driver::fail(const Twine &message) {
 
 FailureOr<InputShapes> Driver::check(const ModelFlags &flags) {
   Location loc = UnknownLoc::get(&context);
+  // A platform file may describe a chip that is not built in.
+  cl::Option *platform = cl::getRegisteredOptions().lookup("platform-config");
   if (absl::Status status = Chip::find(flags.socVersion).status();
-      flags.socVersion.getNumOccurrences() && !status.ok())
+      flags.socVersion.getNumOccurrences() && !status.ok() &&
+      !(platform && platform->getNumOccurrences()))
     return emitError(loc) << messageOf(status);
   return InputShapes::parse(flags.inputShape, loc);
 }

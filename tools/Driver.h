@@ -23,10 +23,13 @@ struct ModelFlags {
 struct CompileFlags : ModelFlags {
   CompileFlags();
 
-  CompileOptions options() const;
+  /// Fails if a file of names cannot be read.
+  mlir::FailureOr<CompileOptions> options(mlir::Location loc) const;
 
   llvm::cl::opt<PrecisionMode> precisionMode;
   llvm::cl::opt<FormatStrategy> strategy;
+  llvm::cl::list<std::string> opInfo, keepDtype;
+  llvm::cl::opt<std::string> platformConfig, pins;
 };
 
 /// `text` with the control characters escaped, for a terminal.

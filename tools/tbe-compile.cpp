@@ -33,10 +33,12 @@ int main(int argc, char **argv) {
   OwningOpRef<ModuleOp> module = loadModel(model, driver.context, *shapes);
   if (!module)
     return 1;
-  CompileOptions options = flags.options();
-  options.hostCpu = hostCpu;
-  options.planOnly = planOnly;
-  FailureOr<Report> report = compile(*module, options, folder);
+  FailureOr<CompileOptions> options = flags.options(module->getLoc());
+  if (failed(options))
+    return 1;
+  options->hostCpu = hostCpu;
+  options->planOnly = planOnly;
+  FailureOr<Report> report = compile(*module, *options, folder);
   if (failed(report))
     return 1;
   report->printSummary(llvm::outs());

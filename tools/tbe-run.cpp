@@ -6,6 +6,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 
+#include "tbe/Compiler/Compare.h"
 #include <numeric>
 #include <random>
 
@@ -30,6 +31,13 @@ struct Flags : CompileFlags {
   cl::opt<std::string> trace{
       "trace", cl::desc("Write a line of JSON for each kernel that runs"),
       cl::value_desc("file"), category};
+  cl::opt<bool> compare{
+      "compare", category,
+      cl::desc(
+          "Also run unfused in float32, and name the first node that drifts")};
+  cl::opt<double> tolerance{
+      "compare-tolerance", cl::init(0.02), cl::value_desc("share"), category,
+      cl::desc("The error norm that counts as drift (default: 0.02)")};
   cl::opt<Route> route{
       "launch-route",
       cl::desc("How fused groups are launched (default: binary)"), category,
@@ -42,8 +50,8 @@ struct Flags : CompileFlags {
 /// Floats in [0, 1), and integers that are 0 or 1.
 static absl::StatusOr<std::vector<Array>>
 randomInputs(const ModelSignature &signature) {
-  std::mt19937 random(
-      0); // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
+  std::mt19937 random(0);
   std::vector<Array> inputs;
   for (const ModelPort &port : signature.inputs) {
     if (!isCastable(port.dtype))
@@ -87,8 +95,38 @@ static absl::Status writeOutputs(const std::string &folder,
   return absl::OkStatus();
 }
 
-static int run(Driver &driver, const Flags &flags, StringRef folder,
-               std::vector<Array> inputs) {
+static std::string spellError(double error) {
+  return std::isinf(error) ? "has infinities or NaNs that the other lacks"
+                           : llvm::formatv("is off by {0:p2}", error).str();
+}
+
+static void printComparison(const Comparison &comparison, double tolerance) {
+  llvm::outs() << "Beside an unfused float32 run in origin formats\n";
+  for (const Drift &output : comparison.outputs)
+    llvm::outs() << llvm::formatv("  {0,-12} {1}\n", printable(output.name),
+                                  spellError(output.error));
+  auto first = llvm::find_if(comparison.operators, [&](const Drift &drift) {
+    return drift.error > tolerance;
+  });
+  if (first == comparison.operators.end()) {
+    llvm::outs() << llvm::formatv("No node drifts by more than {0:p2}.\n",
+                                  tolerance);
+    return;
+  }
+  llvm::outs() << llvm::formatv(
+      "The first node to drift is '{0}': in {1} it {2}.\n",
+      printable(first->name), stringifyDataType(first->dtype),
+      spellError(first->error));
+  if (first->dtype == DataType::Float16)
+    llvm::outs() << "--keep-dtype keeps it, and the nodes that read it, in the "
+                    "model's type.\n";
+}
+
+/// `report` is called with the inputs and the outputs.
+static int
+run(Driver &driver, const Flags &flags, StringRef folder,
+    std::vector<Array> inputs,
+    function_ref<LogicalResult(ArrayRef<Array>, ArrayRef<Array>)> report = {}) {
   llvm::Expected<CompiledModel> model = CompiledModel::load(folder);
   if (!model)
     return driver.fail(llvm::toString(model.takeError()));
@@ -117,7 +155,7 @@ static int run(Driver &driver, const Flags &flags, StringRef folder,
                << "\n";
   for (auto [port, output] : llvm::zip_equal(signature.outputs, *outputs))
     printOutput(port, output);
-  return 0;
+  return report && failed(report(inputs, *outputs)) ? 1 : 0;
 }
 
 int main(int argc, char **argv) {
@@ -138,7 +176,10 @@ int main(int argc, char **argv) {
     inputs.push_back(*std::move(input));
   }
   if (fs::is_directory(flags.model))
-    return run(driver, flags, flags.model, std::move(inputs));
+    return flags.compare
+               ? driver.fail(
+                     "--compare needs the model itself, not a compiled folder")
+               : run(driver, flags, flags.model, std::move(inputs));
 
   SmallString<128> folder;
   if (std::error_code error = fs::createUniqueDirectory("tbe-run", folder))
@@ -149,10 +190,23 @@ int main(int argc, char **argv) {
       loadModel(flags.model, driver.context, *shapes);
   if (!module)
     return 1;
-  FailureOr<Report> report = compile(*module, flags.options(), folder);
+  FailureOr<CompileOptions> options = flags.options(module->getLoc());
+  if (failed(options))
+    return 1;
+  OwningOpRef<ModuleOp> copy = flags.compare ? module->clone() : ModuleOp();
+  FailureOr<Report> report = compile(*module, *options, folder);
   if (failed(report))
     return 1;
   report->printSummary(llvm::outs());
   llvm::outs().flush();
-  return run(driver, flags, folder, std::move(inputs));
+  return run(driver, flags, folder, std::move(inputs),
+             [&](ArrayRef<Array> given, ArrayRef<Array> outputs) {
+               if (!copy)
+                 return success();
+               FailureOr<Comparison> comparison =
+                   compareWithFloat32(*copy, *options, given, outputs);
+               if (succeeded(comparison))
+                 printComparison(*comparison, flags.tolerance);
+               return LogicalResult(comparison);
+             });
 }

@@ -16,13 +16,19 @@ static int64_t countBlocked(const Row &row) {
                         [](const Form &form) { return !!form.layout; });
 }
 
+/// Keeps the rows that differ from `choice` only in padding or dtype.
+static void keepLayoutsOf(Rows &rows, const Row &choice) {
+  llvm::erase_if(rows, [&](const Row &row) {
+    return !llvm::equal(
+        portsOf(row), portsOf(choice),
+        [](const Form &a, const Form &b) { return a.layout == b.layout; });
+  });
+}
+
 void tbe::keepOriginRows(FormatGraph &graph) {
-  for (FormatGraph::Node &node : graph.nodes) {
-    int64_t fewest =
-        countBlocked(*std::ranges::min_element(node.rows, {}, countBlocked));
-    llvm::erase_if(node.rows,
-                   [&](const Row &row) { return countBlocked(row) > fewest; });
-  }
+  for (FormatGraph::Node &node : graph.nodes)
+    keepLayoutsOf(node.rows,
+                  Row(*std::ranges::min_element(node.rows, {}, countBlocked)));
 }
 
 namespace {
@@ -46,6 +52,7 @@ private:
 
   bool isHeavy(unsigned node) const;
   bool isSeed(unsigned node) const;
+  void settleType(unsigned node);
   const Row &judge(unsigned node) const;
   void pushConsumers(unsigned tensor, LayoutAttr layout);
   void expand(unsigned node);
@@ -69,18 +76,39 @@ bool GeSelector::isSeed(unsigned node) const {
   return isHeavy(node) && chosen[node].results[0].dtype != DataType::Float32;
 }
 
+/// GE never swaps a heavy operator for another, and where the precision mode
+/// leaves a choice, an operator takes the type of its producer.
+void GeSelector::settleType(unsigned node) {
+  Rows &rows = graph.nodes[node].rows;
+  if (isHeavy(node))
+    llvm::erase_if(rows, [type = rows.front().type](const Row &row) {
+      return row.type != type;
+    });
+  if (graph.nodes[node].inputs.empty() || rows.front().engine == Engine::View)
+    return;
+  auto [producer, index] = graph.tensors[graph.nodes[node].inputs[0]].producer;
+  auto differs = [given = chosen[producer].results[index].dtype](
+                     const Row &row) { return row.operands[0].dtype != given; };
+  if (!llvm::all_of(rows, differs))
+    llvm::erase_if(rows, differs);
+}
+
 const Row &GeSelector::judge(unsigned node) const {
   const Rows &rows = graph.nodes[node].rows;
   if (isHeavy(node))
     return *std::ranges::max_element(rows, {}, countBlocked);
-  // An input that is already blocked keeps its format.
+  // An input that is already blocked keeps its format, and a view its type.
   auto cost = [&](const Row &row) {
-    int64_t kept = 0;
+    int64_t kept = 0, cast = 0;
     for (auto [tensor, form] :
-         llvm::zip_equal(graph.nodes[node].inputs, row.operands))
-      if (Value value = graph.tensors[tensor].value; isa<BlockArgument>(value))
-        kept += form.layout && form.layout == blockingOf(value);
-    return std::pair(-kept, countBlocked(row));
+         llvm::zip_equal(graph.nodes[node].inputs, row.operands)) {
+      auto [producer, index] = graph.tensors[tensor].producer;
+      const Form &given = chosen[producer].results[index];
+      kept += producer == 0 && form.layout && form.layout == given.layout &&
+              row.engine != Engine::View;
+      cast += form.dtype != given.dtype;
+    }
+    return std::tuple(-kept, countBlocked(row), cast);
   };
   return *std::ranges::min_element(rows, {}, cost);
 }
@@ -133,8 +161,10 @@ void GeSelector::arrive(const Arrival &arrival) {
 }
 
 void GeSelector::run() {
-  for (unsigned node = 0; node < graph.nodes.size(); ++node)
+  for (unsigned node = 0; node < graph.nodes.size(); ++node) {
+    settleType(node);
     chosen.push_back(judge(node));
+  }
   for (unsigned node = 0; node < graph.nodes.size(); ++node) {
     if (isSeed(node))
       expand(node);
@@ -145,11 +175,7 @@ void GeSelector::run() {
     }
   }
   for (auto [node, choice] : llvm::zip_equal(graph.nodes, chosen))
-    llvm::erase_if(node.rows, [&](const Row &row) {
-      return !llvm::equal(
-          portsOf(row), portsOf(choice),
-          [](const Form &a, const Form &b) { return a.layout == b.layout; });
-    });
+    keepLayoutsOf(node.rows, choice);
 }
 
 void tbe::keepGeRows(FormatGraph &graph, const Target &target) {

@@ -1,4 +1,4 @@
 tbe_add_library(TbeAnalysis USES_MLIR
   ArenaPacking.cpp Baselines.cpp Conversions.cpp CostNetwork.cpp FormatGraph.cpp FormatPlan.cpp
-  FusionPlan.cpp MemoryPlan.cpp Stages.cpp
+  FormatReasons.cpp FormatScore.cpp FusionPlan.cpp MemoryPlan.cpp RowSource.cpp Stages.cpp
   PUBLIC TbeDialect)

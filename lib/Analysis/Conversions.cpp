@@ -2,7 +2,7 @@
 
 #include "tbe/Layout/Pack.h"
 
-#include "llvm/ADT/SmallBitVector.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -18,53 +18,69 @@ std::string tbe::describe(const Form &form) {
   return text;
 }
 
-ConversionRoutes::ConversionRoutes(const Target &target, ArrayRef<int64_t> dims,
-                                   Form source, ArrayRef<Form> wanted,
-                                   bool atCompileTime)
-    : target(target), dims(dims), atCompileTime(atCompileTime),
-      nodes({{source, 0}}) {
-  while (true) {
-    Node *next = nullptr;
-    for (Node &node : nodes)
-      if (!node.settled && (!next || node.distance < next->distance))
-        next = &node;
-    if (!next)
-      return;
-    next->settled = true;
-    size_t from = next - nodes.begin();
+ConversionRoutes::ConversionRoutes(const Target &target,
+                                   const FormatGraph::Tensor &tensor,
+                                   ArrayRef<Form> sources,
+                                   ArrayRef<Form> wanted)
+    : target(target), dims(dimsOf(tensor.value)),
+      atCompileTime(isConstant(tensor.value)), pin(tensor.detour),
+      wanted(wanted) {
+  llvm::SmallSetVector<LayoutAttr, 4> layouts;
+  SmallVector<DataType> dtypes;
+  if (pin)
+    layouts.insert(*pin);
+  for (const Form &form : wanted) {
+    layouts.insert(form.layout);
+    if (!llvm::is_contained(dtypes, form.dtype))
+      dtypes.push_back(form.dtype);
+  }
+  layouts.remove(LayoutAttr());
+  for (const Form &source : sources)
+    if (!llvm::is_contained(allStates, start(source)))
+      allStates.push_back(start(source));
+
+  for (size_t from = 0; from < allStates.size(); ++from) {
     // Every change of layout goes through the row-major form.
-    if (nodes[from].form.layout)
+    if (allStates[from].form.layout)
       tryTransData(from, {});
-    for (const Form &form : wanted) {
-      if (form.layout && !nodes[from].form.layout)
-        tryTransData(from, form.layout);
-      if (form.dtype != nodes[from].form.dtype)
-        tryCast(from, form.dtype);
-    }
+    else
+      for (LayoutAttr layout : layouts)
+        tryTransData(from, layout);
+    for (DataType dtype : dtypes)
+      if (dtype != allStates[from].form.dtype && !allStates[from].wasCast)
+        tryCast(from, dtype);
   }
 }
 
-int64_t ConversionRoutes::bytesOf(const Form &form) const {
-  return storageBytes(dims, form.dtype, form.layout).value_or(kImpossible / 4);
+ConversionRoutes::State ConversionRoutes::start(const Form &source) const {
+  return {source, false, pin.value_or(source.layout) == source.layout};
 }
 
-void ConversionRoutes::relax(size_t from, Form form, Engine engine,
-                             int64_t bytes) {
-  Cost step = engine == Engine::View ? 0 : bytes + kLaunchCost;
-  Node reached{form, addCosts(nodes[from].distance, step), from, engine, bytes};
-  Node *known =
-      llvm::find_if(nodes, [&](const Node &node) { return node.form == form; });
-  if (known == nodes.end())
-    nodes.push_back(reached);
-  else if (reached.distance < known->distance)
-    *known = reached;
+size_t ConversionRoutes::stateOf(const Form &source) const {
+  return llvm::find(allStates, start(source)) - allStates.begin();
+}
+
+void ConversionRoutes::addStep(size_t from, Form form, Engine engine) {
+  State before = allStates[from];
+  std::optional<int64_t> read = storageBytes(dims, before.form.dtype,
+                                             before.form.layout),
+                         written = storageBytes(dims, form.dtype, form.layout);
+  if (!read || !written)
+    return;
+  State after{form, before.wasCast || form.dtype != before.form.dtype,
+              before.metPin || pin == form.layout};
+  size_t to = llvm::find(allStates, after) - allStates.begin();
+  if (to == allStates.size())
+    allStates.push_back(after);
+  allSteps.push_back(
+      {from, to, engine, engine == Engine::View ? 0 : *read + *written});
 }
 
 void ConversionRoutes::tryTransData(size_t from, LayoutAttr layout) {
-  Form source = nodes[from].form, result{source.dtype, layout};
+  Form source = allStates[from].form, result{source.dtype, layout};
   const Layout &blocked = (layout ? layout : source.layout).getValue();
   if (packingIsIdentity(blocked, toShape(dims)))
-    return relax(from, result, Engine::View, 0);
+    return addStep(from, result, Engine::View);
 
   const Chip &chip = target.chip();
   // FRACTAL_NZ ignores the names of the axes.
@@ -73,18 +89,21 @@ void ConversionRoutes::tryTransData(size_t from, LayoutAttr layout) {
                                    : blocked.origin};
   PortInfo packed{source.dtype, blocked.storage};
   bool exists =
-      blocked.groups == 1 && blocked.axes.empty() &&
+      blocked.groups == 1 &&
       (!blocked.c0 || blocked.c0 == chip.c0(source.dtype) ||
        blocked.c0 == chip.cubeC0(source.dtype)) &&
       target.op("TransData")
-          .hasAiCoreKernel(layout ? plain : packed, layout ? packed : plain);
+          .hasAiCoreKernel({layout ? plain : packed}, layout ? packed : plain);
   if (exists || atCompileTime)
-    relax(from, result, Engine::AiCore, bytesOf(source) + bytesOf(result));
+    addStep(from, result, Engine::AiCore);
 }
 
 void ConversionRoutes::tryCast(size_t from, DataType dtype) {
-  Form source = nodes[from].form, result{dtype, source.layout, source.padding};
-  bool onCore = target.op("Cast").hasAiCoreKernel({source.dtype}, {dtype});
+  Form source = allStates[from].form,
+       result{dtype, source.layout, source.padding};
+  Format format = source.layout ? source.layout.getValue().storage : Format::ND;
+  bool onCore = target.op("Cast").hasAiCoreKernel({{source.dtype, format}},
+                                                  {dtype, format});
   if (source.layout) {
     std::optional<int64_t> c0 = source.layout.getValue().c0;
     if (!onCore || atCompileTime || c0 != target.chip().c0(source.dtype) ||
@@ -95,55 +114,86 @@ void ConversionRoutes::tryCast(size_t from, DataType dtype) {
         bitWidth(dtype) <= bitWidth(source.dtype))
       result.padding = Padding::Anything;
   }
-  relax(from, result, onCore ? Engine::AiCore : Engine::AiCpu,
-        bytesOf(source) + bytesOf(result));
+  addStep(from, result, onCore ? Engine::AiCore : Engine::AiCpu);
 }
 
-/// The nearest node that serves `wanted`, and every other of `forms` that
-/// differs from it only in padding.
-std::optional<size_t> ConversionRoutes::find(ArrayRef<Form> forms,
-                                             Form wanted) const {
-  for (const Form &form : forms)
-    if (form.satisfies(wanted))
-      wanted = form;
-  std::optional<size_t> best;
-  for (auto [index, node] : llvm::enumerate(nodes))
-    if (node.form.satisfies(wanted) &&
-        (!best || node.distance < nodes[*best].distance))
-      best = index;
+ConversionRoutes::Goals ConversionRoutes::goalsOf(ArrayRef<Form> forms) const {
+  Goals goals;
+  for (auto [index, form] : llvm::enumerate(wanted))
+    if (llvm::is_contained(forms, form))
+      goals.push_back(index);
+  return goals;
+}
+
+template <typename Goals>
+static Goals without(Goals goals, const Goals &part) {
+  llvm::erase_if(goals,
+                 [&](unsigned goal) { return llvm::is_contained(part, goal); });
+  return goals;
+}
+
+/// The Dreyfus-Wagner recurrence.
+const std::vector<ConversionRoutes::Tree> &
+ConversionRoutes::trees(const Goals &goals) {
+  auto [entry, isNew] = known.try_emplace(goals, allStates.size());
+  std::vector<Tree> &best = entry->second;
+  if (!isNew)
+    return best;
+  if (goals.size() == 1)
+    for (auto [tree, state] : llvm::zip_equal(best, allStates))
+      tree.cost = state.serves(wanted[goals[0]]) ? 0 : kImpossible;
+
+  // The forks double with each goal, so very many are split off one by one.
+  constexpr size_t kMostGoalsToFork = 9;
+  size_t forks =
+      goals.size() > kMostGoalsToFork ? 2 : size_t{1} << (goals.size() - 1);
+  for (size_t chosen = 1; chosen < forks; ++chosen) {
+    Goals part;
+    for (size_t i = 0; chosen >> i != 0; ++i)
+      if (chosen >> i & 1)
+        part.push_back(goals[i]);
+    for (auto [tree, a, b] :
+         llvm::zip_equal(best, trees(part), trees(without(goals, part))))
+      if (Cost cost = addCosts(a.cost, b.cost); cost < tree.cost)
+        tree = {cost, nullptr, part};
+  }
+  for (bool changed = true; std::exchange(changed, false);)
+    for (const Step &step : llvm::reverse(allSteps))
+      if (Cost cost = addCosts(step.cost(), best[step.to].cost);
+          cost < best[step.from].cost) {
+        best[step.from] = {cost, &step};
+        changed = true;
+      }
   return best;
 }
 
-Cost ConversionRoutes::cost(ArrayRef<Form> forms) const {
-  llvm::SmallBitVector paid(nodes.size());
-  Cost total = 0;
-  for (const Form &form : forms) {
-    std::optional<size_t> end = find(forms, form);
-    if (!end)
-      return kImpossible;
-    for (size_t at = *end; at != 0 && !paid[at]; at = nodes[at].parent) {
-      paid.set(at);
-      total = addCosts(total,
-                       nodes[at].distance - nodes[nodes[at].parent].distance);
-    }
+Cost ConversionRoutes::cost(const Form &source, ArrayRef<Form> forms) {
+  return forms.empty() ? 0 : trees(goalsOf(forms))[stateOf(source)].cost;
+}
+
+void ConversionRoutes::follow(
+    size_t state, const Goals &goals, std::optional<size_t> step,
+    TensorPlan &plan, MutableArrayRef<std::optional<size_t>> stepOfGoal) {
+  const Tree &tree = trees(goals)[state];
+  if (tree.step) {
+    plan.steps.push_back({step, allStates[tree.step->to].form,
+                          tree.step->engine,
+                          atCompileTime ? 0 : tree.step->bytes});
+    follow(tree.step->to, goals, plan.steps.size() - 1, plan, stepOfGoal);
+  } else if (!tree.part.empty()) {
+    follow(state, tree.part, step, plan, stepOfGoal);
+    follow(state, without(goals, tree.part), step, plan, stepOfGoal);
+  } else {
+    stepOfGoal[goals[0]] = step;
   }
-  return total;
 }
 
 SmallVector<std::optional<size_t>>
-ConversionRoutes::addSteps(ArrayRef<Form> forms, TensorPlan &plan) const {
-  SmallVector<std::optional<size_t>> stepOf(nodes.size());
-  return llvm::map_to_vector(forms, [&](const Form &form) {
-    size_t end = find(forms, form).value_or(0);
-    SmallVector<size_t> missing;
-    for (size_t at = end; at != 0 && !stepOf[at]; at = nodes[at].parent)
-      missing.push_back(at);
-    for (size_t at : llvm::reverse(missing)) {
-      const Node &node = nodes[at];
-      stepOf[at] = plan.steps.size();
-      plan.steps.push_back({stepOf[node.parent], node.form, node.engine,
-                            atCompileTime ? 0 : node.bytes});
-    }
-    return stepOf[end];
-  });
+ConversionRoutes::addSteps(ArrayRef<Form> forms, TensorPlan &plan) {
+  SmallVector<std::optional<size_t>> stepOfGoal(wanted.size());
+  if (!forms.empty())
+    follow(stateOf(plan.produced), goalsOf(forms), std::nullopt, plan,
+           stepOfGoal);
+  return llvm::map_to_vector(
+      forms, [&](const Form &form) { return stepOfGoal[goalsOf(form)[0]]; });
 }

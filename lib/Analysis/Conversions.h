@@ -4,49 +4,87 @@
 #define TBE_LIB_ANALYSIS_CONVERSIONS_H
 
 #include "CostNetwork.h"
-#include "tbe/Analysis/FormatPlan.h"
+#include "FormatGraph.h"
+
+#include <map>
 
 namespace tbe {
 
-/// Shortest paths over the casts and TransData pairs that a chip has. Routes to
-/// several forms pay once for the steps that they share.
+/// The casts and TransData pairs that a chip has for one tensor, as a graph of
+/// forms. Routes to several forms make a Steiner tree, so shared steps count
+/// once.
 class ConversionRoutes {
 public:
-  /// `wanted` lists every form that will be asked for. At compile time, any
-  /// conversion is possible.
-  ConversionRoutes(const Target &target, llvm::ArrayRef<int64_t> dims,
-                   Form source, llvm::ArrayRef<Form> wanted,
-                   bool atCompileTime = false);
+  /// The lists have every form that will be asked about.
+  ConversionRoutes(const Target &target, const FormatGraph::Tensor &tensor,
+                   llvm::ArrayRef<Form> sources, llvm::ArrayRef<Form> wanted);
 
-  /// kImpossible if one of them cannot be reached.
-  Cost cost(llvm::ArrayRef<Form> forms) const;
+  /// kImpossible if one of `forms` cannot be reached.
+  Cost cost(const Form &source, llvm::ArrayRef<Form> forms);
 
-  /// Adds the steps to all `forms` to `plan`, and for each says which step
-  /// gives it. They must be reachable.
+  /// Adds the steps from `plan.produced` to all `forms`, and for each says
+  /// which step gives it. They must be reachable.
   llvm::SmallVector<std::optional<size_t>> addSteps(llvm::ArrayRef<Form> forms,
-                                                    TensorPlan &plan) const;
+                                                    TensorPlan &plan);
 
-private:
-  struct Node {
+  struct State {
     Form form;
-    Cost distance = kImpossible;
-    size_t parent = 0;
-    Engine engine = Engine::AiCore;
-    int64_t bytes = 0;
-    bool settled = false;
+    /// A second cast could bring back a type, but not its precision.
+    bool wasCast = false;
+    /// Whether it has been through the layout that the tensor is pinned to.
+    bool metPin = true;
+
+    bool operator==(const State &) const = default;
+    bool serves(const Form &wanted) const {
+      return metPin && form.satisfies(wanted);
+    }
+  };
+  struct Step {
+    size_t from, to;
+    Engine engine;
+    int64_t bytes;
+
+    Cost cost() const {
+      return engine == Engine::View ? 0 : bytes + kLaunchCost;
+    }
   };
 
-  void relax(size_t from, Form form, Engine engine, int64_t bytes);
+  llvm::ArrayRef<State> states() const { return allStates; }
+  llvm::ArrayRef<Step> steps() const { return allSteps; }
+  size_t stateOf(const Form &source) const;
+
+private:
+  /// Indices into `wanted`, sorted.
+  using Goals = llvm::SmallVector<unsigned, 4>;
+
+  /// How the cheapest tree from one state starts: with a step, by forking into
+  /// `part` and the other goals, or by serving a single goal.
+  struct Tree {
+    Cost cost = kImpossible;
+    const Step *step = nullptr;
+    Goals part;
+  };
+
+  State start(const Form &source) const;
+  void addStep(size_t from, Form form, Engine engine);
   void tryTransData(size_t from, LayoutAttr layout);
   void tryCast(size_t from, DataType dtype);
-  std::optional<size_t> find(llvm::ArrayRef<Form> forms, Form wanted) const;
-  int64_t bytesOf(const Form &form) const;
+  Goals goalsOf(llvm::ArrayRef<Form> forms) const;
+  /// One for each state.
+  const std::vector<Tree> &trees(const Goals &goals);
+  void follow(size_t state, const Goals &goals, std::optional<size_t> step,
+              TensorPlan &plan,
+              llvm::MutableArrayRef<std::optional<size_t>> stepOfGoal);
 
   const Target &target;
   llvm::ArrayRef<int64_t> dims;
+  /// Then any conversion is possible.
   bool atCompileTime;
-  /// The source comes first.
-  llvm::SmallVector<Node> nodes;
+  std::optional<LayoutAttr> pin;
+  llvm::SmallVector<Form> wanted;
+  llvm::SmallVector<State> allStates;
+  llvm::SmallVector<Step> allSteps;
+  std::map<Goals, std::vector<Tree>> known;
 };
 
 } // namespace tbe

@@ -1,49 +1,25 @@
 #include "FormatGraph.h"
 
+#include "RowSource.h"
+
+#include "llvm/ADT/IntEqClasses.h"
+
 using namespace mlir;
 using namespace tbe;
 
-/// The types that `op` may compute in, the preferred one first.
-static SmallVector<DataType, 3> computeTypes(KernelOpInterface op,
-                                             PrecisionMode mode) {
-  using enum DataType;
-  DataType own = dataTypeOf(op->getResult(0));
-  if (own != Float32 && own != Float16 && own != BFloat16)
-    return {own};
-  switch (mode) {
-  case PrecisionMode::ForceFp16:
-    return {Float16, Float32};
-  case PrecisionMode::AllowFp32ToFp16:
-    if (own == Float32 && isa<WeightedOpInterface>(op.getOperation()))
-      return {Float16, Float32};
-    return {own, Float32, Float16};
-  case PrecisionMode::MustKeepOriginDtype:
-    return {own, Float32};
-  case PrecisionMode::ForceFp32:
-    return {Float32, Float16};
-  }
-  return {own};
-}
-
-static Rows legalRows(KernelOpInterface op, const Target &target,
-                      PrecisionMode mode) {
-  DataType own = dataTypeOf(op->getResult(0));
-  for (DataType dtype : computeTypes(op, mode)) {
-    Rows rows = op.getRows(target, dtype);
-    // A view computes nothing, so it may also keep the model's type.
-    if (dtype != own && !rows.empty() && llvm::all_of(rows, [](const Row &row) {
-          return row.engine == Engine::View;
-        }))
-      rows.append(op.getRows(target, own));
-    if (!rows.empty())
-      return rows;
-  }
-  Row fallback = currentRow(op, Engine::AiCpu, op.getDefaultOperator());
-  // Only a TransData cannot do without its layouts.
-  if (op.getFusionPattern() != FusionPattern::Transdata)
-    for (Form &form : llvm::concat<Form>(fallback.operands, fallback.results))
-      form.layout = {};
-  return {fallback};
+int64_t tbe::rowCost(const FormatGraph::Node &node, const Row &row) {
+  if (row.engine == Engine::View)
+    return 0;
+  int64_t bytes = 0;
+  auto touch = [&](Value value, const Form &form) {
+    bytes += storageBytes(dimsOf(value), form.dtype, form.layout).value_or(0);
+  };
+  for (auto [operand, form] : llvm::zip_equal(node.operands, row.operands))
+    touch(operand->get(), form);
+  for (auto [result, form] :
+       llvm::zip_equal(node.op->getResults(), row.results))
+    touch(result, form);
+  return bytes * row.slowdown + kLaunchCost;
 }
 
 /// Whether `better` can stand in for `row` at no extra cost.
@@ -76,45 +52,99 @@ static void prune(Operation *op, Rows &rows) {
   rows = std::move(kept);
 }
 
-/// A layout that is written on a result pins it.
-static LogicalResult applyPins(Operation *op, Rows &rows) {
-  for (OpResult result : op->getResults()) {
+/// A layout that is written on a result pins it. Gives the pins that no row
+/// writes.
+static SmallVector<std::optional<LayoutAttr>, 1> applyPins(Operation *op,
+                                                           Rows &rows) {
+  SmallVector<std::optional<LayoutAttr>, 1> detours(op->getNumResults());
+  for (auto [index, result] : llvm::enumerate(op->getResults())) {
     if (!cast<RankedTensorType>(result.getType()).getEncoding())
       continue;
     auto differs = [&](const Row &row) {
-      return row.results[result.getResultNumber()].layout != blockingOf(result);
+      return row.results[index].layout != blockingOf(result);
     };
-    if (!llvm::all_of(rows, differs)) {
+    if (llvm::all_of(rows, differs))
+      detours[index] = blockingOf(result);
+    else
       llvm::erase_if(rows, differs);
-      continue;
-    }
-    // The function's own result type then asks for the conversion.
-    if (!llvm::all_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
-      return op->emitOpError("has no kernel that writes ")
-             << result.getType()
-             << "; remove the layout, or convert with tbe.trans_data";
   }
-  return success();
+  return detours;
 }
 
-static FailureOr<Rows> rowsOf(Operation *op, const Target &target,
-                              PrecisionMode mode) {
+static Rows rowsOf(Operation *op, RowSource &source) {
   auto kernel = dyn_cast<KernelOpInterface>(op);
   if (!kernel)
-    return Rows{
+    return {
         currentRow(op, isa<FusedOp>(op) ? Engine::AiCore : Engine::View, "")};
   if (KernelAttr chosen = kernel.getKernelAttr())
-    return Rows{currentRow(op, chosen.getEngine(), "")};
-  Rows rows = legalRows(kernel, target, mode);
+    return {currentRow(op, chosen.getEngine(), "")};
+  Rows rows = source.legalRows(kernel);
   prune(op, rows);
-  if (failed(applyPins(op, rows)))
-    return failure();
   return rows;
+}
+
+static bool sameTypes(const Row &a, const Row &b) {
+  return std::ranges::equal(a.operands, b.operands, {}, &Form::dtype,
+                            &Form::dtype) &&
+         std::ranges::equal(a.results, b.results, {}, &Form::dtype,
+                            &Form::dtype);
+}
+
+void FormatGraph::dropPointlessRows() {
+  // A class is a set of (tensor, layout) that rows tie together.
+  llvm::IntEqClasses classes;
+  DenseMap<std::pair<unsigned, LayoutAttr>, unsigned> ids;
+  auto idOf = [&](unsigned tensor, LayoutAttr layout) {
+    unsigned id = ids.try_emplace({tensor, layout}, ids.size()).first->second;
+    classes.grow(ids.size());
+    return id;
+  };
+  auto classOf = [&](const Node &node, const Row &row) {
+    std::optional<unsigned> joined;
+    for (auto [tensor, form] : llvm::zip_equal(
+             llvm::concat<const unsigned>(node.inputs, node.outputs),
+             llvm::concat<const Form>(row.operands, row.results)))
+      if (form.layout && !isConstant(tensors[tensor].value)) {
+        unsigned id = idOf(tensor, form.layout);
+        joined = classes.join(id, joined.value_or(id));
+      }
+    return joined;
+  };
+
+  // A layout is worth having only if some row in its class beats the row-major
+  // one.
+  SmallVector<unsigned> gains;
+  for (const Node &node : nodes) {
+    auto blocked = llvm::map_to_vector(
+        node.rows, [&](const Row &row) { return classOf(node, row); });
+    for (auto [row, id] : llvm::zip_equal(node.rows, blocked)) {
+      auto isNoWorse = [&](auto entry) {
+        auto [plain, plainId] = entry;
+        return !plainId && sameTypes(plain, row) &&
+               rowCost(node, plain) <= rowCost(node, row);
+      };
+      if (id && llvm::none_of(llvm::zip_equal(node.rows, blocked), isNoWorse))
+        gains.push_back(*id);
+    }
+  }
+  for (auto [index, tensor] : llvm::enumerate(tensors))
+    if (tensor.detour && *tensor.detour)
+      gains.push_back(idOf(index, *tensor.detour));
+
+  DenseSet<unsigned> useful;
+  for (unsigned id : gains)
+    useful.insert(classes.findLeader(id));
+  for (Node &node : nodes)
+    llvm::erase_if(node.rows, [&](const Row &row) {
+      std::optional<unsigned> id = classOf(node, row);
+      return id && !useful.contains(*id);
+    });
 }
 
 FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
                                           const Target &target,
-                                          PrecisionMode mode) {
+                                          const FormatOptions &options) {
+  RowSource source(target, options);
   FormatGraph graph;
   DenseMap<Value, unsigned> tensorOf;
   auto addNode = [&](Node node, ValueRange results) {
@@ -136,10 +166,14 @@ FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
     entry.results.push_back({dataTypeOf(input), blockingOf(input)});
   addNode({nullptr, {entry}}, function.getArguments());
   for (Operation &op : function.front()) {
-    FailureOr<Rows> rows = rowsOf(&op, target, mode);
-    if (failed(rows))
-      return failure();
-    addNode({&op, std::move(*rows), outsideOperands(&op)}, op.getResults());
+    Rows rows = rowsOf(&op, source);
+    SmallVector<std::optional<LayoutAttr>, 1> detours = applyPins(&op, rows);
+    addNode({&op, std::move(rows), outsideOperands(&op)}, op.getResults());
+    for (auto [tensor, detour] :
+         llvm::zip_equal(graph.nodes.back().outputs, detours))
+      graph.tensors[tensor].detour = detour;
   }
+  if (failed(source.checkAllNamesFound(function.getLoc())))
+    return failure();
   return graph;
 }

@@ -29,14 +29,33 @@ struct FormatGraph {
     Port producer;
     /// In the order of the nodes.
     llvm::SmallVector<Port, 2> consumers;
+    /// A layout that it is pinned to, but that its producer cannot write.
+    std::optional<LayoutAttr> detour;
   };
 
   std::vector<Node> nodes;
   std::vector<Tensor> tensors;
 
-  static mlir::FailureOr<FormatGraph>
-  build(mlir::func::FuncOp function, const Target &target, PrecisionMode mode);
+  static mlir::FailureOr<FormatGraph> build(mlir::func::FuncOp function,
+                                            const Target &target,
+                                            const FormatOptions &options);
+
+  /// Drops the blocked rows that can be no part of a cheapest plan, since
+  /// nothing that they connect to gains from their layout.
+  void dropPointlessRows();
 };
+
+/// What running `node` in `row` costs, without any conversion.
+int64_t rowCost(const FormatGraph::Node &node, const Row &row);
+
+/// Such as "'conv1'", "input 'x'" and "output 'y'".
+std::string nameProducer(mlir::Value value);
+std::string nameConsumer(mlir::OpOperand &operand);
+
+/// Gives each TransData of `plan` its reason. `legal` has all rows, and
+/// `chosen` the one taken for each node.
+void explainConversions(const FormatGraph &legal, llvm::ArrayRef<Row> chosen,
+                        FormatPlan &plan);
 
 /// The baselines keep only the rows with the formats that they would choose.
 /// The solver then settles what those formats leave open, such as padding.

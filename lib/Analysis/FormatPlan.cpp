@@ -14,24 +14,13 @@ using Forms = SmallVector<Form, 2>;
 /// The most sets of forms that a tensor's own variable may range over.
 static constexpr size_t kMostKeptSets = 512;
 
+/// A conversion that the chip lacks costs this, so that a plan which cannot do
+/// without one has as few as it can, and the error names the right edge.
+static constexpr Cost kUnreachable = Cost{1} << 52;
+
 static void addOnce(Forms &forms, const Form &form) {
   if (!llvm::is_contained(forms, form))
     forms.push_back(form);
-}
-
-static Cost rowCost(const Node &node, const Row &row) {
-  if (row.engine == Engine::View)
-    return 0;
-  int64_t bytes = 0;
-  auto touch = [&](Value value, const Form &form) {
-    bytes += storageBytes(dimsOf(value), form.dtype, form.layout).value_or(0);
-  };
-  for (auto [operand, form] : llvm::zip_equal(node.operands, row.operands))
-    touch(operand->get(), form);
-  for (auto [result, form] :
-       llvm::zip_equal(node.op->getResults(), row.results))
-    touch(result, form);
-  return bytes * row.slowdown + kLaunchCost;
 }
 
 /// All sets of up to `most` of `forms`, with each dtype and layout at most
@@ -115,17 +104,17 @@ void FormatProblem::addTensor(const Tensor &tensor) {
     for (const Forms &forms : reader.byRow)
       for (const Form &form : forms)
         addOnce(wanted, form);
-  std::vector<ConversionRoutes> routes;
-  for (const Row &row : graph.nodes[tensor.producer.node].rows)
-    routes.emplace_back(target, dimsOf(tensor.value),
-                        row.results[tensor.producer.index], wanted);
+  auto sources = llvm::map_to_vector(
+      graph.nodes[tensor.producer.node].rows,
+      [&](const Row &row) { return row.results[tensor.producer.index]; });
+  ConversionRoutes routes(target, tensor, sources, wanted);
   auto addConversions = [&](CostNetwork::Variable variable,
                             ArrayRef<Forms> sets, int64_t share) {
     std::vector<Cost> table;
-    for (const ConversionRoutes &from : routes)
+    for (const Form &source : sources)
       for (const Forms &forms : sets) {
-        Cost cost = from.cost(forms);
-        table.push_back(cost == kImpossible ? cost : cost / share);
+        Cost cost = routes.cost(source, forms);
+        table.push_back(cost == kImpossible ? kUnreachable : cost / share);
       }
     network.addCost({tensor.producer.node, variable}, std::move(table));
   };
@@ -176,14 +165,14 @@ struct Candidate {
   FormatPlan plan;
   bool exact;
   std::optional<std::pair<Value, std::string>> obstacle;
+  std::vector<Row> rows;
 };
 } // namespace
 
 static void planTensor(const FormatGraph &graph, const Target &target,
-                       const Tensor &tensor, ArrayRef<unsigned> choices,
-                       Candidate &candidate) {
+                       const Tensor &tensor, Candidate &candidate) {
   auto rowOf = [&](unsigned node) -> const Row & {
-    return graph.nodes[node].rows[choices[node]];
+    return candidate.rows[node];
   };
   TensorPlan plan{tensor.value,
                   rowOf(tensor.producer.node).results[tensor.producer.index]};
@@ -191,27 +180,30 @@ static void planTensor(const FormatGraph &graph, const Target &target,
   for (auto [node, index] : tensor.consumers)
     addOnce(wanted, rowOf(node).operands[index]);
   bool constant = isConstant(tensor.value);
-  ConversionRoutes routes(target, dimsOf(tensor.value), plan.produced, wanted,
-                          constant);
+  ConversionRoutes routes(target, tensor, plan.produced, wanted);
   for (auto [node, index] : tensor.consumers) {
     const Form &form = rowOf(node).operands[index];
-    if (routes.cost(form) != kImpossible)
+    if (routes.cost(plan.produced, form) != kImpossible)
       continue;
     candidate.plan.cost = kImpossible;
     candidate.obstacle = {
         tensor.value,
-        llvm::formatv("from {0} to {1}, which '{2}' needs",
+        llvm::formatv("the edge from {0} to {1}, from {2} to {3}{4}",
+                      nameProducer(tensor.value),
+                      nameConsumer(*graph.nodes[node].operands[index]),
                       describe(plan.produced), describe(form),
-                      sourceName(graph.nodes[node].op->getLoc()))};
+                      tensor.detour ? " by way of its pinned " +
+                                          describe({form.dtype, *tensor.detour})
+                                    : "")};
     return;
   }
+  Cost cost = constant ? 0 : routes.cost(plan.produced, wanted);
   SmallVector<std::optional<size_t>> steps = routes.addSteps(wanted, plan);
   for (auto [node, index] : tensor.consumers)
     plan.uses.push_back({graph.nodes[node].operands[index],
                          steps[llvm::find(wanted, rowOf(node).operands[index]) -
                                wanted.begin()]});
-  candidate.plan.cost =
-      addCosts(candidate.plan.cost, constant ? 0 : routes.cost(wanted));
+  candidate.plan.cost = addCosts(candidate.plan.cost, cost);
   candidate.plan.tensors.push_back(std::move(plan));
 }
 
@@ -219,6 +211,7 @@ static Candidate solve(const FormatGraph &graph, const Target &target) {
   CostNetwork::Solution solution = FormatProblem(graph, target).solve();
   Candidate candidate{{.lowerBound = solution.lowerBound}, solution.exact};
   for (auto [node, choice] : llvm::zip(graph.nodes, solution.choices)) {
+    candidate.rows.push_back(node.rows[choice]);
     candidate.plan.cost =
         addCosts(candidate.plan.cost, rowCost(node, node.rows[choice]));
     if (auto op = dyn_cast_or_null<KernelOpInterface>(node.op);
@@ -226,7 +219,7 @@ static Candidate solve(const FormatGraph &graph, const Target &target) {
       candidate.plan.rows.emplace_back(op, node.rows[choice]);
   }
   for (const Tensor &tensor : graph.tensors)
-    planTensor(graph, target, tensor, solution.choices, candidate);
+    planTensor(graph, target, tensor, candidate);
   return candidate;
 }
 
@@ -235,28 +228,31 @@ FailureOr<FormatPlan> tbe::planFormats(func::FuncOp function,
                                        const FormatOptions &options) {
   if (failed(verifyStaticGraph(function)))
     return failure();
-  FailureOr<FormatGraph> graph =
-      FormatGraph::build(function, target, options.precisionMode);
+  FailureOr<FormatGraph> graph = FormatGraph::build(function, target, options);
   if (failed(graph))
     return failure();
 
-  Candidate best = solve(*graph, target);
+  FormatGraph narrowed = *graph;
+  narrowed.dropPointlessRows();
+  Candidate best = solve(narrowed, target);
   int64_t lowerBound = best.plan.lowerBound;
   bool optimal = options.strategy == FormatStrategy::Optimal;
   // Where the search was cut short, GE's plan is a floor.
   if (!optimal || !best.exact) {
+    narrowed = *graph;
     if (options.strategy == FormatStrategy::Origin)
-      keepOriginRows(*graph);
+      keepOriginRows(narrowed);
     else
-      keepGeRows(*graph, target);
-    if (Candidate baseline = solve(*graph, target);
+      keepGeRows(narrowed, target);
+    if (Candidate baseline = solve(narrowed, target);
         !optimal || baseline.plan.cost < best.plan.cost)
       best = std::move(baseline);
   }
   if (best.obstacle)
     return emitError(best.obstacle->first.getLoc())
-           << target.chip().name << " cannot convert this tensor "
+           << target.chip().name << " has no conversion for "
            << best.obstacle->second;
+  explainConversions(*graph, best.rows, best.plan);
   best.plan.lowerBound = lowerBound;
   return std::move(best.plan);
 }

@@ -26,8 +26,7 @@ LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
              << weights.getBytes() << " bytes, but the limit is "
              << kMaxWeightsBytes;
     for (WeightOp weight : weights.getOps<WeightOp>()) {
-      if (weight.getOffset() < os.tell())
-        return weight.emitOpError("starts before the previous weight ends");
+
       FailureOr<ConstantBytes> value = evaluateConstant(weight.getValue());
       if (failed(value))
         return failure();

@@ -1,3 +1,3 @@
 tbe_add_library(TbeCompiler USES_MLIR
-  Artifacts.cpp Compiler.cpp ObjectFile.cpp Pipeline.cpp Report.cpp StagedFolder.cpp
+  Artifacts.cpp Compare.cpp Compiler.cpp ObjectFile.cpp Pipeline.cpp Report.cpp StagedFolder.cpp
   PUBLIC TbeConversion TbeTransforms TbeTranslate)

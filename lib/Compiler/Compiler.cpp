@@ -1,6 +1,7 @@
 #include "tbe/Compiler/Compiler.h"
 
 #include "Artifacts.h"
+#include "PipelineParts.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
 #include "tbe/Runtime/ModelFolder.h"
@@ -75,12 +76,9 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   FailureOr<func::FuncOp> function = onlyFunction(module);
   if (failed(function))
     return failure();
-  PipelineOptions pipeline = options;
-  if (pipeline.socVersion.empty() && !module->hasAttr(TbeDialect::kTargetAttr))
-    pipeline.socVersion = kDefaultSocVersion;
   Decisions decisions;
   PassManager passes(module.getContext());
-  buildLaunchPipeline(passes, pipeline, &decisions);
+  buildLaunchPipeline(passes, withDefaultChip(options, module), &decisions);
   if (failed(passes.run(module)))
     return failure();
   FailureOr<Chip> chip = lookupChip(module);

@@ -1,5 +1,7 @@
 #include "tbe/Compiler/Pipeline.h"
 
+#include "PipelineParts.h"
+#include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -11,21 +13,43 @@
 using namespace mlir;
 using namespace tbe;
 
-void tbe::buildLaunchPipeline(OpPassManager &passes,
-                              const PipelineOptions &options,
-                              Decisions *decisions) {
+void tbe::addSimplifyingPasses(OpPassManager &passes,
+                               const PipelineOptions &options) {
   OpPassManager &simplify = passes.nest<func::FuncOp>();
   simplify.addPass(createInferShapesPass());
   simplify.addPass(createFoldBatchNormPass());
   simplify.addPass(createCanonicalizerPass());
   simplify.addPass(createCSEPass());
   simplify.addPass(createFoldConstantsPass());
+  if (!options.pins.empty())
+    simplify.addPass(createPinLayoutsPass({options.pins}));
+}
 
-  passes.addPass(
-      createInferFormatsPass({options.socVersion, options.formats.precisionMode,
-                              options.formats.strategy},
-                             decisions));
+void tbe::addFormatPass(OpPassManager &passes, const PipelineOptions &options,
+                        Decisions *decisions) {
+  passes.addPass(createInferFormatsPass(
+      {.socVersion = options.target.socVersion,
+       .opInfo = llvm::to_vector(options.target.opInfo),
+       .platformConfig = options.target.platformConfig,
+       .keepDtype = llvm::to_vector(options.formats.keepDtype),
+       .precisionMode = options.formats.precisionMode,
+       .strategy = options.formats.strategy},
+      decisions));
+}
 
+PipelineOptions tbe::withDefaultChip(PipelineOptions options, ModuleOp module) {
+  if (options.target.socVersion.empty() &&
+      options.target.platformConfig.empty() &&
+      !module->hasAttr(TbeDialect::kTargetAttr))
+    options.target.socVersion = kDefaultSocVersion;
+  return options;
+}
+
+void tbe::buildLaunchPipeline(OpPassManager &passes,
+                              const PipelineOptions &options,
+                              Decisions *decisions) {
+  addSimplifyingPasses(passes, options);
+  addFormatPass(passes, options, decisions);
   OpPassManager &lower = passes.nest<func::FuncOp>();
   lower.addPass(createFusePass(decisions));
   lower.addPass(createPlanMemoryPass(decisions));
@@ -43,6 +67,17 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<std::string> socVersion{
       *this, "soc-version",
       llvm::cl::desc("The chip; by default the module's tbe.target")};
+  ListOption<std::string> opInfo{
+      *this, "op-info",
+      llvm::cl::desc("Operator stores: JSON or ini files, or folders of them")};
+  Option<std::string> platformConfig{
+      *this, "platform-config", llvm::cl::desc("The chip's platform file")};
+  ListOption<std::string> keepDtype{
+      *this, "keep-dtype",
+      llvm::cl::desc("Nodes that keep the model's float type")};
+  Option<std::string> pins{
+      *this, "pin-layout",
+      llvm::cl::desc("Layouts of named values, as in x:NC1HWC0;y:ND")};
   Option<PrecisionMode> precisionMode{
       *this, "precision-mode",
       llvm::cl::desc("Which float types operators compute in"),
@@ -63,8 +98,14 @@ void tbe::registerPasses() {
   PassPipelineRegistration<PipelineFlags>(
       "tbe-pipeline", "Run every stage of the compiler",
       [](OpPassManager &passes, const PipelineFlags &flags) {
-        buildLaunchPipeline(
-            passes, {flags.socVersion, {flags.precisionMode, flags.strategy}});
+        buildLaunchPipeline(passes,
+                            {{flags.socVersion,
+                              {flags.opInfo.begin(), flags.opInfo.end()},
+                              flags.platformConfig},
+                             {flags.precisionMode,
+                              flags.strategy,
+                              {flags.keepDtype.begin(), flags.keepDtype.end()}},
+                             flags.pins});
         if (flags.toLlvm)
           passes.addPass(createConvertTbeToLLVMPass());
       });

@@ -177,8 +177,10 @@ LogicalResult Lowering::lowerOperator(KernelOpInterface op) {
 std::string Lowering::kernelName(LaunchOp group) {
   std::string name = "te_fused_op", contents;
   llvm::raw_string_ostream stream(contents);
-  stream << function->getParentOp()->getAttr(TbeDialect::kTargetAttr)
-         << group.getInputs();
+  if (auto target = function->getParentOp()->getAttrOfType<TargetAttr>(
+          TbeDialect::kTargetAttr))
+    stream << target.getSocVersion();
+  stream << group.getInputs();
   constexpr size_t kLongestPrefix = 64;
   for (LaunchOp member : group.getMemberLaunches()) {
     if (name.size() < kLongestPrefix)

@@ -32,7 +32,7 @@ public:
         symbol(modelSymbol(function)), builder(function.getLoc(), function),
         pointer(builder.getType<LLVM::LLVMPointerType>()) {}
 
-  LogicalResult run(const Target &target);
+  LogicalResult run(const Chip &chip);
 
 private:
   /// A buffer, by its place in the runtime's list, and an offset.
@@ -221,13 +221,13 @@ void ModelEmitter::emitModel() {
   LLVM::ReturnOp::create(builder, value);
 }
 
-LogicalResult ModelEmitter::run(const Target &target) {
+LogicalResult ModelEmitter::run(const Chip &chip) {
   if (function.isExternal() ||
       (isGraph(function) && function.getNumResults() != 0))
     return emitError(function.getLoc(),
                      "this function is not a list of launches; run "
                      "--tbe-lower-to-launch first");
-  tables.header.socVersion = tables.addText(target.chip().name);
+  tables.header.socVersion = tables.addText(chip.name);
   if (failed(readSignature()))
     return failure();
   for (Operation &op : function.getOps())
@@ -243,8 +243,8 @@ struct ConvertTbeToLLVMPass
     : tbe::impl::ConvertTbeToLLVMPassBase<ConvertTbeToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    FailureOr<Target> target = lookupTarget(module);
-    if (failed(target))
+    FailureOr<Chip> chip = lookupChip(module);
+    if (failed(chip))
       return signalPassFailure();
     auto builder =
         ImplicitLocOpBuilder::atBlockBegin(module.getLoc(), module.getBody());
@@ -255,7 +255,7 @@ struct ConvertTbeToLLVMPass
                                     {pointer, builder.getI64Type(), pointer}));
     for (auto function :
          llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-      if (failed(ModelEmitter(function, launchFunction).run(*target)))
+      if (failed(ModelEmitter(function, launchFunction).run(*chip)))
         return signalPassFailure();
     module->removeAttr(TbeDialect::kTargetAttr);
   }

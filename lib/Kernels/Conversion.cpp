@@ -15,10 +15,10 @@ static absl::StatusOr<Kernel> buildTransData(const Call &call) {
           parseFormat(call.get<std::string>("dst_format")) == to.layout.storage,
       "src_format and dst_format must be ", from.layout.storage, " and ",
       to.layout.storage, ", as the descriptors say");
-  bool packs = isOriginFormat(from.layout.storage);
-  TBE_REQUIRE(packs != isOriginFormat(to.layout.storage) &&
+  bool packs = from.layout.storage == from.layout.origin;
+  TBE_REQUIRE(packs != (to.layout.storage == to.layout.origin) &&
                   from.layout.origin == to.layout.origin,
-              "it converts between an origin format and a blocked form of it");
+              "it converts between an origin format and another form of it");
   return [&, packs](const KernelBuffers &data) {
     return (packs ? pack : unpack)((packs ? to : from).layout, to.shape,
                                    to.dtype, data.inputs[0], data.outputs[0]);
@@ -57,7 +57,8 @@ void kernels::addConversionKernels(Registry &registry) {
                        {"src_subformat", int64_t{0}},
                        {"dst_subformat", int64_t{0}},
                        {"groups", int64_t{1}}},
-                      anyFormat(),
+                      {Format::NC1HWC0, Format::FRACTAL_NZ, Format::FRACTAL_Z,
+                       Format::NCHW, Format::NHWC},
                       buildTransData});
   registry.push_back(
       {"Cast", 1, 1, {{"dst_type", int64_t{0}, true}}, anyFormat(), buildCast});

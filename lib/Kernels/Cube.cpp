@@ -115,7 +115,35 @@ static void convolve(const Call &call, const ConvGeometry &geometry, float *x,
   stream.wait();
 }
 
+/// Restates an NHWC convolution with its dims in the order NCHW.
+static absl::StatusOr<Kernel> buildNhwcConv(const Call &call) {
+  KernelCall restated = call.copy();
+  auto reorder = [](auto &values, Format from) {
+    auto before = values;
+    for (size_t i = 0; i < 4; ++i)
+      values[i] = before[axisNames(from).find("NCHW"[i])];
+  };
+  for (auto [info, origin] : {std::pair{&*restated.inputs[0], Format::NHWC},
+                              {&*restated.inputs[1], Format::HWCN},
+                              {&restated.outputs[0], Format::NHWC}}) {
+    TBE_REQUIRE(
+        info->layout.origin == origin && info->shape.size() == 4,
+        "with data_format NHWC, x and y must be NHWC and the filter HWCN");
+    reorder(info->shape, origin);
+    info->layout.origin = Format::NCHW;
+  }
+  for (const char *name : {"strides", "dilations"}) {
+    Ints &values = std::get<Ints>(restated.attributes[name]);
+    TBE_REQUIRE(values.size() == 4, name, " needs four entries");
+    reorder(values, Format::NHWC);
+  }
+  restated.attributes["data_format"] = "NCHW";
+  return buildKernel(std::move(restated));
+}
+
 static absl::StatusOr<Kernel> buildConv(const Call &call) {
+  if (call.get<std::string>("data_format") == "NHWC")
+    return buildNhwcConv(call);
   const OperandInfo &x = call.input(0), &filter = call.input(1);
   const Ints &strides = call.get<Ints>("strides"),
              &pads = call.get<Ints>("pads"),
@@ -129,8 +157,9 @@ static absl::StatusOr<Kernel> buildConv(const Call &call) {
   TBE_REQUIRE(x.layout.storage != Format::FRACTAL_Z &&
                   filter.layout.storage != Format::NC1HWC0,
               "x takes NC1HWC0 and the filter FRACTAL_Z, not the reverse");
-  TBE_REQUIRE(!filter.layout.c0 || (filter.layout.c0 == x.layout.c0 &&
-                                    filter.layout.groups == groups),
+  TBE_REQUIRE(!filter.layout.c0 ||
+                  (filter.layout.c0 == call.output().layout.c0 &&
+                   filter.layout.groups == groups),
               "the filter is packed for another C0 or group count");
   TBE_REQUIRE(strides.size() == 4 && pads.size() == 4 &&
                   dilations.size() == 4 && std::ranges::min(strides) > 0 &&
@@ -142,7 +171,8 @@ static absl::StatusOr<Kernel> buildConv(const Call &call) {
               "the filter does not fit ", x.shape[1], " channels in ", groups,
               " groups");
   TBE_RETURN_IF_ERROR(checkCubeOperands(call, filter.shape[0]));
-  TBE_RETURN_IF_ERROR(call.expectSameLayout());
+  if (x.layout.storage != Format::NHWC)
+    TBE_RETURN_IF_ERROR(call.expectSameLayout());
 
   Shape shape = {x.shape[0], filter.shape[0]};
   ConvGeometry geometry{{groups, filter.shape[0] / groups, filter.shape[1]}};
@@ -164,6 +194,29 @@ static absl::StatusOr<Kernel> buildConv(const Call &call) {
       convolve(call, geometry, a, b, y);
     });
   };
+}
+
+/// A convolution whose window is the whole image.
+static absl::StatusOr<Kernel> buildFullyConnection(const Call &call) {
+  int64_t outputs = call.get<int64_t>("num_output");
+  TBE_REQUIRE(!call.get<bool>("transpose") && call.get<int64_t>("axis") == 1,
+              "only axis 1, without transpose, is implemented");
+  TBE_REQUIRE(call.output().shape.size() == 4 &&
+                  call.output().shape[1] == outputs &&
+                  call.output().shape[2] * call.output().shape[3] == 1,
+              "y must be N x num_output x 1 x 1");
+  KernelCall restated = call.copy();
+  restated.type = "Conv2D";
+  restated.attributes = {{"strides", Ints{1, 1, 1, 1}},
+                         {"pads", Ints{0, 0, 0, 0}},
+                         {"data_format", "NCHW"},
+                         {"offset_x", call.get<int64_t>("offset_x")}};
+  if (const OperandInfo *bias = call.optionalInput(2)) {
+    TBE_REQUIRE(bias->shape == (Shape{1, outputs, 1, 1}),
+                "b must be 1 x num_output x 1 x 1");
+    restated.inputs[2] = {bias->dtype, {}, {outputs}, {outputs}};
+  }
+  return buildKernel(std::move(restated));
 }
 
 static absl::StatusOr<Kernel> buildMatMul(const Call &call, bool transposeA,
@@ -227,8 +280,17 @@ void kernels::addCubeKernels(Registry &registry) {
                        {"groups", int64_t{1}},
                        {"data_format", "NHWC"},
                        {"offset_x", int64_t{0}}},
-                      {Format::NC1HWC0, Format::FRACTAL_Z},
+                      {Format::NC1HWC0, Format::FRACTAL_Z, Format::NHWC},
                       buildConv});
+  registry.push_back({"FullyConnection",
+                      2,
+                      4,
+                      {{"num_output", int64_t{0}, true},
+                       {"transpose", false},
+                       {"axis", int64_t{1}},
+                       {"offset_x", int64_t{0}}},
+                      {Format::NC1HWC0, Format::FRACTAL_Z},
+                      buildFullyConnection});
   registry.push_back(matMul("MatMulV2", "transpose_x1", "transpose_x2"));
   registry.push_back(matMul("BatchMatMulV2", "adj_x1", "adj_x2"));
 }

@@ -9,14 +9,24 @@
 using namespace tbe;
 using namespace tbe::kernels;
 
+/// The storage shape of an input. A row-major vector beside FRACTAL_NZ is read
+/// as one row of tiles.
+static Shape shapeOf(const Call &call, size_t index) {
+  const Shape &shape = call.input(index).storageShape;
+  const Layout &output = call.output().layout;
+  if (output.storage != Format::FRACTAL_NZ || shape.size() != 1 || !output.c0 ||
+      shape[0] % *output.c0 != 0)
+    return shape;
+  return {shape[0] / *output.c0, 1, 1, *output.c0};
+}
+
 static absl::Status checkBroadcast(const Call &call) {
   Shape shape;
   for (size_t i = 0; i < call.numInputs(); ++i) {
     TBE_REQUIRE(call.input(i).dtype == call.output().dtype, "input ", i, " is ",
                 call.input(i).dtype, ", but the output is ",
                 call.output().dtype);
-    TBE_ASSIGN_OR_RETURN(shape,
-                         broadcastShapes(shape, call.input(i).storageShape));
+    TBE_ASSIGN_OR_RETURN(shape, broadcastShapes(shape, shapeOf(call, i)));
   }
   const Shape &output = call.output().storageShape;
   // CANN stores a scalar as [1].
@@ -32,7 +42,7 @@ static void apply(const Call &call, const KernelBuffers &data, auto function,
                   std::index_sequence<Index...>) {
   std::vector<T> inputs[] = {
       broadcast(loadStored<T>(call.input(Index), data.inputs[Index]),
-                call.input(Index).storageShape, call.output().storageShape)...};
+                shapeOf(call, Index), call.output().storageShape)...};
   for (size_t i = 0, end = inputs[0].size(); i < end; ++i)
     inputs[0][i] = static_cast<T>(function(inputs[Index][i]...));
   storeStored(call.output(), inputs[0], data.outputs[0]);

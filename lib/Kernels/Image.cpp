@@ -1,5 +1,5 @@
-// Pooling and resizing. They treat each lane of NC1HWC0 as an image, padding
-// included.
+// Kernels on images. Pooling and resizing treat each lane of NC1HWC0 as one,
+// padding included.
 
 #include "Operands.h"
 
@@ -150,6 +150,32 @@ static absl::StatusOr<Kernel> buildResize(const Call &call, Combine combine) {
   return buildSampler(call, tapsOn(2), tapsOn(3), combine);
 }
 
+static absl::StatusOr<Kernel> buildLrn(const Call &call) {
+  TBE_RETURN_IF_ERROR(checkImage(call));
+  TBE_RETURN_IF_ERROR(call.expectOutput(call.input().shape));
+  int64_t radius = call.get<int64_t>("depth_radius");
+  TBE_REQUIRE(radius >= 0 &&
+                  call.get<std::string>("norm_region") == "ACROSS_CHANNELS",
+              "only a radius across channels is implemented");
+  return [&, radius, bias = call.get<float>("bias"),
+          alpha = call.get<float>("alpha"),
+          beta = call.get<float>("beta")](const KernelBuffers &data) {
+    AxisSplit split(call.input().shape, 1);
+    std::vector<double> x = loadStored<double>(call.input(), data.inputs[0]),
+                        y(x.size());
+    for (int64_t i = 0; i < std::ssize(x); ++i) {
+      int64_t channel = i / split.inner % split.size;
+      double sum = 0;
+      for (int64_t step = -std::min(radius, channel);
+           step <= std::min(radius, split.size - 1 - channel); ++step)
+        sum += x[i + step * split.inner] * x[i + step * split.inner];
+      y[i] = x[i] / std::pow(bias + alpha * sum, beta);
+    }
+    storeStored(call.output(), y, data.outputs[0]);
+    return absl::OkStatus();
+  };
+}
+
 static Prototype pool(std::string_view type, Combine combine) {
   std::vector<AttributeSpec> attributes = {{"ksize", Ints{}, true},
                                            {"strides", Ints{}, true},
@@ -175,6 +201,16 @@ static Prototype resize(std::string_view type, Combine combine) {
 }
 
 void kernels::addImageKernels(Registry &registry) {
+  registry.push_back({"LRN",
+                      1,
+                      1,
+                      {{"depth_radius", int64_t{5}},
+                       {"bias", 1.0F},
+                       {"alpha", 1.0F},
+                       {"beta", 0.5F},
+                       {"norm_region", "ACROSS_CHANNELS"}},
+                      {},
+                      buildLrn});
   registry.insert(registry.end(),
                   {pool("MaxPoolV3", Combine::Max),
                    pool("AvgPoolV2", Combine::WeightedSum),

@@ -40,16 +40,17 @@ static absl::StatusOr<Kernel> buildTranspose(const Call &call) {
   return stridedKernel(call, 0, sourceStrides);
 }
 
-static absl::StatusOr<Kernel> buildSlice(const Call &call) {
-  const Shape &input = call.input().shape;
-  TBE_ASSIGN_OR_RETURN(Ints begins, call.constantInts(1));
-  TBE_ASSIGN_OR_RETURN(Ints ends, call.constantInts(2));
-  TBE_ASSIGN_OR_RETURN(Ints steps, call.constantInts(3));
+/// Slices the storage shape, so channels come in whole tiles wherever they
+/// start.
+static absl::StatusOr<Kernel> buildSlice(const Call &call, const Ints &begins,
+                                         const Ints &ends, const Ints &steps) {
+  const OperandInfo &x = call.input();
+  const Shape &input = x.shape;
   TBE_REQUIRE(begins.size() == input.size() && ends.size() == input.size() &&
                   steps.size() == input.size() &&
                   std::ranges::count(steps, 0) == 0,
               "begin, end and strides need an entry for each dim");
-  Shape strides = rowMajorStrides(input), shape;
+  Shape strides = rowMajorStrides(x.storageShape), shape;
   int64_t offset = 0;
   for (size_t i = 0; i < input.size(); ++i) {
     int64_t step = steps[i], lowest = step < 0 ? -1 : 0;
@@ -59,11 +60,23 @@ static absl::StatusOr<Kernel> buildSlice(const Call &call) {
     int64_t begin = bound(begins[i]), span = bound(ends[i]) - begin;
     bool empty = step < 0 ? span >= 0 : span <= 0;
     shape.push_back(empty ? 0 : (span - (step < 0 ? -1 : 1)) / step + 1);
-    offset += begin * strides[i];
-    strides[i] *= shape.back() > 1 ? step : 1;
+    TBE_ASSIGN_OR_RETURN(size_t axis, storageAxis(x, i));
+    int64_t tile = axis == 1 ? x.layout.c0.value_or(1) : 1;
+    TBE_REQUIRE(tile == 1 || step == 1,
+                "the channels of NC1HWC0 need a stride of 1");
+    offset += begin / tile * strides[axis];
+    strides[axis] *= shape.back() > 1 ? step : 1;
   }
   TBE_RETURN_IF_ERROR(call.expectOutput(shape));
+  TBE_RETURN_IF_ERROR(call.expectSameLayout());
   return stridedKernel(call, offset, strides);
+}
+
+static absl::StatusOr<Kernel> buildSliceByInputs(const Call &call) {
+  TBE_ASSIGN_OR_RETURN(Ints begins, call.constantInts(1));
+  TBE_ASSIGN_OR_RETURN(Ints ends, call.constantInts(2));
+  TBE_ASSIGN_OR_RETURN(Ints steps, call.constantInts(3));
+  return buildSlice(call, begins, ends, steps);
 }
 
 /// Joins storage shapes, so that channels which end inside a block leave a gap.
@@ -194,7 +207,19 @@ static absl::StatusOr<Kernel> buildPad(const Call &call) {
 
 void kernels::addMovementKernels(Registry &registry) {
   registry.push_back({"Transpose", 2, 2, {}, {}, buildTranspose});
-  registry.push_back({"StridedSlice", 4, 4, {}, {}, buildSlice});
+  registry.push_back({"StridedSlice", 4, 4, {}, {}, buildSliceByInputs});
+  registry.push_back({"StridedSliceD",
+                      1,
+                      1,
+                      {{"begin", Ints{}, true},
+                       {"end", Ints{}, true},
+                       {"strides", Ints{}, true}},
+                      {Format::NC1HWC0},
+                      [](const Call &call) {
+                        return buildSlice(call, call.get<Ints>("begin"),
+                                          call.get<Ints>("end"),
+                                          call.get<Ints>("strides"));
+                      }});
   registry.push_back({"ConcatD",
                       1,
                       SIZE_MAX,

@@ -54,17 +54,24 @@ static absl::StatusOr<Kernel> buildReduce(const Call &call, Reduction kind,
   TBE_REQUIRE(!axes.empty(), "the axes are empty");
   Shape shape = x.shape, kept = x.storageShape;
   constexpr int64_t kDropped = -1;
+  bool staysBlocked = true;
   for (int64_t given : axes) {
     TBE_ASSIGN_OR_RETURN(size_t axis, normalizeAxis(given, shape.size()));
     TBE_ASSIGN_OR_RETURN(size_t stored, storageAxis(x, axis));
-    TBE_REQUIRE(!x.layout.c0 || stored != 1,
-                "reducing the channels of NC1HWC0 is not implemented");
+    TBE_REQUIRE(x.layout.storage != Format::FRACTAL_NZ ||
+                    axis + 2 < shape.size(),
+                "reducing the tiled dims of FRACTAL_NZ is not implemented");
+    if (x.layout.storage == Format::NC1HWC0 && stored == 1) {
+      kept.back() = 1;
+      staysBlocked = false;
+    }
     shape[axis] = call.get<bool>("keep_dims") ? 1 : kDropped;
     kept[stored] = 1;
   }
   shape.erase(std::ranges::remove(shape, kDropped).begin(), shape.end());
   TBE_RETURN_IF_ERROR(call.expectOutput(shape));
-  TBE_RETURN_IF_ERROR(call.expectSameLayout());
+  if (staysBlocked)
+    TBE_RETURN_IF_ERROR(call.expectSameLayout());
   TBE_REQUIRE(numElements(kept) == numElements(call.output().storageShape),
               "the output is not stored as ", stringifyShape(kept));
   return [&call, kind, kept](const KernelBuffers &data) {
@@ -124,7 +131,7 @@ static void addReduce(Registry &registry, std::string_view type,
                       1,
                       1,
                       {{"axes", Ints{}, true}, {"keep_dims", false}},
-                      {Format::NC1HWC0},
+                      {Format::NC1HWC0, Format::FRACTAL_NZ},
                       [=](const Call &call) {
                         return buildReduce(call, kind, call.get<Ints>("axes"));
                       }});

@@ -21,6 +21,9 @@ class Call {
 public:
   explicit Call(KernelCall call) : call(std::move(call)) {}
 
+  /// For a kernel that restates its call as that of another.
+  KernelCall copy() const { return call; }
+
   size_t numInputs() const { return call.inputs.size(); }
   const OperandInfo *optionalInput(size_t index) const {
     if (index >= call.inputs.size())

@@ -39,7 +39,8 @@ std::optional<Format> tbe::parseFormat(std::string_view name) {
   if (upper.starts_with("FORMAT_"))
     upper.erase(0, std::size("FORMAT_") - 1);
   for (size_t number = 0; number < std::size(kNames); ++number)
-    if (absl::EqualsIgnoreCase(upper, kNames[number].data()))
+    if (absl::EqualsIgnoreCase(upper,
+                               {kNames[number].data(), kNames[number].size()}))
       return static_cast<Format>(number);
   for (auto [synonym, format] : kSynonyms)
     if (upper == synonym)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 using namespace tbe;
 using namespace tbe::detail;
@@ -313,12 +314,12 @@ absl::StatusOr<ElementMap> Geometry::elementMap() const {
   }
 
   int64_t stride = 1;
-  for (auto dim = recipe.dims.rbegin(); dim != recipe.dims.rend(); ++dim) {
-    for (auto digit = dim->rbegin(); digit != dim->rend(); ++digit) {
-      AxisStrides &axis = map.storageStrides[digit->axis];
-      axis.tile = digit->width(c0);
-      (digit->kind == Digit::Inner ? axis.inner : axis.outer) += stride;
-      stride *= radix(*digit);
+  for (const std::vector<Digit> &digits : std::views::reverse(recipe.dims)) {
+    for (const Digit &digit : std::views::reverse(digits)) {
+      AxisStrides &axis = map.storageStrides[digit.axis];
+      axis.tile = digit.width(c0);
+      (digit.kind == Digit::Inner ? axis.inner : axis.outer) += stride;
+      stride *= radix(digit);
     }
   }
   map.storageStrides[B].outer = stride;

@@ -142,7 +142,7 @@ absl::Status tbe::writeNpy(const std::string &path, const Array &array) {
   });
   if (type == std::end(kTypeCodes))
     return invalid("cannot write '", path, "': NumPy has no ", array.dtype);
-  std::string header = absl::StrCat("{'descr': '<", type->first.data(),
+  std::string header = absl::StrCat("{'descr': '<", std::string(type->first),
                                     "', 'fortran_order': False, 'shape': (",
                                     absl::StrJoin(array.shape, ", "),
                                     array.shape.size() == 1 ? "," : "", ")}");

@@ -4,6 +4,7 @@
 #include "SimdTargets.h"
 
 #include <cstring>
+#include <ranges>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "StridedCopy.cpp"
@@ -139,10 +140,10 @@ void stridedCopy(CopyNest nest, int64_t elementBytes, const std::byte *source,
   detail::parallelFor(planes, bytes, [&](int64_t begin, int64_t end) {
     for (int64_t plane = begin; plane < end; ++plane) {
       int64_t rest = plane, from = 0, to = 0;
-      for (auto loop = nest.rbegin(); loop != nest.rend(); ++loop) {
-        from += rest % loop->count * loop->sourceStride;
-        to += rest % loop->count * loop->targetStride;
-        rest /= loop->count;
+      for (const CopyLoop &loop : std::views::reverse(nest)) {
+        from += rest % loop.count * loop.sourceStride;
+        to += rest % loop.count * loop.targetStride;
+        rest /= loop.count;
       }
       copy(outer, inner, width, source + from * width, target + to * width);
     }

@@ -1,1 +1,4 @@
-tbe_add_library(TbeTarget BuiltinOpStore.cpp Chip.cpp Target.cpp PUBLIC TbeLayout)
+tbe_add_library(TbeTarget
+  BuiltinOpStore.cpp CannInstall.cpp Chip.cpp ConfigFile.cpp OpStore.cpp Target.cpp
+  PUBLIC TbeLayout
+  PRIVATE nlohmann_json::nlohmann_json)

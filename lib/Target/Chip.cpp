@@ -2,59 +2,101 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
+#include "absl/strings/numbers.h"
 
+#include "ConfigFile.h"
+#include <algorithm>
 #include <vector>
 
 using namespace tbe;
 
-static const std::vector<Chip> &knownChips() {
+namespace {
+struct Family {
+  ChipFamily family;
+  std::string_view storeName;
+  int64_t l1KiB, unifiedBufferKiB;
+  /// Each chip, and its AI Cores.
+  std::vector<std::pair<std::string, int64_t>> chips;
+};
+} // namespace
+
+static const std::vector<Family> &families() {
   using enum ChipFamily;
-  static const std::vector<Chip> chips = {
-      {"Ascend310", Ascend310, 2},
-      {"Ascend310B1", Ascend310B, 1},
-      {"Ascend310B2", Ascend310B, 1},
-      {"Ascend310B3", Ascend310B, 1},
-      {"Ascend310B4", Ascend310B, 1},
-      {"Ascend310P1", Ascend310P, 10},
-      {"Ascend310P3", Ascend310P, 8},
-      {"Ascend310P5", Ascend310P, 8},
-      {"Ascend310P7", Ascend310P, 8},
-      {"Ascend910A", Ascend910A, 32},
-      // This one is a first-generation 910, whatever its name suggests.
-      {"Ascend910B", Ascend910A, 30},
-      {"Ascend910ProA", Ascend910A, 32},
-      {"Ascend910ProB", Ascend910A, 30},
-      {"Ascend910PremiumA", Ascend910A, 32},
-      {"Ascend910B1", Ascend910B, 24},
-      {"Ascend910B2", Ascend910B, 24},
-      {"Ascend910B2C", Ascend910B, 24},
-      {"Ascend910B3", Ascend910B, 20},
-      {"Ascend910B4", Ascend910B, 20},
-      {"Ascend910B4-1", Ascend910B, 20},
-      {"Ascend910_9362", Ascend910B, 20},
-      {"Ascend910_9372", Ascend910B, 20},
-      {"Ascend910_9381", Ascend910B, 24},
-      {"Ascend910_9382", Ascend910B, 24},
-      {"Ascend910_9391", Ascend910B, 24},
-      {"Ascend910_9392", Ascend910B, 24},
-      {"Ascend950PR_9579", Ascend950, 28},
-      {"Ascend950PR_9589", Ascend950, 32},
-      {"Ascend950DT_9591", Ascend950, 36}};
-  return chips;
+  // clang-format off
+  static const std::vector<Family> all = {
+    {Ascend310, "ascend310", 1024, 248, {{"Ascend310", 2}}},
+    {Ascend310B, "ascend310b", 1024, 248,
+     {{"Ascend310B1", 1}, {"Ascend310B2", 1}, {"Ascend310B3", 1}, {"Ascend310B4", 1}}},
+    {Ascend310P, "ascend310p", 1024, 256,
+     {{"Ascend310P1", 10}, {"Ascend310P3", 8}, {"Ascend310P5", 8}, {"Ascend310P7", 8}}},
+    // The plain Ascend910B is a first-generation 910, whatever its name suggests.
+    {Ascend910A, "ascend910", 1024, 256,
+     {{"Ascend910A", 32}, {"Ascend910B", 30}, {"Ascend910ProA", 32}, {"Ascend910ProB", 30},
+      {"Ascend910PremiumA", 32}}},
+    {Ascend910B, "ascend910b", 512, 192,
+     {{"Ascend910B1", 24}, {"Ascend910B2", 24}, {"Ascend910B2C", 24}, {"Ascend910B3", 20},
+      {"Ascend910B4", 20}, {"Ascend910B4-1", 20}}},
+    {Ascend910B, "ascend910_93", 512, 192,
+     {{"Ascend910_9362", 20}, {"Ascend910_9372", 20}, {"Ascend910_9381", 24},
+      {"Ascend910_9382", 24}, {"Ascend910_9391", 24}, {"Ascend910_9392", 24}}},
+    {Ascend950, "ascend950", 512, 248,
+     {{"Ascend950PR_9579", 28}, {"Ascend950PR_9589", 32}, {"Ascend950DT_9591", 36}}},
+  };
+  // clang-format on
+  return all;
 }
 
 absl::StatusOr<Chip> Chip::find(std::string_view socVersion) {
   std::string name(socVersion);
   absl::StripAsciiWhitespace(&name);
-  for (const Chip &chip : knownChips())
-    if (absl::EqualsIgnoreCase(chip.name, name))
-      return chip;
-  return invalid(
-      "unknown chip '", socVersion, "'; the known ones are ",
-      absl::StrJoin(knownChips(), ", ", [](std::string *out, const Chip &chip) {
-        out->append(chip.name);
-      }));
+  std::string known;
+  for (const Family &family : families()) {
+    for (const auto &[own, cores] : family.chips) {
+      if (absl::EqualsIgnoreCase(own, name))
+        return Chip{own,   family.family,      std::string(family.storeName),
+                    cores, family.l1KiB << 10, family.unifiedBufferKiB << 10};
+      known += (known.empty() ? "" : ", ") + own;
+    }
+  }
+  return invalid("unknown chip '", socVersion, "'; the known ones are ", known);
+}
+
+static absl::StatusOr<Chip> describe(const Sections &file) {
+  auto text = [&](const char *section,
+                  const char *key) -> absl::StatusOr<std::string> {
+    if (const std::string *value = lookup(file, section, key);
+        value && !value->empty())
+      return *value;
+    return invalid("[", section, "] has no ", key);
+  };
+  auto count = [&](const char *section,
+                   const char *key) -> absl::StatusOr<int64_t> {
+    TBE_ASSIGN_OR_RETURN(std::string value, text(section, key));
+    if (int32_t number = 0; absl::SimpleAtoi(value, &number) && number > 0)
+      return number;
+    return invalid("[", section, "] ", key, " is '", value,
+                   "', not a positive number");
+  };
+  TBE_ASSIGN_OR_RETURN(std::string name, text("version", "SoC_version"));
+  TBE_ASSIGN_OR_RETURN(std::string store, text("version", "Short_SoC_version"));
+  auto family = std::ranges::find(families(), absl::AsciiStrToLower(store),
+                                  &Family::storeName);
+  if (family == families().end())
+    return invalid("[version] Short_SoC_version is '", store,
+                   "', which is no known family of chips");
+  Chip chip = Chip::find(name).value_or(Chip{name});
+  chip.family = family->family;
+  chip.storeName = family->storeName;
+  TBE_ASSIGN_OR_RETURN(chip.aiCores, count("SoCInfo", "ai_core_cnt"));
+  TBE_ASSIGN_OR_RETURN(chip.l1Bytes, count("AICoreSpec", "l1_size"));
+  TBE_ASSIGN_OR_RETURN(chip.unifiedBufferBytes, count("AICoreSpec", "ub_size"));
+  return chip;
+}
+
+absl::StatusOr<Chip> Chip::read(const std::string &path) {
+  TBE_ASSIGN_OR_RETURN(Sections file, readIni(path));
+  absl::StatusOr<Chip> chip = describe(file);
+  return chip.ok() ? chip : invalid(path, ": ", chip.status().message());
 }
 
 int64_t Chip::c0(DataType dtype) const {

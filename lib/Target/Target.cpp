@@ -1,15 +1,45 @@
 #include "tbe/Target/Target.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include <algorithm>
 
 using namespace tbe;
 
-absl::StatusOr<Target> Target::builtin(std::string_view socVersion) {
-  TBE_ASSIGN_OR_RETURN(Chip chip, Chip::find(socVersion));
-  const OpStore *store = builtinOpStore(chip.family);
-  if (!store)
+absl::StatusOr<Chip> TargetSpec::findChip() const {
+  if (platformConfig.empty())
+    return Chip::find(socVersion);
+  TBE_ASSIGN_OR_RETURN(Chip chip, Chip::read(platformConfig));
+  if (!socVersion.empty() &&
+      !absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(socVersion),
+                              chip.name))
+    return invalid(platformConfig, " describes ", chip.name, ", not ",
+                   socVersion);
+  return chip;
+}
+
+absl::StatusOr<Target> Target::load(const TargetSpec &spec) {
+  TBE_ASSIGN_OR_RETURN(Chip chip, spec.findChip());
+  const OpStore *builtin = builtinOpStore(chip.family);
+  if (!builtin)
     return invalid("the operators of ", chip.name,
-                   " are not described; compile for a chip such as "
-                   "Ascend310P3 or Ascend910B2");
-  return Target(std::move(chip), *store);
+                   " are not described; compile for a chip such as Ascend310P3 "
+                   "or Ascend910B2");
+  OpStore store = *builtin;
+  for (const std::string &path : spec.opInfo) {
+    TBE_ASSIGN_OR_RETURN(OpStore file, readOpStore(path));
+    for (auto &[type, info] : file)
+      store[type].update(std::move(info));
+  }
+  // Files that cover most operators are the chip's whole store, so it lacks the
+  // rest.
+  auto isListed = [&](const auto &entry) {
+    return store[entry.first].hasPrototype();
+  };
+  if (2 * std::ranges::count_if(*builtin, isListed) > std::ssize(*builtin))
+    for (auto &[type, info] : store)
+      if (!info.hasPrototype())
+        info.aiCoreKernels.clear();
+  return Target(std::move(chip), std::move(store));
 }
 
 const OpInfo &Target::op(std::string_view type) const {
@@ -32,7 +62,7 @@ absl::Span<const EpilogueRule> Target::epilogues() const {
        {"Conv2D"},
        {{"Relu", "Relu6", "LeakyRelu"}}},
       {"TbeFullyconnectionElemwiseDequantFusionPass",
-       {"MatMulV2", "BatchMatMulV2"},
+       {"FullyConnection", "MatMulV2", "BatchMatMulV2"},
        {{"Relu", "Relu6", "Sigmoid", "Tanh", "Add"}, {"Relu6"}}}};
   // Cube and vector are separate cores, so only the FixPipe unit can help.
   static const std::vector<EpilogueRule> throughFixPipe = {

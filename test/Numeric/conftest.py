@@ -1,8 +1,18 @@
 import os
 from pathlib import Path
 
+import networks
 import pytest
 from harness import Tools
+
+
+@pytest.fixture(params=networks.NAMES)
+def network(request):
+    """The path of a real network, and its --input-shape flag."""
+    if request.param not in networks.available():
+        pytest.skip("unsupported: TBE_TEST_DATA is not set")
+    path, shapes = networks.available()[request.param]
+    return path, f"--input-shape={shapes}"
 
 
 @pytest.fixture

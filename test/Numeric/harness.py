@@ -68,7 +68,9 @@ class Tools:
 
     def call(self, tool, *arguments):
         command = [BIN / tool, *arguments]
-        return subprocess.run(command, capture_output=True, text=True, errors="replace")
+        # An installed CANN would replace the built-in operator stores.
+        env = {key: value for key, value in os.environ.items() if not key.startswith("ASCEND_")}
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", env=env)
 
     def ok(self, tool, *arguments):
         result = self.call(tool, *arguments)
@@ -97,6 +99,9 @@ class Tools:
         folder = self.fresh("compiled")
         self.ok("tbe-compile", self.save(model), "-o", folder, *flags)
         return folder, json.loads((folder / "report.json").read_text())
+
+    def plan(self, model, *flags):
+        return self.compile(model, "--plan-only", *flags)[1]
 
     def run(self, model, inputs, *flags):
         outputs, trace = self.fresh("outputs"), self.fresh("trace.jsonl")

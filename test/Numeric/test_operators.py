@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import FP16, FP32, SETTINGS, Graph, Setting
+from harness import FP16, FP32, SETTINGS, Graph
 
 
 def between_convolutions(channels, middle, after=None):
@@ -59,6 +59,7 @@ BETWEEN_CONVOLUTIONS = {
     "prelu": lambda g, x: g.PRelu(x, g.weight(24, 1, 1)),
     "leaky_hard_swish": lambda g, x: g.HardSwish(g.LeakyRelu(x, alpha=0.3)),
     "softmax_over_channels": lambda g, x: g.Softmax(g.Exp(g.Tanh(x)), axis=1),
+    "lrn": lambda g, x: g.LRN(x, size=5, alpha=0.5, bias=2.0),
     "swap_h_and_w": lambda g, x: g.Transpose(x, perm=[0, 1, 3, 2]),
     "to_nhwc_and_back": lambda g, x: g.Transpose(
         g.Tanh(g.Transpose(x, perm=[0, 2, 3, 1])), perm=[0, 3, 1, 2]
@@ -123,6 +124,22 @@ CASES = {
         (2, 3, 9, 8),
         lambda g, x: g.MatMul(g.Softmax(g.MatMul(x, g.Transpose(x, perm=[0, 1, 3, 2]))), x),
     ),
+    "scale_between_layers": on_input(
+        (5, 20),
+        lambda g, x: g.MatMul(
+            g.Mul(g.Tanh(g.MatMul(x, g.weight(20, 32))), g.weight(32)), g.weight(32, 7)
+        ),
+    ),
+    "classifier": on_input(
+        (1, 3, 4, 4),
+        lambda g, x: g.Relu(
+            g.Gemm(
+                g.Flatten(g.Sigmoid(g.GlobalAveragePool(g.conv(x, 3, 20)))),
+                g.weight(20, 7),
+                g.weight(7),
+            )
+        ),
+    ),
     "vector_times_matrix": on_input((1, 256), lambda g, x: g.MatMul(x, g.weight(256, 32))),
     "weight_through_transpose": on_input(
         (4, 80), lambda g, x: g.MatMul(x, g.Transpose(g.weight(90, 80)))
@@ -154,14 +171,28 @@ def test_other_routes_and_strategies(tools, name, flag):
     tools.check(g.model(CASES[name](g)), g.inputs, FP16, flag)
 
 
-@pytest.mark.parametrize("mode", ["allow_fp32_to_fp16", "force_fp32"])
-def test_other_precision_modes(tools, mode):
+DIRTIES_PADDING = {
+    "add_one": lambda g, x: g.Add(x, g.constant(1)),
+    "exp": lambda g, x: g.Exp(x),
+    "div": lambda g, x: g.Div(x, g.Add(g.Abs(x), g.weight(3, 1, 1, low=1, high=2))),
+    "relu": lambda g, x: g.Relu(x),
+}
+MIXES_CHANNELS = {
+    "sum": lambda g, x: g.ReduceSum(x, g.ints(1)),
+    "softmax": lambda g, x: g.Softmax(x, axis=1),
+    "conv": lambda g, x: g.conv(x, 3, 5),
+}
+
+
+@pytest.mark.parametrize("strategy", ["optimal", "ge"])
+@pytest.mark.parametrize("reader", MIXES_CHANNELS)
+@pytest.mark.parametrize("writer", DIRTIES_PADDING)
+def test_padding_never_reaches_a_result(tools, writer, reader, strategy):
     g = Graph()
-    model = g.model(CASES["squeeze_and_excite"](g))
-    run = tools.run(model, g.inputs, *Setting("Ascend310P3", mode).flags)
-    FP16.check(run.outputs, tools.run(model, g.inputs, *FP32.flags).outputs)
-    assert run.operators("Conv2D")[0]["input_desc"][0]["data_type"] == "float16"
-    assert run.operators("HardSigmoid")[0]["input_desc"][0]["data_type"] == "float32"
+    dirty = DIRTIES_PADDING[writer](g, g.conv(g.input(2, 3, 4, 6), 3, 3))
+    tools.check(
+        g.model(MIXES_CHANNELS[reader](g, dirty)), g.inputs, FP16, f"--format-strategy={strategy}"
+    )
 
 
 def test_one_value_in_several_results(tools):

@@ -1,5 +1,6 @@
 // Tables that CANN's own code computed. They are not part of the project.
 
+#include "TestData.h"
 #include "tbe/Layout/Pack.h"
 #include "tbe/Target/Chip.h"
 
@@ -21,16 +22,10 @@ struct GoldenRow {
   Shape shape;
 };
 
-class Golden : public testing::Test {
+class Golden : public WithTestData {
 protected:
-  void SetUp() override {
-    if (!std::getenv("TBE_TEST_DATA"))
-      GTEST_SKIP() << "unsupported: TBE_TEST_DATA is not set";
-  }
-
-  static std::vector<GoldenRow> read(const std::string &table) {
-    std::ifstream file(std::string(std::getenv("TBE_TEST_DATA")) + "/golden/" +
-                       table);
+  std::vector<GoldenRow> read(const std::string &table) {
+    std::ifstream file(folder + "golden/" + table);
     std::vector<GoldenRow> rows;
     std::string line;
     std::getline(file, line);

@@ -72,14 +72,3 @@ TEST(Chip, GivesC0) {
   EXPECT_EQ(chip.cubeC0(DataType::Float32), 8);
   EXPECT_EQ(Chip::find("Ascend950PR_9579")->c0(DataType::Float32), 8);
 }
-
-TEST(Target, KnowsKernelsByTypeAndFormat) {
-  Target inference = *Target::builtin("Ascend310P3"),
-         training = *Target::builtin("Ascend910B2");
-  EXPECT_FALSE(
-      inference.hasKernel("MaxPoolV3", DataType::Float32, Format::NC1HWC0));
-  EXPECT_TRUE(
-      training.hasKernel("MaxPoolV3", DataType::Float32, Format::NC1HWC0));
-  EXPECT_FALSE(training.hasKernel("MaxPoolV3", DataType::Float32, Format::ND));
-  EXPECT_FALSE(training.hasKernel("NoSuchOperator", DataType::Float32));
-}

@@ -15,6 +15,7 @@ enum class PrecisionMode : uint8_t {
   AllowFp32ToFp16,
   MustKeepOriginDtype,
   ForceFp32,
+  AllowMixPrecision,
 };
 
 enum class FormatStrategy : uint8_t {
@@ -29,6 +30,9 @@ enum class FormatStrategy : uint8_t {
 struct FormatOptions {
   PrecisionMode precisionMode = PrecisionMode::ForceFp16;
   FormatStrategy strategy = FormatStrategy::Optimal;
+  /// Nodes that compute in the model's own type if the AI Core can. As in ATC,
+  /// `OpType::Conv2D` stands for all nodes of that GE operator.
+  std::vector<std::string> keepDtype;
 };
 
 /// Costs are in bytes of memory traffic. Each launch counts as this many: about
@@ -44,6 +48,8 @@ struct ConversionStep {
   Engine engine = Engine::AiCore;
   /// Read and written at run time.
   int64_t bytes = 0;
+  /// For a TransData kernel, what fixes the layout on each side of it.
+  std::string reason;
 };
 
 /// How one tensor gets from its producer's form to those of its consumers.
@@ -74,6 +80,9 @@ struct FormatPlan {
 mlir::FailureOr<FormatPlan> planFormats(mlir::func::FuncOp function,
                                         const Target &target,
                                         const FormatOptions &options);
+
+/// The cost of a function whose operators all have kernels, read off its IR.
+int64_t scoreFormats(mlir::func::FuncOp function, const Target &target);
 
 /// Such as "float16 NC1HWC0" or "float32 row-major".
 std::string describe(const Form &form);

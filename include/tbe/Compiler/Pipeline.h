@@ -8,9 +8,11 @@
 namespace tbe {
 
 struct PipelineOptions {
-  /// If empty, the module's `tbe.target`.
-  std::string socVersion;
+  /// If it names no chip, the module's `tbe.target` does.
+  TargetSpec target;
   FormatOptions formats;
+  /// As `--tbe-pin-layouts` takes them.
+  std::string pins;
 };
 
 /// Adds the passes from a graph to a list of launches. `decisions` may be null.

@@ -7,6 +7,8 @@
 
 namespace tbe {
 
+inline constexpr double kLargestFloat16 = 65504;
+
 /// True for bool, 8- to 64-bit integers, and 16- to 64-bit floats.
 bool isCastable(DataType dtype);
 

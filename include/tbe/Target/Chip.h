@@ -24,10 +24,18 @@ struct Chip {
   /// As CANN spells it.
   std::string name;
   ChipFamily family;
+  /// The folder of its operator store in CANN, such as "ascend310p".
+  std::string storeName;
   int64_t aiCores;
+  /// The on-chip buffers of one core.
+  int64_t l1Bytes;
+  int64_t unifiedBufferBytes;
 
   /// Looks up a `--soc-version`, in any letter case.
   static absl::StatusOr<Chip> find(std::string_view socVersion);
+
+  /// Reads one of CANN's platform files, such as Ascend310P3.ini.
+  static absl::StatusOr<Chip> read(const std::string &path);
 
   /// The tile width of `dtype` unless a layout states another.
   int64_t c0(DataType dtype) const;

@@ -6,6 +6,7 @@
 #include "tbe/Layout/Format.h"
 #include "tbe/Target/Chip.h"
 
+#include "absl/types/span.h"
 #include <map>
 #include <vector>
 
@@ -33,23 +34,52 @@ struct PortInfo {
   bool operator==(const PortInfo &) const = default;
 };
 
-/// One kernel, by its first input and its first output.
+/// One row of a store. The built-in ones give only the first ports.
 struct KernelInfo {
-  PortInfo input;
-  PortInfo output;
+  std::vector<PortInfo> inputs, outputs;
 
   bool operator==(const KernelInfo &) const = default;
 };
 
+struct ParameterInfo {
+  std::string name;
+  bool optional = false;
+  bool variadic = false;
+};
+
+/// How `allow_mix_precision` treats an operator.
+enum class PrecisionList : uint8_t { Grey, White, Black };
+
 struct OpInfo {
-  Selector selector = Selector::Table;
+  /// What a store can say about formats, in rising order of precedence.
+  Selector pattern = Selector::Table;
+  bool hasOwnRule = false;
+  bool listsFormats = false;
+  bool listsUnknownShapeFormats = false;
+
+  /// Those for static shapes. A store may leave them to the operator's rule.
   std::vector<KernelInfo> aiCoreKernels;
   /// The input types that the AI CPU takes.
   std::vector<DataType> aiCpuTypes;
   /// Whether GE starts to spread blocked formats from it.
   bool heavy = false;
+  PrecisionList precision = PrecisionList::Grey;
 
-  bool hasAiCoreKernel(PortInfo input, PortInfo output) const;
+  /// In the order of the prototype. Only files give these.
+  std::vector<ParameterInfo> inputs, outputs;
+  std::vector<std::string> attributes;
+
+  Selector selector() const;
+
+  /// Whether an AI Core store has described it.
+  bool hasPrototype() const { return !inputs.empty() || !outputs.empty(); }
+
+  /// Takes over what a later store says.
+  void update(OpInfo newer);
+
+  /// Whether a kernel has these as its first inputs and its first output.
+  bool hasAiCoreKernel(absl::Span<const PortInfo> firstInputs,
+                       PortInfo output) const;
 };
 
 using OpStore = std::map<std::string, OpInfo, std::less<>>;
@@ -57,6 +87,10 @@ using OpStore = std::map<std::string, OpInfo, std::less<>>;
 /// The operators that this compiler launches, as CANN 8.1 has them. Null for a
 /// family that is not described.
 const OpStore *builtinOpStore(ChipFamily family);
+
+/// Reads an AI Core or AI CPU store: a JSON or ini file, or a folder of them.
+/// Errors name the file, the operator and the key.
+absl::StatusOr<OpStore> readOpStore(const std::string &path);
 
 } // namespace tbe
 

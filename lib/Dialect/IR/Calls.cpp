@@ -9,10 +9,17 @@ using namespace tbe;
 static TensorDescAttr describe(TensorType type, LayoutAttr layout,
                                StringRef name, ConstAttr constant) {
   MLIRContext *context = type.getContext();
+  Dims dims(type.getShape());
+  if (Layout full = layout.getValue();
+      !full.axes.empty() && !layout.getRange()) {
+    dims = toDims(expandRank(full, toShape(dims)).value_or(Shape()));
+    full.axes.clear();
+    layout = LayoutAttr::get(context, full);
+  }
   return TensorDescAttr::get(
-      context, RankedTensorType::get(type.getShape(), type.getElementType()),
-      layout, StringAttr::get(context, name), {}, {}, {}, constant, {}, {}, {},
-      {}, {}, {}, {}, false, false, false);
+      context, RankedTensorType::get(dims, type.getElementType()), layout,
+      StringAttr::get(context, name), {}, {}, {}, constant, {}, {}, {}, {}, {},
+      {}, {}, false, false, false);
 }
 
 TensorDescAttr tbe::describeTensor(Value value, StringRef name, Format plain) {
@@ -30,9 +37,45 @@ TensorDescAttr tbe::inOriginFormat(TensorDescAttr desc) {
                   desc.getName(), {});
 }
 
+TensorDescAttr tbe::withShape(TensorDescAttr desc, ArrayRef<int64_t> dims) {
+  return describe(desc.getTensor().clone(dims), desc.getLayout(),
+                  desc.getName(), {});
+}
+
+TensorDescAttr tbe::withOrigin(TensorDescAttr desc, Format origin) {
+  Layout layout = desc.getLayout().getValue();
+  Dims dims;
+  for (char axis : axisNames(origin))
+    dims.push_back(
+        desc.getTensor().getDimSize(axisNames(layout.origin).find(axis)));
+  layout.origin = origin;
+  return describe(desc.getTensor().clone(dims),
+                  LayoutAttr::get(desc.getContext(), layout), desc.getName(),
+                  {});
+}
+
 OperatorCall &OperatorCall::input(StringRef name, Value value, Format plain) {
   inputs.push_back(
       {ParamKind::Required, {{describeTensor(value, name, plain), value}}});
+  return *this;
+}
+
+static CallParam describeAs(StringRef name, Value value, const Layout &layout) {
+  TensorDescAttr desc =
+      describe(cast<TensorType>(value.getType()),
+               LayoutAttr::get(value.getContext(), layout), name, {});
+  return {ParamKind::Required, {{desc, value}}};
+}
+
+OperatorCall &OperatorCall::input(StringRef name, Value value,
+                                  const Layout &layout) {
+  inputs.push_back(describeAs(name, value, layout));
+  return *this;
+}
+
+OperatorCall &OperatorCall::output(StringRef name, Value value,
+                                   const Layout &layout) {
+  outputs.push_back(describeAs(name, value, layout));
   return *this;
 }
 

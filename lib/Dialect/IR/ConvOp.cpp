@@ -38,8 +38,24 @@ static bool canPackFilter(ConvOp op) {
          (isConstant(op.getFilter()) && op.getGroups() <= 65535);
 }
 
+/// The 910B tiles an NHWC input as it loads it, unless it has few channels or
+/// the rows under the window would not fit L1.
+static bool canReadNhwc(ConvOp op, const Chip &chip, DataType dtype) {
+  auto source = op.getInput().getDefiningOp<TransposeOp>();
+  if (chip.family != ChipFamily::Ascend910B || op.getGroups() != 1 || !source ||
+      source.getPermutation() != ArrayRef<int64_t>{0, 3, 1, 2})
+    return false;
+  ArrayRef<int64_t> input = dimsOf(op.getInput()),
+                    filter = dimsOf(op.getFilter());
+  Dims window = {input[1], (filter[2] - 1) * op.getDilations()[0] + 1,
+                 input[3]};
+  return (input[1] > 4 || filter[2] * filter[3] == 1) &&
+         storageBytes(window, dtype, {}).value_or(INT64_MAX) <=
+             chip.l1Bytes / 2;
+}
+
 Rows ConvOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype);
+  RowBuilder rows(*this, target, dtype, Format::NCHW);
   int64_t c0 = target.chip().cubeC0(dtype);
   LayoutAttr image = rows.layout(Format::NCHW, Format::NC1HWC0, c0);
   LayoutAttr filter = canPackFilter(*this)
@@ -49,6 +65,13 @@ Rows ConvOp::getRows(const Target &target, DataType dtype) {
   // The filter's padding is zero, which cancels anything finite.
   if (Row *row = rows.add("Conv2D", {image, filter}, image))
     row->operands[0].padding = Padding::Finite;
+  if (canReadNhwc(*this, target.chip(), dtype))
+    rows.add("Conv2D",
+             {LayoutAttr::get(getContext(), Layout{Format::NCHW, Format::NHWC}),
+              filter},
+             image);
+  if (target.op("Conv2D").selector() == Selector::Table)
+    rows.addRowMajor("Conv2D");
   return rows.take();
 }
 
@@ -60,18 +83,29 @@ FusionPattern ConvOp::getFusionPattern() {
 }
 
 OperatorCall ConvOp::getCall(StringRef) {
-  return OperatorCall(getContext())
-      .input("x", getInput(), Format::NCHW)
+  LayoutAttr input = blockingOf(getInput());
+  bool nhwc = input && input.getValue().storage == Format::NHWC;
+  auto inOrder = [&](ArrayRef<int64_t> pair) {
+    return nhwc ? Dims{1, pair[0], pair[1], 1} : withUnitNC(pair);
+  };
+  OperatorCall call(getContext());
+  call.input("x", getInput(), Format::NCHW)
       .input("filter", getFilter(), Format::NCHW)
       .optionalInput("bias", getBias())
       .optionalInput("offset_w", {})
       .output("y", getResult(), Format::NCHW)
-      .intsAttr("strides", withUnitNC(getStrides()))
+      .intsAttr("strides", inOrder(getStrides()))
       .intsAttr("pads", toGePads(getPads()))
-      .intsAttr("dilations", withUnitNC(getDilations()))
+      .intsAttr("dilations", inOrder(getDilations()))
       .intAttr("groups", static_cast<int64_t>(getGroups()))
-      .stringAttr("data_format", "NCHW")
+      .stringAttr("data_format", nhwc ? "NHWC" : "NCHW")
       .intAttr("offset_x", 0);
+  if (nhwc)
+    for (auto [param, origin] : {std::pair{&call.inputs[0], Format::NHWC},
+                                 {&call.inputs[1], Format::HWCN},
+                                 {&call.outputs[0], Format::NHWC}})
+      param->tensors[0].desc = withOrigin(param->tensors[0].desc, origin);
+  return call;
 }
 
 LogicalResult ConvOp::canonicalize(ConvOp op, PatternRewriter &rewriter) {

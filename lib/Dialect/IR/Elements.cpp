@@ -35,6 +35,8 @@ DenseElementsAttr tbe::toElements(RankedTensorType type,
 DenseElementsAttr tbe::getSplat(RankedTensorType type, double value) {
   DataType dtype =
       toDataType(type.getElementType()).value_or(DataType::Float64);
+  if (dtype == DataType::Float16 && std::isfinite(value))
+    value = std::clamp(value, -kLargestFloat16, kLargestFloat16);
   alignas(double) std::byte element[sizeof(double)];
   castElements(DataType::Float64, &value, dtype, element, 1);
   return toElements(type, ArrayRef(element, byteWidth(dtype)));

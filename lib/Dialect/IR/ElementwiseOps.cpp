@@ -3,8 +3,6 @@
 #include "RowBuilder.h"
 #include "ShapeRules.h"
 
-#include "mlir/IR/PatternMatch.h"
-
 #include <cmath>
 
 using namespace mlir;
@@ -124,20 +122,13 @@ FailureOr<Dims> ElementwiseOp::inferResultShape(unsigned) {
   return dims;
 }
 
-/// CANN's scalars, which stay row-major beside blocked operands.
-static bool isScalar(Value value) {
-  return dimsOf(value).empty() || dimsOf(value) == ArrayRef<int64_t>{1};
-}
-
 /// What a scalar brings to the padding. One known only at run time may be
-/// infinite, and so may a large one once it is rounded to float16.
+/// infinite.
 static Padding paddingOfScalar(Value value) {
-  constexpr double kLargestHalf = 65504;
   std::optional<double> known = getSplatFloat(value);
   if (known == 0.0)
     return Padding::Zero;
-  return known && std::abs(*known) <= kLargestHalf ? Padding::Finite
-                                                   : Padding::Anything;
+  return known && std::isfinite(*known) ? Padding::Finite : Padding::Anything;
 }
 
 /// Adds a row in `blocking` for each mix of padding from operand `next` on.
@@ -167,37 +158,45 @@ static void addBlockedRows(ElementwiseOp op, RowBuilder &rows,
       applyRule(infoOf(op.getKind()).padding, row->operands);
 }
 
+/// Whether `value` is one number for each column of `matrix`, in whole tiles.
+static bool isAlignedRow(Value value, Value matrix) {
+  ArrayRef<int64_t> dims = dimsOf(value), whole = dimsOf(matrix);
+  return whole.size() >= 2 && !dims.empty() && dims != whole &&
+         dims.back() == whole.back() && dims.back() % 16 == 0 &&
+         ShapedType::getNumElements(dims) == dims.back();
+}
+
+/// Add and Mul can apply a row-major vector to FRACTAL_NZ.
+static void addMixedRows(ElementwiseOp op, RowBuilder &rows, DataType dtype) {
+  for (unsigned matrix : {0, 1}) {
+    if (bitWidth(dtype) != 16 ||
+        dimsOf(op.getOperand(matrix)) != dimsOf(op.getResult()) ||
+        !isAlignedRow(op.getOperand(1 - matrix), op.getResult()))
+      continue;
+    LayoutAttr layouts[2];
+    layouts[matrix] = rows.nz();
+    if (Row *row = rows.add(op.getDefaultOperator(), layouts, rows.nz()))
+      row->operands[matrix].padding = row->results[0].padding =
+          Padding::Anything;
+  }
+}
+
 Rows ElementwiseOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
-  ArrayRef<int64_t> dims = dimsOf(getResult());
-  // Only Add and Mul have a rule of their own, which lets a scalar meet
-  // padding.
+  bool adds = getKind() == ElementwiseKind::Add;
+  // Only the rules of Add and Mul let a scalar meet padding.
+  bool hasOwnRule =
+      (adds || getKind() == ElementwiseKind::Mul) &&
+      target.op(getDefaultOperator()).selector() == Selector::Rule;
   bool scalarNeedsAlignment =
       llvm::any_of(getInputs(), isScalar) &&
-      (target.op(getDefaultOperator()).selector != Selector::Rule ||
-       (getKind() == ElementwiseKind::Add && isScalar(getInputs()[0])));
-  // The kernel broadcasts storage shapes, so the tiled dims must not broadcast.
-  auto offer = [&](LayoutAttr blocking, auto agrees) {
-    bool padded = hasPadding(dims, blocking);
-    if (llvm::all_of(
-            getInputs(),
-            [&](Value x) { return isScalar(x) || agrees(dimsOf(x)); }) &&
-        !(padded && scalarNeedsAlignment))
+      (!hasOwnRule || (adds && isScalar(getInputs()[0])));
+  for (LayoutAttr blocking : broadcastLayouts(*this, target, dtype))
+    if (bool padded = hasPadding(dimsOf(getResult()), blocking);
+        !padded || !scalarNeedsAlignment)
       addBlockedRows(*this, rows, blocking, padded);
-  };
-  if (dims.size() == 4) {
-    auto sameChannels = [&](ArrayRef<int64_t> x) {
-      return x.size() == 4 && x[1] == dims[1];
-    };
-    offer(rows.fiveHD(), sameChannels);
-    if (int64_t c0 = target.chip().cubeC0(dtype); c0 != target.chip().c0(dtype))
-      offer(rows.layout(Format::NCHW, Format::NC1HWC0, c0), sameChannels);
-  }
-  // Only matrix products of 16-bit floats would have a use for FRACTAL_NZ.
-  if (dims.size() >= 2 && bitWidth(dtype) == 16)
-    offer(rows.nz(), [&](ArrayRef<int64_t> x) {
-      return x.take_back(2) == dims.take_back(2);
-    });
+  if (hasOwnRule)
+    addMixedRows(*this, rows, dtype);
   rows.addRowMajor(getDefaultOperator());
   return rows.take();
 }
@@ -221,73 +220,18 @@ FusionPattern ElementwiseOp::getFusionPattern() {
 OperatorCall ElementwiseOp::getCall(StringRef) {
   const KindInfo &info = infoOf(getKind());
   OperatorCall call(getContext());
-  for (auto [name, input] : llvm::zip_equal(info.inputs, getInputs()))
+  for (auto [name, input] : llvm::zip_equal(info.inputs, getInputs())) {
     call.input(name, input);
+    // CANN takes the row-major operand of a mixed row only as a vector.
+    if (TensorDescAttr &desc = call.inputs.back().tensors[0].desc;
+        blockingOf(getResult()) && !blockingOf(input) &&
+        isAlignedRow(input, getResult()))
+      desc = withShape(desc, dimsOf(input).back());
+  }
   for (auto [name, value] :
        llvm::zip_equal(info.params, getParams().value_or(ArrayRef<float>())))
     call.floatAttr(name, value);
   return call.output(info.output, getResult());
-}
-
-/// Gives each operand the result's rank, or makes it a scalar, since only such
-/// operands can be blocked together.
-static LogicalResult alignRanks(ElementwiseOp op, PatternRewriter &rewriter) {
-  if (!isUndecided(op))
-    return failure();
-  size_t rank = dimsOf(op.getResult()).size();
-  bool allSingle = op.getType().getNumElements() == 1;
-  bool changed = false;
-  for (OpOperand &operand : op.getInputsMutable()) {
-    Dims dims(dimsOf(operand.get()));
-    if (ShapedType::getNumElements(dims) == 1 && !allSingle)
-      dims.truncate(std::min<size_t>(dims.size(), 1));
-    else if (!isScalar(operand.get()))
-      dims.insert(dims.begin(), rank - dims.size(), 1);
-    if (dims == dimsOf(operand.get()))
-      continue;
-    Value aligned = createReshape(rewriter, op.getLoc(), operand.get(), dims);
-    rewriter.modifyOpInPlace(op, [&] { operand.set(aligned); });
-    changed = true;
-  }
-  return success(changed);
-}
-
-/// Relu and Relu6 fuse into a convolution, where a general clip does not.
-static LogicalResult recognizeRelu(ElementwiseOp op,
-                                   PatternRewriter &rewriter) {
-  ValueRange inputs = op.getInputs();
-  if (!isUndecided(op) || inputs[0].getType() != op.getType())
-    return failure();
-  std::optional<ElementwiseKind> kind;
-  if (op.getKind() == ElementwiseKind::Maximum &&
-      getSplatFloat(inputs[1]) == 0.0)
-    kind = ElementwiseKind::Relu;
-  if (op.getKind() == ElementwiseKind::Clip &&
-      getSplatFloat(inputs[1]) == 0.0 && getSplatFloat(inputs[2]) == 6.0)
-    kind = ElementwiseKind::Relu6;
-  if (!kind)
-    return failure();
-  rewriter.replaceOpWithNewOp<ElementwiseOp>(op, op.getType(), *kind, inputs[0],
-                                             nullptr, nullptr);
-  return success();
-}
-
-/// CANN's Add takes a scalar beside a blocked tensor only as its second
-/// operand.
-static LogicalResult moveScalarRight(ElementwiseOp op,
-                                     PatternRewriter &rewriter) {
-  ValueRange inputs = op.getInputs();
-  if (op.getKind() != ElementwiseKind::Add || !isUndecided(op) ||
-      !isScalar(inputs[0]) || isScalar(inputs[1]))
-    return failure();
-  rewriter.modifyOpInPlace(op,
-                           [&] { op->setOperands({inputs[1], inputs[0]}); });
-  return success();
-}
-
-void ElementwiseOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
-                                                MLIRContext *) {
-  patterns.add(alignRanks).add(recognizeRelu).add(moveScalarRight);
 }
 
 FailureOr<Dims> CastOp::inferResultShape(unsigned) {
@@ -297,9 +241,24 @@ FailureOr<Dims> CastOp::inferResultShape(unsigned) {
 // The model asked for these types, so the precision mode does not change them.
 Rows CastOp::getRows(const Target &target, DataType) {
   DataType from = dataTypeOf(getInput()), to = dataTypeOf(getResult());
-  if (!target.op("Cast").hasAiCoreKernel({from}, {to}))
+  const OpInfo &info = target.op("Cast");
+  if (!info.hasAiCoreKernel({{from}}, {to}))
     return {};
-  return {Row{Engine::AiCore, "Cast", {{from}}, {{to}}}};
+  Rows rows = {Row{Engine::AiCore, "Cast", {{from}}, {{to}}}};
+  if (target.chip().c0(from) != target.chip().c0(to))
+    return rows;
+  for (LayoutAttr blocking : broadcastLayouts(
+           *this, target, bitWidth(from) < bitWidth(to) ? from : to)) {
+    Format format = blocking.getValue().storage;
+    if (!info.hasAiCoreKernel({{from, format}}, {to, format}))
+      continue;
+    for (Padding padding : {Padding::Zero, Padding::Anything})
+      rows.push_back({Engine::AiCore,
+                      "Cast",
+                      {{from, blocking, padding}},
+                      {{to, blocking, padding}}});
+  }
+  return rows;
 }
 
 StringRef CastOp::getDefaultOperator() { return "Cast"; }
@@ -311,6 +270,13 @@ OperatorCall CastOp::getCall(StringRef) {
       .input("x", getInput())
       .output("y", getResult())
       .intAttr("dst_type", static_cast<int64_t>(dataTypeOf(getResult())));
+}
+
+LogicalResult CastOp::verify() {
+  if (getSaturate() && (!isa_and_present<DeferredOp>((*this)->getParentOp()) ||
+                        !getType().getElementType().isF16()))
+    return emitOpError("can saturate only to f16, in a tbe.deferred");
+  return success();
 }
 
 OpFoldResult CastOp::fold(FoldAdaptor) {

@@ -1,4 +1,4 @@
-// tbe.pool and tbe.resize.
+// tbe.pool, tbe.resize and tbe.lrn.
 
 #include "RowBuilder.h"
 #include "ShapeRules.h"
@@ -8,11 +8,13 @@
 using namespace mlir;
 using namespace tbe;
 
-/// These kernels exist only for NC1HWC0.
+/// CANN's own kernels take only NC1HWC0.
 static Rows imageRows(KernelOpInterface op, const Target &target,
                       DataType dtype) {
-  RowBuilder rows(op, target, dtype);
-  rows.addLanewise(op.getDefaultOperator(), rows.fiveHD());
+  RowBuilder rows(op, target, dtype, Format::NCHW);
+  rows.addLanewise(op.getDefaultOperator(),
+                   rows.layout(Format::NCHW, Format::NC1HWC0));
+  rows.addRowMajor(op.getDefaultOperator());
   return rows.take();
 }
 
@@ -123,4 +125,29 @@ OperatorCall ResizeOp::getCall(StringRef) {
       .output("y", getResult(), Format::NCHW)
       .boolAttr("align_corners", getGrid() == PixelGrid::AlignCorners)
       .boolAttr("half_pixel_centers", getGrid() == PixelGrid::HalfPixel);
+}
+
+FailureOr<Dims> LrnOp::inferResultShape(unsigned) {
+  if (failed(checkImage(*this, getInput(), "input")))
+    return failure();
+  return Dims(dimsOf(getInput()));
+}
+
+Rows LrnOp::getRows(const Target &target, DataType dtype) {
+  RowBuilder rows(*this, target, dtype, Format::NCHW);
+  rows.addRowMajor("LRN");
+  return rows.take();
+}
+
+StringRef LrnOp::getDefaultOperator() { return "LRN"; }
+
+OperatorCall LrnOp::getCall(StringRef) {
+  return OperatorCall(getContext())
+      .input("x", getInput(), Format::NCHW)
+      .output("y", getResult(), Format::NCHW)
+      .intAttr("depth_radius", getRadius())
+      .floatAttr("bias", getBias().convertToFloat())
+      .floatAttr("alpha", getAlpha().convertToFloat())
+      .floatAttr("beta", getBeta().convertToFloat())
+      .stringAttr("norm_region", "ACROSS_CHANNELS");
 }

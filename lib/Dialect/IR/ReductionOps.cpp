@@ -27,8 +27,18 @@ static StringRef blockedOperator(ReduceKind kind) {
 
 Rows ReduceOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
-  if (dimsOf(getInput()).size() == 4 && !llvm::is_contained(getAxes(), 1))
-    rows.addLanewise(blockedOperator(getKind()), rows.fiveHD());
+  StringRef twin = blockedOperator(getKind());
+  auto rank = std::ssize(dimsOf(getInput()));
+  for (LayoutAttr image :
+       rank == 4 ? rows.images(4) : SmallVector<LayoutAttr>()) {
+    if (!llvm::is_contained(getAxes(), channelAxis(image)))
+      rows.addLanewise(twin, image);
+    // The kernel reduces the padding too, which only a sum of zeros survives.
+    else if (getKind() == ReduceKind::Sum && dtype == DataType::Float16)
+      rows.add(twin, image, {});
+  }
+  if (getAxes().back() + 2 < rank && bitWidth(dtype) == 16)
+    rows.addLanewise(twin, rows.nz());
   rows.addRowMajor(getDefaultOperator());
   Rows result = rows.take();
   // A sum of finite junk can overflow, and so can no elements at all.
@@ -87,7 +97,8 @@ Rows SoftmaxOp::getRows(const Target &target, DataType dtype) {
   };
   if (dimsOf(getInput()).size() == 4 &&
       (family != ChipFamily::Ascend310P || dtype == DataType::Float16))
-    offer(rows.fiveHD());
+    for (LayoutAttr image : rows.images(4))
+      offer(image);
   if (softmaxTakesNz(*this, family, dtype))
     offer(rows.nz());
   rows.addRowMajor("SoftmaxV2");

@@ -54,7 +54,9 @@ LogicalResult DeferredOp::verifyRegions() {
   if (failed(verifyYields(*this, *getBody())))
     return failure();
   for (Operation &step : getBody()->without_terminator())
-    if (!isa<ConstantOp, KernelOpInterface>(step) || !hasStaticShapes(&step))
+    if (auto kernel = dyn_cast<KernelOpInterface>(step);
+        !(kernel ? kernel.hasHostKernel() : isa<ConstantOp>(step)) ||
+        !hasStaticShapes(&step))
       return step.emitOpError("cannot be evaluated in a tbe.deferred");
   return success();
 }

@@ -20,6 +20,60 @@ LayoutAttr RowBuilder::layout(Format origin, Format storage,
       Layout{origin, storage, c0.value_or(target.chip().c0(dtype)), groups});
 }
 
+static void addImages(MLIRContext *context, size_t rank, int64_t c0,
+                      SmallVectorImpl<LayoutAttr> &layouts) {
+  using enum Format;
+  // H stands for all pixels, since NC1HWC0 does not tell H from W.
+  static constexpr std::pair<Format, StringRef> kAxes[] = {
+      {NCHW, "NCHW"}, {NHWC, "NHWC"}, {NCHW, "NCH"}, {NHWC, "NHC"},
+      {NCHW, "CHW"},  {NHWC, "HWC"},  {NCHW, "NC"},  {NCHW, "CH"},
+      {NHWC, "HC"},   {NCHW, "C"}};
+  for (auto [origin, axes] : kAxes)
+    if (axes.size() == rank)
+      layouts.push_back(
+          LayoutAttr::get(context, Layout{origin, NC1HWC0, c0, 1,
+                                          rank == 4 ? "" : axes.str()}));
+}
+
+SmallVector<LayoutAttr> RowBuilder::images(size_t rank) const {
+  SmallVector<LayoutAttr> layouts;
+  addImages(op->getContext(), rank, target.chip().c0(dtype), layouts);
+  return layouts;
+}
+
+SmallVector<LayoutAttr> RowBuilder::imagesOfAnyC0(size_t rank) const {
+  SmallVector<LayoutAttr> layouts = images(rank);
+  if (int64_t c0 = target.chip().cubeC0(dtype); c0 != target.chip().c0(dtype))
+    addImages(op->getContext(), rank, c0, layouts);
+  return layouts;
+}
+
+SmallVector<LayoutAttr>
+tbe::broadcastLayouts(Operation *op, const Target &target, DataType dtype) {
+  if (llvm::all_of(op->getOperands(), isScalar))
+    return {};
+  RowBuilder rows(op, target, dtype);
+  ArrayRef<int64_t> dims = dimsOf(op->getResult(0));
+  auto allAgree = [&](auto agrees) {
+    return llvm::all_of(op->getOperands(), [&](Value x) {
+      return isScalar(x) || agrees(dimsOf(x));
+    });
+  };
+  SmallVector<LayoutAttr> layouts = rows.imagesOfAnyC0(dims.size());
+  llvm::erase_if(layouts, [&](LayoutAttr image) {
+    return !allAgree([&, c = channelAxis(image)](ArrayRef<int64_t> x) {
+      return x.size() == dims.size() && x[c] == dims[c];
+    });
+  });
+  // Only matrix products of 16-bit floats would have a use for FRACTAL_NZ.
+  if (dims.size() >= 2 && bitWidth(dtype) == 16 &&
+      allAgree([&](ArrayRef<int64_t> x) {
+        return x.take_back(2) == dims.take_back(2);
+      }))
+    layouts.push_back(rows.nz());
+  return layouts;
+}
+
 Row &RowBuilder::append(Engine engine, StringRef type,
                         ArrayRef<LayoutAttr> operands, LayoutAttr result) {
   Row &row = rows.emplace_back(Row{engine, type, {}, {{dtype, result}}});
@@ -34,14 +88,26 @@ Row &RowBuilder::append(Engine engine, StringRef type,
 
 Row *RowBuilder::add(StringRef type, ArrayRef<LayoutAttr> operands,
                      LayoutAttr result) {
-  if (!target.hasKernel(type, dtype,
-                        result ? result.getValue().storage : Format::ND))
-    return nullptr;
-  return &append(Engine::AiCore, type, operands, result);
+  Row &row = append(Engine::AiCore, type, operands, result);
+  // In a store, ND stands for any origin format.
+  for (Format rowMajor : {Format::ND, plain}) {
+    auto port = [&](const Form &form) {
+      return PortInfo{form.dtype,
+                      form.layout ? form.layout.getValue().storage : rowMajor};
+    };
+    if (target.op(type).hasAiCoreKernel(llvm::map_to_vector(row.operands, port),
+                                        port(row.results[0])))
+      return &row;
+  }
+  rows.pop_back();
+  return nullptr;
 }
 
-Row &RowBuilder::addView(LayoutAttr operand, LayoutAttr result) {
-  return append(Engine::View, "", operand, result);
+void RowBuilder::addViews(LayoutAttr operand, LayoutAttr result) {
+  for (Padding padding : kPaddings) {
+    Row &row = append(Engine::View, "", operand, result);
+    row.operands[0].padding = row.results[0].padding = padding;
+  }
 }
 
 void RowBuilder::addLanewise(StringRef type, LayoutAttr blocking) {

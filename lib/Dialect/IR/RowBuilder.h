@@ -7,19 +7,43 @@
 
 namespace tbe {
 
+/// A letter for each dim, for the layouts that `RowBuilder::images` gives.
+inline std::string_view dimNames(LayoutAttr image) {
+  const Layout &layout = image.getValue();
+  return layout.axes.empty() ? axisNames(layout.origin) : layout.axes;
+}
+
+inline int64_t channelAxis(LayoutAttr image) {
+  return static_cast<int64_t>(dimNames(image).find('C'));
+}
+
+/// CANN's scalars, which stay row-major beside blocked operands.
+inline bool isScalar(mlir::Value value) {
+  return dimsOf(value).empty() || dimsOf(value) == llvm::ArrayRef<int64_t>{1};
+}
+
+/// The blocked layouts that GE's selectors allow an operator whose operands
+/// broadcast. Its kernel broadcasts storage shapes, so tiled dims must agree.
+llvm::SmallVector<LayoutAttr>
+broadcastLayouts(mlir::Operation *op, const Target &target, DataType dtype);
+
 class RowBuilder {
 public:
   /// Ports with the element type of the result take `dtype`; others keep
   /// theirs.
-  RowBuilder(mlir::Operation *op, const Target &target, DataType dtype)
-      : op(op), target(target), dtype(dtype) {}
+  /// `plain` is what the operator calls a row-major tensor.
+  RowBuilder(mlir::Operation *op, const Target &target, DataType dtype,
+             Format plain = Format::ND)
+      : op(op), target(target), dtype(dtype), plain(plain) {}
 
   /// With the chip's usual C0 unless one is given.
   LayoutAttr layout(Format origin, Format storage,
                     std::optional<int64_t> c0 = {}, int64_t groups = 1) const;
-  LayoutAttr fiveHD(Format origin = Format::NCHW) const {
-    return layout(origin, Format::NC1HWC0);
-  }
+  /// Each way in which NC1HWC0 can hold a tensor of `rank`: with the channels
+  /// before or after the pixels and, below rank 4, each choice of axes.
+  llvm::SmallVector<LayoutAttr> images(size_t rank) const;
+  /// The same, and again with the cube's C0 if that is another.
+  llvm::SmallVector<LayoutAttr> imagesOfAnyC0(size_t rank) const;
   LayoutAttr nz() const { return layout(Format::ND, Format::FRACTAL_NZ); }
 
   /// Adds a row with these operand and result layouts, if the chip has the
@@ -28,8 +52,8 @@ public:
   Row *add(llvm::StringRef type, llvm::ArrayRef<LayoutAttr> operands,
            LayoutAttr result);
 
-  /// The same for a view, which every chip can do.
-  Row &addView(LayoutAttr operand, LayoutAttr result);
+  /// Views, which every chip can do, for each kind of padding.
+  void addViews(LayoutAttr operand, LayoutAttr result);
 
   void addRowMajor(llvm::StringRef type) { add(type, {}, {}); }
 
@@ -46,6 +70,7 @@ private:
   mlir::Operation *op;
   const Target &target;
   DataType dtype;
+  Format plain;
   Rows rows;
 };
 

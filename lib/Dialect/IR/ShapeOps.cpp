@@ -44,7 +44,7 @@ static std::pair<Format, Format> formatsOf(TransDataOp op) {
 Rows TransDataOp::getRows(const Target &target, DataType dtype) {
   auto [from, to] = formatsOf(*this);
   if (!keepsBytes() &&
-      !target.op("TransData").hasAiCoreKernel({dtype, from}, {dtype, to}))
+      !target.op("TransData").hasAiCoreKernel({{dtype, from}}, {dtype, to}))
     return {};
   Row row = keepsBytes() ? currentRow(*this, Engine::View, "")
                          : currentRow(*this, Engine::AiCore, "TransData");
@@ -62,9 +62,12 @@ FusionPattern TransDataOp::getFusionPattern() {
 OperatorCall TransDataOp::getCall(StringRef) {
   auto [from, to] = formatsOf(*this);
   const Layout &layout = blockedSide(*this).getValue();
+  Layout plain{
+      .origin = layout.origin, .storage = layout.origin, .axes = layout.axes};
+  bool packs = !blockingOf(getInput());
   return OperatorCall(getContext())
-      .input("src", getInput(), layout.origin)
-      .output("dst", getResult(), layout.origin)
+      .input("src", getInput(), packs ? plain : layout)
+      .output("dst", getResult(), packs ? layout : plain)
       .stringAttr("src_format", stringifyFormat(from))
       .stringAttr("dst_format", stringifyFormat(to))
       .intAttr("src_subformat", 0)
@@ -101,13 +104,64 @@ FailureOr<Dims> ReshapeOp::inferResultShape(unsigned) {
   return dims;
 }
 
+namespace {
+/// All that decides where NC1HWC0 puts the elements of a tensor.
+struct ImageShape {
+  int64_t batch, channels, pixels;
+  bool channelsLast;
+  std::optional<int64_t> c0;
+
+  bool operator==(const ImageShape &) const = default;
+};
+} // namespace
+
+static ImageShape imageShape(ArrayRef<int64_t> dims, const Layout &layout) {
+  Shape full = expandRank(layout, toShape(dims)).value_or(Shape(4));
+  auto size = [&](char axis) {
+    return full[axisNames(layout.origin).find(axis)];
+  };
+  int64_t pixels = size('H') * size('W');
+  return {size('N'), size('C'), pixels,
+          layout.origin == Format::NHWC && size('C') > 1 && pixels > 1,
+          layout.c0};
+}
+
+static bool isImage(const Layout &layout) {
+  return layout.storage == Format::NC1HWC0 &&
+         (layout.origin == Format::NCHW || layout.origin == Format::NHWC);
+}
+
+static bool reshapeKeepsBytes(ReshapeOp op, LayoutAttr from, LayoutAttr to) {
+  if (!from || !to)
+    return !from && !to;
+  ArrayRef<int64_t> before = dimsOf(op.getInput()),
+                    after = dimsOf(op.getResult());
+  if (isImage(from.getValue()) && isImage(to.getValue()))
+    return imageShape(before, from.getValue()) ==
+           imageShape(after, to.getValue());
+  return from == to && from.getValue().storage == Format::FRACTAL_NZ &&
+         before.size() >= 2 && before.take_back(2) == after.take_back(2);
+}
+
 bool ReshapeOp::keepsBytes() {
-  return !blockingOf(getInput()) && !blockingOf(getResult());
+  return reshapeKeepsBytes(*this, blockingOf(getInput()),
+                           blockingOf(getResult()));
 }
 
 Rows ReshapeOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
-  rows.addView({}, {});
+  rows.addViews({}, {});
+  auto layoutsOf = [&](Value value) {
+    SmallVector<LayoutAttr> layouts = rows.imagesOfAnyC0(dimsOf(value).size());
+    if (bitWidth(dtype) == 16)
+      layouts.push_back(rows.nz());
+    return layouts;
+  };
+  SmallVector<LayoutAttr> results = layoutsOf(getResult());
+  for (LayoutAttr from : layoutsOf(getInput()))
+    for (LayoutAttr to : results)
+      if (reshapeKeepsBytes(*this, from, to))
+        rows.addViews(from, to);
   return rows.take();
 }
 
@@ -138,44 +192,50 @@ FailureOr<Dims> TransposeOp::inferResultShape(unsigned) {
 
 /// Whether `op` turns a tensor whose axes are `from` into one whose axes are
 /// `to`.
-static bool renames(TransposeOp op, Format from, Format to) {
-  std::string_view before = axisNames(from);
-  return before.size() == op.getPermutation().size() &&
-         llvm::equal(
-             op.getPermutation(), axisNames(to),
-             [&](int64_t axis, char name) { return before[axis] == name; });
+static bool renames(TransposeOp op, std::string_view from,
+                    std::string_view to) {
+  return from.size() == op.getPermutation().size() &&
+         llvm::equal(op.getPermutation(), to, [&](int64_t axis, char name) {
+           return from[axis] == name;
+         });
+}
+
+static bool transposeKeepsBytes(TransposeOp op, LayoutAttr from,
+                                LayoutAttr to) {
+  if (!to)
+    return false;
+  const Layout &after = to.getValue();
+  if (!from)
+    return isOriginFormat(after.storage) &&
+           renames(op, axisNames(after.storage), dimNames(to));
+  return isImage(from.getValue()) && isImage(after) &&
+         from.getValue().c0 == after.c0 &&
+         renames(op, dimNames(from), dimNames(to));
 }
 
 bool TransposeOp::keepsBytes() {
-  LayoutAttr from = blockingOf(getInput()), to = blockingOf(getResult());
-  if (!from || !to)
-    return false;
-  Layout renamed = from.getValue();
-  renamed.origin = to.getValue().origin;
-  return renamed == to.getValue() && renamed.storage == Format::NC1HWC0 &&
-         renames(*this, from.getValue().origin, renamed.origin);
+  return transposeKeepsBytes(*this, blockingOf(getInput()),
+                             blockingOf(getResult()));
 }
 
 Rows TransposeOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
-  rows.addRowMajor("Transpose");
-  for (auto [from, to] :
-       {std::pair{Format::NCHW, Format::NHWC}, {Format::NHWC, Format::NCHW}}) {
-    if (!renames(*this, from, to))
-      continue;
-    for (int64_t c0 : {target.chip().c0(dtype), target.chip().cubeC0(dtype)}) {
-      for (Padding padding : kPaddings) {
-        Row &row = rows.addView(rows.layout(from, Format::NC1HWC0, c0),
-                                rows.layout(to, Format::NC1HWC0, c0));
-        row.operands[0].padding = row.results[0].padding = padding;
-      }
-    }
-  }
-  Rows result = rows.take();
   // Without a kernel, the views alone would keep the AI CPU from being chosen.
-  if (!target.hasKernel("Transpose", dtype))
-    result.clear();
-  return result;
+  if (!rows.add("Transpose", {}, {}))
+    return {};
+  SmallVector<LayoutAttr> images = rows.imagesOfAnyC0(getPermutation().size());
+  for (LayoutAttr from : images)
+    for (LayoutAttr to : images)
+      if (transposeKeepsBytes(*this, from, to))
+        rows.addViews(from, to);
+  // Some convolutions read NHWC.
+  if (auto nhwc =
+          LayoutAttr::get(getContext(), Layout{Format::NCHW, Format::NHWC});
+      target.chip().family == ChipFamily::Ascend910B &&
+      transposeKeepsBytes(*this, {}, nhwc) &&
+      llvm::all_of((*this)->getUsers(), llvm::IsaPred<ConvOp>))
+    rows.addViews({}, nhwc);
+  return rows.take();
 }
 
 StringRef TransposeOp::getDefaultOperator() { return "Transpose"; }

@@ -59,8 +59,11 @@ Rows ConcatOp::getRows(const Target &target, DataType dtype) {
     });
   };
   size_t rank = dimsOf(getResult()).size();
-  if (rank == 4 && (getAxis() != 1 || endOnTiles(target.chip().c0(dtype))))
-    rows.addLanewise("ConcatD", rows.fiveHD());
+  if (rank == 4)
+    for (LayoutAttr image : rows.images(4))
+      if (getAxisAttr().getInt() != channelAxis(image) ||
+          endOnTiles(target.chip().c0(dtype)))
+        rows.addLanewise("ConcatD", image);
   if (rank >= 2 && bitWidth(dtype) == 16 &&
       (getAxis() + 2 < rank || endOnTiles(16)))
     rows.addLanewise("ConcatD", rows.nz());
@@ -105,12 +108,25 @@ FailureOr<Dims> SliceOp::inferResultShape(unsigned) {
 }
 
 Rows SliceOp::getRows(const Target &target, DataType dtype) {
-  return rowMajorRows(*this, target, dtype);
+  RowBuilder rows(*this, target, dtype);
+  rows.addRowMajor(getDefaultOperator());
+  ArrayRef<int64_t> dims = dimsOf(getInput());
+  if (dims.size() != 4)
+    return rows.take();
+  // Channels are taken in whole tiles, of which the last may have padding.
+  for (LayoutAttr image : rows.images(4)) {
+    int64_t c = channelAxis(image), c0 = target.chip().c0(dtype),
+            end = getOffsets()[c] + getSizes()[c];
+    if (getStrides()[c] == 1 && getOffsets()[c] % c0 == 0 &&
+        (end % c0 == 0 || end == dims[c]))
+      rows.addLanewise("StridedSliceD", image);
+  }
+  return rows.take();
 }
 
 StringRef SliceOp::getDefaultOperator() { return "StridedSlice"; }
 
-OperatorCall SliceOp::getCall(StringRef) {
+OperatorCall SliceOp::getCall(StringRef type) {
   Dims ends;
   for (auto [dim, offset, size, stride] : llvm::zip_equal(
            dimsOf(getInput()), getOffsets(), getSizes(), getStrides())) {
@@ -120,12 +136,13 @@ OperatorCall SliceOp::getCall(StringRef) {
     // A negative end counts from the back, so -1 would be the last element.
     ends.push_back(end < 0 ? -dim - 1 : end);
   }
-  return OperatorCall(getContext())
-      .input("x", getInput())
-      .intsInput("begin", getOffsets())
-      .intsInput("end", ends)
-      .intsInput("strides", getStrides())
-      .output("y", getResult());
+  OperatorCall call(getContext());
+  call.input("x", getInput()).output("y", getResult());
+  auto add = type == "StridedSliceD" ? &OperatorCall::intsAttr
+                                     : &OperatorCall::intsInput;
+  (call.*add)("begin", getOffsets());
+  (call.*add)("end", ends);
+  return (call.*add)("strides", getStrides());
 }
 
 OpFoldResult SliceOp::fold(FoldAdaptor) {

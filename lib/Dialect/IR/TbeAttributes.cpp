@@ -77,8 +77,12 @@ LogicalResult KernelAttr::verify(EmitErrorFn emitError, Engine engine,
   return success();
 }
 
-LogicalResult TargetAttr::verify(EmitErrorFn emitError, StringRef socVersion) {
-  if (absl::StatusOr<Chip> chip = Chip::find(socVersion); !chip.ok())
+LogicalResult TargetAttr::verify(EmitErrorFn emitError, StringRef socVersion,
+                                 ArrayAttr opInfo, StringAttr platformConfig) {
+  if (opInfo && !llvm::all_of(opInfo, llvm::IsaPred<StringAttr>))
+    return emitError() << "op_info is " << opInfo << "; list paths as strings";
+  if (absl::StatusOr<Chip> chip = Chip::find(socVersion);
+      !chip.ok() && !platformConfig)
     return emitError() << messageOf(chip.status());
   return success();
 }

@@ -1,4 +1,4 @@
-#include "tbe/Dialect/IR/TbeOps.h"
+#include "TargetCache.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -31,6 +31,7 @@ void TbeDialect::initialize() {
 #include "tbe/Dialect/IR/TbeOps.cpp.inc"
       >();
   addInterfaces<AliasInterface>();
+  targets = std::make_shared<Targets>();
 }
 
 Operation *TbeDialect::materializeConstant(OpBuilder &builder, Attribute value,
@@ -88,30 +89,4 @@ TbeDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
   if (attribute.getName() == kNameAttr && isa<StringAttr>(attribute.getValue()))
     return success();
   return refuse(op, attribute);
-}
-
-FailureOr<Chip> tbe::lookupChip(Operation *op) {
-  auto module =
-      isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
-  auto named = module
-                   ? module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr)
-                   : TargetAttr();
-  if (!named)
-    return emitError(op->getLoc())
-           << "no chip is chosen; pass soc-version, or give the module a "
-              "tbe.target such as #tbe.target<\"Ascend310P3\">";
-  absl::StatusOr<Chip> chip = Chip::find(named.getSocVersion());
-  if (!chip.ok())
-    return emitError(op->getLoc()) << messageOf(chip.status());
-  return *std::move(chip);
-}
-
-FailureOr<Target> tbe::lookupTarget(Operation *op) {
-  FailureOr<Chip> chip = lookupChip(op);
-  if (failed(chip))
-    return failure();
-  absl::StatusOr<Target> target = Target::builtin(chip->name);
-  if (!target.ok())
-    return emitError(op->getLoc()) << messageOf(target.status());
-  return *std::move(target);
 }

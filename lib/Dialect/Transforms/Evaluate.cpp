@@ -4,6 +4,7 @@
 #include "tbe/Kernels/Kernel.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "tbe/Layout/Cast.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -14,7 +15,7 @@ static constexpr int64_t kMaxConstantBytes = int64_t{4} << 30;
 
 using Values = DenseMap<Value, ConstantBytes>;
 
-static ConstantBytes own(std::vector<std::byte> bytes) {
+ConstantBytes ConstantBytes::own(std::vector<std::byte> bytes) {
   auto owner = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
   return {*owner, owner};
 }
@@ -44,12 +45,45 @@ static KernelAttribute toKernelAttribute(Attribute value) {
       });
 }
 
-static FailureOr<ConstantBytes> run(KernelOpInterface op,
-                                    const Values &values) {
+/// Replaces the infinities in `result` that `source` does not have.
+static void saturate(CastOp op, ArrayRef<std::byte> source,
+                     MutableArrayRef<std::byte> result) {
+  constexpr uint16_t kInfinity = 0x7c00, kMagnitude = 0x7fff;
+  DataType from = dataTypeOf(op.getInput());
+  int64_t count = 0;
+  double largest = 0;
+  for (auto [index, bits] : llvm::enumerate(MutableArrayRef(
+           reinterpret_cast<uint16_t *>(result.data()), result.size() / 2))) {
+    if ((bits & kMagnitude) != kInfinity)
+      continue;
+    double value = 0;
+    castElements(from, &source[index * byteWidth(from)], DataType::Float64,
+                 &value, 1);
+    if (std::isinf(value))
+      continue;
+    --bits;
+    ++count;
+    largest = std::abs(value) > std::abs(largest) ? value : largest;
+  }
+  if (count != 0)
+    emitRemark(op.getLoc())
+        << llvm::formatv("{0} element(s) of this constant, as large as {1:e2}, "
+                         "saturate to float16's largest magnitude, 65504",
+                         count, largest)
+               .str();
+}
+
+FailureOr<ConstantBytes> tbe::evaluateOperator(KernelOpInterface op,
+                                               const Values &values) {
+  if (!op.hasHostKernel())
+    return op->emitOpError("cannot be computed on the host");
   if (op.keepsBytes())
     return values.at(op->getOperand(0));
-  OperatorCall call = op.getCall(op.getDefaultOperator());
-  KernelCall kernelCall{op.getDefaultOperator().str()};
+  StringRef type = op.getKernelAttr()
+                       ? op.getKernelAttr().getOpType().getValue()
+                       : op.getDefaultOperator();
+  OperatorCall call = op.getCall(type);
+  KernelCall kernelCall{type.str()};
   KernelBuffers buffers;
   for (const CallParam &param : call.inputs) {
     if (param.tensors.empty()) {
@@ -71,14 +105,16 @@ static FailureOr<ConstantBytes> run(KernelOpInterface op,
   absl::StatusOr<Kernel> kernel = buildKernel(std::move(kernelCall));
   if (absl::Status status = kernel.ok() ? (*kernel)(buffers) : kernel.status();
       !status.ok())
-    return emitError(op.getLoc(), "cannot compute this constant: ")
+    return emitError(op.getLoc(), "cannot compute this value: ")
            << messageOf(status);
-  return own(std::move(result));
+  if (auto cast = dyn_cast<CastOp>(*op); cast && cast.getSaturate())
+    saturate(cast, values.at(cast.getInput()).bytes, result);
+  return ConstantBytes::own(std::move(result));
 }
 
 static FailureOr<ConstantBytes> read(ConstantOp op) {
   if (auto dense = dyn_cast<DenseElementsAttr>(op.getValue()))
-    return own(toBytes(dense));
+    return ConstantBytes::own(toBytes(dense));
   auto resource = cast<DenseResourceElementsAttr>(op.getValue());
   ArrayRef<char> data = resource.getData();
   if (std::ssize(data) != storageBytes(op))
@@ -97,7 +133,7 @@ static FailureOr<ConstantBytes> evaluateStep(Operation *op,
            << bytes << " bytes, but the limit for one is " << kMaxConstantBytes;
   if (auto constant = dyn_cast<ConstantOp>(op))
     return read(constant);
-  return run(cast<KernelOpInterface>(op), values);
+  return evaluateOperator(cast<KernelOpInterface>(op), values);
 }
 
 FailureOr<ConstantBytes> tbe::evaluateConstant(Value constant) {
@@ -124,7 +160,8 @@ FailureOr<DenseElementsAttr> tbe::evaluateIfSmall(Operation *op) {
            type.getNumElements() <= kSmallConstantElements;
   };
   auto kernel = dyn_cast<KernelOpInterface>(op);
-  if (!kernel || !hasStaticShapes(op) || !isSmall(op->getResult(0)))
+  if (!kernel || !kernel.hasHostKernel() || !hasStaticShapes(op) ||
+      !isSmall(op->getResult(0)))
     return DenseElementsAttr();
   Values values;
   for (Value operand : op->getOperands()) {
@@ -133,9 +170,9 @@ FailureOr<DenseElementsAttr> tbe::evaluateIfSmall(Operation *op) {
         constant ? constant.getValue() : nullptr);
     if (!dense || !isSmall(operand))
       return DenseElementsAttr();
-    values[operand] = own(toBytes(dense));
+    values[operand] = ConstantBytes::own(toBytes(dense));
   }
-  FailureOr<ConstantBytes> result = run(kernel, values);
+  FailureOr<ConstantBytes> result = evaluateOperator(kernel, values);
   if (failed(result))
     return failure();
   return toElements(cast<RankedTensorType>(op->getResult(0).getType()),

@@ -56,8 +56,8 @@ LogicalResult tbe::foldConstants(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     auto kernel = dyn_cast<KernelOpInterface>(op);
     if (!isa<ConstantOp, DeferredOp>(op) &&
-        (!kernel || kernel.getKernelAttr() || !hasStaticShapes(&op) ||
-         !llvm::all_of(op.getOperands(), isKnown)))
+        (!kernel || kernel.getKernelAttr() || !kernel.hasHostKernel() ||
+         !hasStaticShapes(&op) || !llvm::all_of(op.getOperands(), isKnown)))
       continue;
     FailureOr<DenseElementsAttr> value = evaluateIfSmall(&op);
     if (failed(value))

@@ -21,7 +21,9 @@ llvm::cl::ValuesClass tbe::precisionModeValues() {
       clEnumValN(PrecisionMode::MustKeepOriginDtype, "must_keep_origin_dtype",
                  "never less precise than the model"),
       clEnumValN(PrecisionMode::ForceFp32, "force_fp32",
-                 "float32 wherever there is a kernel"));
+                 "float32 wherever there is a kernel"),
+      clEnumValN(PrecisionMode::AllowMixPrecision, "allow_mix_precision",
+                 "by the store's white and black lists, and else the cheaper"));
 }
 
 llvm::cl::ValuesClass tbe::formatStrategyValues() {
@@ -52,60 +54,28 @@ static std::string nameOf(Value value) {
                    input.getArgNumber());
 }
 
-/// Names what fixes the form on both sides of `step`.
-static std::string reasonFor(const TensorPlan &tensor, size_t step) {
-  auto passesStep = [&](const TensorPlan::Use &use) {
-    std::optional<size_t> at = use.step;
-    while (at && at != step)
-      at = tensor.steps[*at].source;
-    return at.has_value();
-  };
-  const TensorPlan::Use &use = *llvm::find_if(tensor.uses, passesStep);
-  const Form &wanted = tensor.steps[use.step.value_or(step)].form;
-  Operation *reader = use.operand->getOwner();
-  std::string from = llvm::formatv(
-      isa<BlockArgument>(tensor.value) ? "input '{0}' arrives as {1}"
-                                       : "'{0}' writes {1}",
-      nameOf(tensor.value), describe(tensor.produced));
-  if (wanted.layout == tensor.produced.layout &&
-      wanted.padding < tensor.produced.padding)
-    from += " with junk in its padding";
-  if (auto function = dyn_cast<func::FuncOp>(reader->getParentOp());
-      isa<func::ReturnOp>(reader))
-    return llvm::formatv("{0}, and output '{1}' leaves as {2}", from,
-                         outputName(function, use.operand->getOperandNumber()),
-                         describe(wanted));
-  return llvm::formatv("{0}, and '{1}' reads {2}", from,
-                       sourceName(reader->getLoc()), describe(wanted));
-}
-
 static void explain(const FormatPlan &plan, const Target &target,
                     Decisions *decisions) {
   for (const auto &[op, row] : plan.rows)
     if (row.engine == Engine::AiCpu)
       explainFallback(op->getLoc(), row.type, row.operands[0].dtype, target);
   for (const TensorPlan &tensor : plan.tensors) {
-    for (auto [index, step] : llvm::enumerate(tensor.steps)) {
+    for (const ConversionStep &step : tensor.steps) {
       const Form &source =
           step.source ? tensor.steps[*step.source].form : tensor.produced;
       if (step.bytes != 0 && step.engine == Engine::AiCpu)
         explainFallback(tensor.value.getLoc(), "Cast", source.dtype, target);
-      if (step.bytes == 0 || step.form.layout == source.layout)
+      if (step.reason.empty())
         continue;
-      std::string reason = reasonFor(tensor, index);
       remark::analysis(
           tensor.value.getLoc(),
           remark::RemarkOpts::name("TransData").category("tbe-formats"))
-          << remark::reason("{0}", reason)
+          << remark::reason("{0}", step.reason)
           << remark::metric("Bytes", step.bytes);
       if (decisions)
         decisions->conversions.push_back(
-            {nameOf(tensor.value), reason, step.bytes});
+            {nameOf(tensor.value), step.reason, step.bytes});
     }
-  }
-  if (decisions) {
-    decisions->formatCost = plan.cost;
-    decisions->formatCostLowerBound = plan.lowerBound;
   }
 }
 
@@ -155,8 +125,10 @@ static void convert(const TensorPlan &tensor) {
                             ? KernelAttr()
                             : kernelOf(builder.getContext(), step.engine,
                                        casts ? "Cast" : "TransData");
+    bool saturates = isConstant(value) && step.form.dtype == DataType::Float16;
     results.push_back(
-        casts ? Value(CastOp::create(builder, loc, type, source, kernel))
+        casts ? Value(CastOp::create(builder, loc, type, source, saturates,
+                                     kernel))
               : TransDataOp::create(builder, loc, type, source, kernel));
   }
   for (const TensorPlan::Use &use : tensor.uses)
@@ -176,47 +148,30 @@ static LogicalResult inferFormats(func::FuncOp function, const Target &target,
     op.setKernelAttr(kernelOf(function.getContext(), row.engine, row.type));
   for (const TensorPlan &tensor : plan->tensors)
     convert(tensor);
-  return foldConstants(function.front());
+  if (failed(foldConstants(function.front())))
+    return failure();
+  if (decisions) {
+    decisions->formatCost = scoreFormats(function, target);
+    decisions->formatCostLowerBound = plan->lowerBound;
+  }
+  return success();
 }
 
 namespace {
 struct InferFormatsPass : tbe::impl::InferFormatsPassBase<InferFormatsPass> {
   using Base::Base;
 
-  LogicalResult chooseTarget() {
-    ModuleOp module = getOperation();
-    if (socVersion.empty())
-      return success();
-    absl::StatusOr<Chip> chip = Chip::find(socVersion);
-    if (!chip.ok())
-      return emitError(module.getLoc()) << messageOf(chip.status());
-    // Kernels that are already chosen may not exist on another chip.
-    auto before = module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr);
-    auto decided = [](Operation *op) {
-      auto kernel = dyn_cast<KernelOpInterface>(op);
-      return isa<LaunchOp>(op) || (kernel && kernel.getKernelAttr())
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
-    };
-    if (before && !before.getSocVersion().equals_insensitive(chip->name) &&
-        module.walk(decided).wasInterrupted())
-      return emitError(module.getLoc())
-             << "the module's kernels were chosen for "
-             << before.getSocVersion() << ", not " << chip->name;
-    module->setAttr(TbeDialect::kTargetAttr,
-                    TargetAttr::get(&getContext(), chip->name));
-    return success();
-  }
-
   void runOnOperation() override {
-    if (failed(chooseTarget()))
+    if (failed(
+            setTarget(getOperation(), {socVersion, *opInfo, platformConfig})))
       return signalPassFailure();
     FailureOr<Target> target = lookupTarget(getOperation());
     if (failed(target))
       return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (isGraph(function) &&
-          failed(inferFormats(function, *target, {precisionMode, strategy},
+          failed(inferFormats(function, *target,
+                              {precisionMode, strategy, *keepDtype},
                               decisions)))
         return signalPassFailure();
   }

@@ -84,7 +84,11 @@ LogicalResult InputShapes::apply(ArrayRef<std::string> names,
           return firstKnown(given, own);
         })))
       return failure();
-    if (!ofData.empty() && failed(refine(ofData[index], firstKnown)))
+    // Data for a blocked input has the storage shape, so only what is unknown
+    // is taken.
+    auto known = dyn_cast<TensorType>(type);
+    if (!ofData.empty() && !(known && known.hasStaticShape()) &&
+        failed(refine(ofData[index], firstKnown)))
       return failure();
   }
   return success();

@@ -132,7 +132,19 @@ static Value convertBatchNorm(Node &node) {
       node.input(2), node.input(3), node.input(4), epsilon));
 }
 
+static Value convertLrn(Node &node) {
+  int64_t size = node.intAttr("size", 0);
+  if (size % 2 != 1 || size > INT32_MAX)
+    return node.refuse("only an odd size is supported");
+  return node.create<LrnOp>(
+      node.elementType(), node.input(), static_cast<uint32_t>(size / 2),
+      APFloat(node.floatAttr("bias", 1)),
+      APFloat(node.floatAttr("alpha", 1e-4F) / static_cast<float>(size)),
+      APFloat(node.floatAttr("beta", 0.75F)));
+}
+
 void onnx_import::addImageConverters(Converters &converters) {
+  converters["LRN"] = {1, convertLrn};
   converters["Conv"] = {2, convertConv};
   converters["BatchNormalization"] = {5, convertBatchNorm};
   converters["MaxPool"] = {

@@ -37,6 +37,8 @@ public:
 
   Self input(llvm::StringRef name, mlir::Value value,
              Format plain = Format::ND);
+  /// Describes `value` as having `layout`, which must not change its bytes.
+  Self input(llvm::StringRef name, mlir::Value value, const Layout &layout);
   /// `value` may be null.
   Self optionalInput(llvm::StringRef name, mlir::Value value);
   Self variadicInput(llvm::StringRef name, mlir::ValueRange values);
@@ -45,6 +47,8 @@ public:
   Self intsInput(llvm::StringRef name, llvm::ArrayRef<int64_t> values);
   Self output(llvm::StringRef name, mlir::Value value,
               Format plain = Format::ND);
+
+  Self output(llvm::StringRef name, mlir::Value value, const Layout &layout);
 
   Self boolAttr(llvm::StringRef name, bool value);
   Self intAttr(llvm::StringRef name, int64_t value);
@@ -62,11 +66,18 @@ private:
 };
 
 /// The descriptor of a tensor that passes `verifyTensorType` and has a rank.
+/// AscendCL cannot say which axes a low-rank tensor has, so it gets them all.
 TensorDescAttr describeTensor(mlir::Value value, llvm::StringRef name,
                               Format plain = Format::ND);
 
 /// The same operand of a call, stored in its origin format.
 TensorDescAttr inOriginFormat(TensorDescAttr desc);
+
+/// A tensor with the same name and layout, but these origin dims.
+TensorDescAttr withShape(TensorDescAttr desc, llvm::ArrayRef<int64_t> dims);
+
+/// The same bytes, with the dims listed in the order of `origin`.
+TensorDescAttr withOrigin(TensorDescAttr desc, Format origin);
 
 /// A described tensor in device memory.
 struct LaunchTensor {

@@ -14,7 +14,8 @@ std::vector<std::byte> toBytes(mlir::DenseElementsAttr elements);
 mlir::DenseElementsAttr toElements(mlir::RankedTensorType type,
                                    llvm::ArrayRef<std::byte> bytes);
 
-/// Every element is `value`, rounded or truncated to the element type.
+/// Every element is `value`, rounded, saturated or truncated to the element
+/// type.
 mlir::DenseElementsAttr getSplat(mlir::RankedTensorType type, double value);
 
 } // namespace tbe

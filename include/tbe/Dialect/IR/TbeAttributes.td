@@ -55,7 +55,7 @@ def Tbe_LayoutAttr : Tbe_Attr<"Layout", "layout",
     | `rnn = [20, 33]` | the input, hidden and, optionally, state size of an RNN format |
     | `range = [1:8, 3, 32, 32]` | bounds on each origin dim |
 
-    The verifier checks rules L1 to L15.
+    The verifier checks rules L1 to L16.
   }];
   let parameters = (ins
     Tbe_LayoutParameter:$value,
@@ -141,7 +141,7 @@ def Tbe_TensorDescAttr : Tbe_Attr<"TensorDesc", "tensor_desc"> {
 
     The storage shape, the storage range and the size of the C axis are computed.
     The keys `irregular_storage`, `storage_range` and `c_axis` state them only
-    where they differ from that. The verifier checks rules D1 to D16.
+    where they differ from that. The verifier checks rules D1 to D18.
   }];
   let parameters = (ins
     "::mlir::TensorType":$tensor,
@@ -239,10 +239,18 @@ def Tbe_SlotAttr : Tbe_Attr<"Slot", "slot"> {
 def Tbe_TargetAttr : Tbe_Attr<"Target", "target"> {
   let summary = "The chip that a module is compiled for";
   let description = [{
-    For example `#tbe.target<"Ascend310P3">`.
+    `#tbe.target<"Ascend310P3">` takes the built-in description. The paths of
+    CANN's own files may follow, as in `op_info = ["my_ops.ini"]` and
+    `platform_config = "Ascend310P3.ini"`.
   }];
-  let parameters = (ins StringRefParameter<>:$soc_version);
-  let assemblyFormat = "`<` $soc_version `>`";
+  let parameters = (ins
+    StringRefParameter<>:$soc_version,
+    OptionalParameter<"::mlir::ArrayAttr">:$op_info,
+    OptionalParameter<"::mlir::StringAttr">:$platform_config);
+  let builders = [AttrBuilder<(ins "::llvm::StringRef":$socVersion), [{
+    return $_get($_ctxt, socVersion, ::mlir::ArrayAttr(), ::mlir::StringAttr());
+  }]>];
+  let assemblyFormat = "`<` $soc_version (`,` struct($op_info, $platform_config)^)? `>`";
   let genVerifyDecl = 1;
 }
 

@@ -94,12 +94,20 @@ def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
   let hasCanonicalizer = 1;
 }
 
-def Tbe_CastOp : Tbe_KernelOp<"cast", (ins Tbe_Tensor:$input), "$input", Tbe_Unary, [Tbe_Fuses]> {
+def Tbe_CastOp : Tbe_KernelOp<"cast", (ins Tbe_Tensor:$input, UnitAttr:$saturate),
+    "$input (`saturate` $saturate^)?", Tbe_Unary, [Tbe_Fuses]> {
   let summary = "Changes the element type";
   let description = [{
-    Floats round to the nearest even, and become integers by truncation.
+    Floats round to the nearest even, and become integers by truncation. In a
+    `tbe.deferred`, `saturate` turns what is finite but too large for float16 into
+    its largest number, not into infinity.
   }];
+  let builders = [OpBuilder<(ins "::mlir::Type":$result, "::mlir::Value":$input,
+                                 "KernelAttr":$kernel), [{
+    build($_builder, $_state, result, input, false, kernel);
+  }]>];
   let hasFolder = 1;
+  let hasVerifier = 1;
 }
 
 def Tbe_PoolOp : Tbe_KernelOp<"pool",
@@ -138,6 +146,18 @@ def Tbe_ResizeOp : Tbe_KernelOp<"resize",
     default grid, at `(i + 0.5) * in / out - 0.5` on `half_pixel`, and at
     `i * (in - 1) / (out - 1)` on `align_corners`. `Nearest` rounds down on the
     default grid, and half up on the others.
+  }];
+}
+
+def Tbe_LrnOp : Tbe_KernelOp<"lrn",
+    (ins Tbe_FloatTensor:$input, ConfinedAttr<I32Attr, [IntNonNegative]>:$radius, F32Attr:$bias,
+         F32Attr:$alpha, F32Attr:$beta),
+    "$input `radius` $radius `bias` $bias `alpha` $alpha `beta` $beta", Tbe_Unary, [],
+    [SameOperandsAndResultElementType]> {
+  let summary = "Local response normalisation";
+  let description = [{
+    `x / (bias + alpha * sum(x * x)) ** beta`, with the sum over the channels within
+    `radius`. The input is N x C x H x W.
   }];
 }
 

@@ -37,6 +37,10 @@ def Tbe_Dialect : Dialect {
         kNameAttr = "tbe.name", kSlotsAttr = "tbe.slots", kInputAttr = "tbe.input",
         kOutputAttr = "tbe.output", kImplAttr = "tbe.impl";
 
+  /// The targets whose files this context has read.
+    struct Targets;
+    std::shared_ptr<Targets> targets;
+
   private:
     void registerAttributesAndTypes();
 

@@ -42,6 +42,8 @@ def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
       Whether, with the layouts it has now, its result has the very bytes of its
       first operand.
     }], "bool", "keepsBytes", (ins), "", "return false;">,
+    InterfaceMethod<"Whether the compiler can compute its result.", "bool",
+        "hasHostKernel", (ins), "", "return true;">,
     InterfaceMethod<"Null until formats are inferred.", "::tbe::KernelAttr",
         "getKernelAttr">,
     InterfaceMethod<"", "void", "setKernelAttr", (ins "::tbe::KernelAttr":$kernel)>,

@@ -33,7 +33,8 @@ def Tbe_ReshapeOp : Tbe_MovementOp<"reshape", (ins Tbe_Tensor:$input), "$input",
   let summary = "Gives the same elements another shape";
   let description = [{
     The result type is the new shape. `--tbe-infer-shapes` fills in one `?`. A
-    reshape never launches a kernel.
+    reshape never launches a kernel. It keeps NC1HWC0 if N and C stay whole, and
+    FRACTAL_NZ if the last two dims do.
   }];
 }
 
@@ -42,8 +43,9 @@ def Tbe_TransposeOp : Tbe_MovementOp<"transpose",
     [Tbe_MayBeView]> {
   let summary = "Permutes the dims";
   let description = [{
-    Result dim i is input dim `permutation[i]`. Between NCHW and NHWC it only
-    renames the axes of NC1HWC0, and can then be a view.
+    Result dim i is input dim `permutation[i]`. Moving the channels from before the
+    pixels to after them, or back, only renames the axes of NC1HWC0, so it can be a
+    view.
 
     ```mlir
     %y = tbe.transpose %x [0, 2, 3, 1] : tensor<1x3x8x4xf32> -> tensor<1x8x4x3xf32>

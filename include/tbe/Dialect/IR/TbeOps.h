@@ -9,6 +9,7 @@
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -66,6 +67,10 @@ std::optional<double> getSplatFloat(mlir::Value value);
 /// there is none.
 mlir::FailureOr<Chip> lookupChip(mlir::Operation *op);
 mlir::FailureOr<Target> lookupTarget(mlir::Operation *op);
+
+/// Sets that attribute, with the files of a CANN install if `spec` names none.
+/// If `spec` names no chip, it adds to the target that the module has.
+llvm::LogicalResult setTarget(mlir::ModuleOp module, TargetSpec spec);
 
 } // namespace tbe
 

@@ -26,6 +26,38 @@ def Tbe_ConstantOp : Tbe_Op<"constant", [ConstantLike, Pure, AllTypesMatch<["val
   let hasVerifier = 1;
 }
 
+def Tbe_GenericOp : Tbe_Op<"generic", [DeclareOpInterfaceMethods<Tbe_ShapeRuleOpInterface>,
+    Tbe_KernelOpInterface]> {
+  let summary = "Any other GE operator";
+  let description = [{
+    Its rows come from the operator store, so a custom operator needs only an entry
+    there. Operands and results are in the order of its prototype, of which
+    optional ones may be left off the end. Nothing is known of what it does with
+    padding, so it is given zeros and may return anything.
+    ```mlir
+    %y = tbe.generic "Mish"(%x) attrs {scale = 2.0 : f32} pattern <ElemWise>
+        : (tensor<1x8x4x4xf16>) -> tensor<1x8x4x4xf16>
+    ```
+  }];
+  let arguments = (ins StrAttr:$op_type, Variadic<Tbe_Tensor>:$inputs,
+                       OptionalAttr<DictionaryAttr>:$call_attrs,
+                       OptionalAttr<Tbe_FusionPatternAttr>:$pattern,
+                       OptionalAttr<Tbe_KernelAttr>:$kernel);
+  let results = (outs Variadic<Tbe_Tensor>:$outputs);
+  let assemblyFormat = [{
+    $op_type `` `(` $inputs `)` (`attrs` $call_attrs^)? (`pattern` $pattern^)? (`on` $kernel^)?
+    attr-dict `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Rows getRows(const Target &target, DataType dtype);
+    ::llvm::StringRef getDefaultOperator() { return getOpType(); }
+    OperatorCall getCall(::llvm::StringRef type);
+    FusionPattern getFusionPattern() { return getPattern().value_or(FusionPattern::Opaque); }
+    bool hasHostKernel() { return false; }
+  }];
+}
+
 def Tbe_DeferredOp : Tbe_Op<"deferred", [IsolatedFromAbove, Pure, SingleBlock]> {
   let summary = "A constant that is computed when the weights are written";
   let description = [{

@@ -15,7 +15,14 @@ struct ConstantBytes {
   llvm::ArrayRef<std::byte> bytes;
   /// Null if they belong to an attribute.
   std::shared_ptr<const std::vector<std::byte>> owner;
+
+  static ConstantBytes own(std::vector<std::byte> bytes);
 };
+
+/// Runs the kernel of `op`, or its default one, on operands that `values` has.
+mlir::FailureOr<ConstantBytes>
+evaluateOperator(KernelOpInterface op,
+                 const llvm::DenseMap<mlir::Value, ConstantBytes> &values);
 
 /// Runs the steps of a value for which `isConstant` holds.
 mlir::FailureOr<ConstantBytes> evaluateConstant(mlir::Value constant);

@@ -38,12 +38,24 @@ def FoldBatchNormPass : Pass<"tbe-fold-batch-norm", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::tbe::TbeDialect"];
 }
 
+def PinLayoutsPass : Pass<"tbe-pin-layouts", "::mlir::func::FuncOp"> {
+  let summary = "Write layouts on values that are given by name";
+  let description = [{
+    Each pin names an input, an output or a node, and a storage format. An origin
+    format may go before that: `x:NC1HWC0;y:NHWC/NC1HWC0;relu3:ND`. Two different
+    pins on one value are an error that shows both.
+  }];
+  let options = [Option<"pins", "pins", "std::string", "", "As in x:NC1HWC0;y:ND">];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
 def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
   let summary = "Choose a dtype, a layout and a kernel for every operator";
   let description = [{
     Picks one legal row for each operator so that the whole function costs least,
     and inserts the `tbe.cast` and `tbe.trans_data` ops between them. Conversions
     of constants are deferred to compile time. Function signatures do not change.
+    A layout that is written on a value pins it.
     An operator that the AI Core cannot run goes to the AI CPU, with a remark.
 
     Remarks of category `tbe-formats` give the reason for each conversion.
@@ -51,6 +63,12 @@ def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
   let options = [
     Option<"socVersion", "soc-version", "std::string", "",
            "The chip; by default the module's tbe.target">,
+    ListOption<"opInfo", "op-info", "std::string",
+               "Operator stores: JSON or ini files, or folders of them">,
+    Option<"platformConfig", "platform-config", "std::string", "",
+           "The chip's platform file">,
+    ListOption<"keepDtype", "keep-dtype", "std::string",
+               "Nodes that keep the model's float type">,
     Option<"precisionMode", "precision-mode", "::tbe::PrecisionMode",
            "::tbe::PrecisionMode::ForceFp16", "Which float types operators compute in",
            "::tbe::precisionModeValues()">,

@@ -1,12 +1,40 @@
-"""ResNet-50: the onnx package's topology, with weights that make its output informative."""
+"""The real networks that tests and benchmarks use."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-TOPOLOGY = Path(onnx.__file__).parent / "backend/test/data/light/light_resnet50.onnx"
+# Topologies that the onnx package ships without weights.
+LIGHT = {
+    path.stem.removeprefix("light_"): path
+    for path in sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
+}
+
+# Models under TBE_TEST_DATA: the shape of the input, and the range of its values.
+SAMPLES = {
+    "mnist": ((1, 1, 28, 28), 0, 1),
+    "yunet_s_640": ((1, 3, 640, 640), 0, 255),
+    "fastestdet": ((1, 3, 352, 352), 0, 1),
+    "ppocr_cls_mobilenet": ((3, 3, 48, 100), -1, 1),
+}
+NAMES = [*SAMPLES, *LIGHT]
+
+
+def available():
+    """The path and the --input-shape of each network that is at hand."""
+    result = {}
+    if data := os.environ.get("TBE_TEST_DATA"):
+        result = {name: (Path(data) / f"samples/onnx/{name}.onnx", "") for name in SAMPLES}
+        result["ppocr_cls_mobilenet"] = (result["ppocr_cls_mobilenet"][0], "x:3,3,48,100")
+    return result | {name: (path, "") for name, path in LIGHT.items()}
+
+
+def sample_input(name):
+    shape, low, high = SAMPLES[name]
+    return np.random.default_rng(0).uniform(low, high, shape).astype(np.float32)
 
 
 def random_parameter(random, role, shape):
@@ -19,8 +47,9 @@ def random_parameter(random, role, shape):
 
 
 def resnet50_before_softmax(seed=0):
+    """With weights that make its output informative."""
     random = np.random.default_rng(seed)
-    model = onnx.load(TOPOLOGY)
+    model = onnx.load(LIGHT["resnet50"])
     graph = model.graph
     given = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     shapes = {name: value.shape for name, value in given.items() if value.dtype == np.float32}

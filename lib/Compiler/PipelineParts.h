@@ -1,0 +1,20 @@
+// The start of the pipeline, in the pieces that a comparison stops between.
+
+#ifndef TBE_LIB_COMPILER_PIPELINEPARTS_H
+#define TBE_LIB_COMPILER_PIPELINEPARTS_H
+
+#include "tbe/Compiler/Pipeline.h"
+
+namespace tbe {
+
+void addSimplifyingPasses(mlir::OpPassManager &passes,
+                          const PipelineOptions &options);
+void addFormatPass(mlir::OpPassManager &passes, const PipelineOptions &options,
+                   Decisions *decisions);
+
+/// `options`, with the default chip if neither they nor `module` name one.
+PipelineOptions withDefaultChip(PipelineOptions options, mlir::ModuleOp module);
+
+} // namespace tbe
+
+#endif // TBE_LIB_COMPILER_PIPELINEPARTS_H

@@ -1,0 +1,97 @@
+#include "tbe/Analysis/Stages.h"
+#include "tbe/Dialect/Transforms/Passes.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace tbe {
+#define GEN_PASS_DEF_PINLAYOUTSPASS
+#include "tbe/Dialect/Transforms/Passes.h.inc"
+} // namespace tbe
+
+using namespace mlir;
+using namespace tbe;
+
+/// Inputs and outputs win over nodes. A node stands for its last operator.
+static llvm::StringMap<Value> namedValues(func::FuncOp function) {
+  llvm::StringMap<Value> values;
+  for (KernelOpInterface op : function.getOps<KernelOpInterface>())
+    for (const std::string &name : sourceNames(op.getLoc()))
+      values[name] = op->getResult(0);
+  for (OpOperand &result : function.front().back().getOpOperands())
+    values[outputName(function, result.getOperandNumber())] = result.get();
+  for (BlockArgument input : function.getArguments())
+    values[inputName(function, input.getArgNumber())] = input;
+  return values;
+}
+
+static FailureOr<LayoutAttr> parseLayout(StringRef text, Value value,
+                                         EmitErrorFn emitError) {
+  auto [first, second] = text.split('/');
+  std::optional<Format> storage = parseFormat(second.empty() ? first : second),
+                        origin = parseFormat(first);
+  if (!storage || !origin)
+    return emitError() << "CANN has no format '" << (origin ? second : first)
+                       << "'";
+  if (second.empty() && !isOriginFormat(*storage))
+    origin = storage == Format::FRACTAL_NZ ? Format::ND : Format::NCHW;
+  Layout layout{*origin, *storage};
+  if (takesC0(*storage))
+    layout.c0 = Chip{.family = ChipFamily::Ascend910B}.c0(dataTypeOf(value));
+  auto attribute = LayoutAttr::get(value.getContext(), layout);
+  if (failed(verifyTensorType(
+          cast<RankedTensorType>(value.getType()).cloneWithEncoding(attribute),
+          emitError)))
+    return failure();
+  return attribute;
+}
+
+static LogicalResult pinLayouts(func::FuncOp function, StringRef pins) {
+  if (failed(verifyStaticGraph(function)))
+    return failure();
+  llvm::StringMap<Value> values = namedValues(function);
+  DenseMap<Value, StringRef> earlier;
+  for (StringRef pin : llvm::split(pins, ';')) {
+    if ((pin = pin.trim()).empty())
+      continue;
+    auto [name, format] = pin.rsplit(':');
+    Value value = values.lookup(name.trim());
+    auto fail = [&] {
+      return emitError(value ? value.getLoc() : function.getLoc())
+             << "the pin '" << pin << "': ";
+    };
+    if (!pin.contains(':'))
+      return fail() << "write it as name:FORMAT";
+    if (!value || isConstant(value))
+      return fail()
+             << "it names no input, output or node that is left after folding";
+    FailureOr<LayoutAttr> layout = parseLayout(format, value, fail);
+    if (failed(layout))
+      return failure();
+    auto type = cast<RankedTensorType>(value.getType());
+    if (type.getEncoding() && type.getEncoding() != *layout) {
+      if (earlier.contains(value))
+        return fail() << "it conflicts with the pin '" << earlier[value]
+                      << "' on the same value";
+      return fail() << "it conflicts with the model's own "
+                    << type.getEncoding();
+    }
+    earlier[value] = pin;
+    value.setType(type.cloneWithEncoding(*layout));
+  }
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.back().getOperandTypes()));
+  return success();
+}
+
+namespace {
+struct PinLayoutsPass : tbe::impl::PinLayoutsPassBase<PinLayoutsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (isGraph(getOperation()) && failed(pinLayouts(getOperation(), pins)))
+      signalPassFailure();
+  }
+};
+} // namespace

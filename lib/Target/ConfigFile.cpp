@@ -1,0 +1,95 @@
+#include "ConfigFile.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "nlohmann/json.hpp"
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+using namespace tbe;
+
+static absl::StatusOr<std::ifstream> open(const std::string &path) {
+  if (std::error_code error; std::filesystem::is_directory(path, error))
+    return invalid("cannot read '", path, "': it is a folder");
+  std::ifstream file(path);
+  if (!file)
+    return invalid("cannot read '", path, "': ", std::strerror(errno));
+  return file;
+}
+
+static std::string trim(absl::string_view text) {
+  return std::string(absl::StripAsciiWhitespace(text));
+}
+
+// inih would cut CANN's lines, which run to thousands of characters, at 200.
+absl::StatusOr<Sections> tbe::readIni(const std::string &path) {
+  TBE_ASSIGN_OR_RETURN(std::ifstream file, open(path));
+  Sections sections;
+  Section *section = nullptr;
+  std::string line;
+  for (int64_t number = 1; std::getline(file, line); ++number) {
+    line = trim(absl::StripPrefix(line, "\xEF\xBB\xBF"));
+    size_t equals = line.find('=');
+    if (line.empty() || line[0] == '#' || line[0] == ';')
+      continue;
+    if (line[0] == '[' && line.back() == ']')
+      section = &sections[trim(line.substr(1, line.size() - 2))];
+    else if (section && equals != std::string::npos)
+      (*section)[absl::AsciiStrToLower(trim(line.substr(0, equals)))] =
+          trim(line.substr(equals + 1));
+    else
+      return invalid(path, ":", number,
+                     ": expected [section] or, after one, key=value, in UTF-8");
+  }
+  return sections;
+}
+
+absl::StatusOr<Sections> tbe::readJsonSections(const std::string &path) {
+  using nlohmann::json;
+  TBE_ASSIGN_OR_RETURN(std::ifstream file, open(path));
+  json root;
+  try {
+    root = json::parse(file);
+  } catch (const json::exception &error) {
+    return invalid(path, ": this is not JSON in UTF-8: ", error.what());
+  }
+  if (!root.is_object())
+    return invalid(path,
+                   ": expected an object with an entry for each operator");
+  Sections sections;
+  for (const auto &[name, groups] : root.items()) {
+    if (!groups.is_object())
+      return invalid(path, ": operator '", name, "' is not an object");
+    Section &section = sections[trim(name)];
+    for (const auto &[group, keys] : groups.items()) {
+      if (!keys.is_object())
+        return invalid(path, ": operator '", name, "': ", group,
+                       " is not an object");
+      for (const auto &[key, value] : keys.items()) {
+        if (value.is_structured())
+          return invalid(path, ": operator '", name, "': ", group, ".", key,
+                         " is not a string");
+        section[absl::AsciiStrToLower(trim(group) + "." + trim(key))] =
+            value.is_string() ? trim(value.get_ref<const std::string &>())
+                              : value.dump();
+      }
+    }
+  }
+  return sections;
+}
+
+const std::string *tbe::lookup(const Section &section, const std::string &key) {
+  auto found = section.find(absl::AsciiStrToLower(key));
+  return found == section.end() ? nullptr : &found->second;
+}
+
+const std::string *tbe::lookup(const Sections &file, const std::string &section,
+                               const std::string &key) {
+  for (const auto &[name, keys] : file)
+    if (absl::EqualsIgnoreCase(name, section))
+      return lookup(keys, key);
+  return nullptr;
+}

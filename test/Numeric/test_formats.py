@@ -1,0 +1,254 @@
+"""The plans of format inference: optimal, never worse than GE's, and made of real rows."""
+
+import json
+
+import networks
+import numpy as np
+import pytest
+from harness import FP16, FP32, Graph, Setting
+
+HALF_910B = Setting("Ascend910B2", "force_fp16")
+
+
+def check_optimal(tools, model, *flags):
+    optimal = tools.plan(model, *flags)
+    cost = optimal["summary"]["format_cost"]
+    assert cost == optimal["summary"]["format_cost_lower_bound"]
+    for baseline in ("ge", "origin"):
+        assert (
+            cost
+            <= tools.plan(model, *flags, f"--format-strategy={baseline}")["summary"]["format_cost"]
+        )
+    assert len(optimal["conversions"]) == optimal["summary"]["trans_data"]
+    assert (
+        sum(entry["bytes"] for entry in optimal["conversions"])
+        == optimal["summary"]["conversion_bytes"]
+    )
+
+
+@pytest.mark.parametrize("setting", [FP16, HALF_910B, FP32], ids=str)
+def test_real_networks(tools, network, setting):
+    check_optimal(tools, *network, *setting.flags)
+
+
+def encoder(g, layers, tokens=20, width=64, heads=4):
+    def dense(x, before, after):
+        bound = (3 / before) ** 0.5
+        return g.Add(g.MatMul(x, g.weight(before, after, low=-bound, high=bound)), g.weight(after))
+
+    def split(x, order):
+        return g.Transpose(
+            g.Reshape(dense(x, width, width), g.ints(1, tokens, heads, -1)), perm=order
+        )
+
+    def normalize(x):
+        centered = g.Sub(x, g.ReduceMean(x, axes=[-1]))
+        variance = g.ReduceMean(g.Mul(centered, centered), axes=[-1])
+        unit = g.Div(centered, g.Sqrt(g.Add(variance, g.constant(1e-5))))
+        return g.Add(g.Mul(unit, g.weight(width, low=0.5)), g.weight(width, low=-0.1, high=0.1))
+
+    x, mask = g.input(1, tokens, width), g.input(1, 1, tokens, tokens)
+    for _ in range(layers):
+        scores = g.Mul(g.MatMul(split(x, [0, 2, 1, 3]), split(x, [0, 2, 3, 1])), g.constant(0.25))
+        mixed = g.MatMul(g.Softmax(g.Add(scores, mask)), split(x, [0, 2, 1, 3]))
+        joined = g.Reshape(g.Transpose(mixed, perm=[0, 2, 1, 3]), g.ints(1, tokens, width))
+        x = normalize(g.Add(x, dense(joined, width, width)))
+        x = normalize(g.Add(x, dense(g.Relu(dense(x, width, 2 * width)), 2 * width, width)))
+    return g.model(x)
+
+
+@pytest.mark.parametrize("setting", [FP16, HALF_910B], ids=str)
+def test_encoder_that_shares_one_mask(tools, setting):
+    g = Graph()
+    model = encoder(g, 12)
+    check_optimal(tools, model, *setting.flags)
+    tools.check(model, g.inputs, setting)
+
+
+def half_conv(g, x, before=64, after=64):
+    return g.Conv(x, g.constant(g.random.uniform(-0.2, 0.2, (after, before, 1, 1)), np.float16))
+
+
+def half(g, *shape):
+    return g.input(*shape, dtype=np.float16)
+
+
+BIG = (1, 64, 56, 56)
+T = 2 * int(np.prod(BIG))
+
+
+def side_input(g):
+    return [g.Add(half_conv(g, half(g, *BIG)), half(g, *BIG))]
+
+
+def growth(g):
+    return [g.Sub(half_conv(g, half(g, 1, 64, 1, 1)), half(g, *BIG))]
+
+
+def fan_out(g):
+    y = half_conv(g, half(g, *BIG))
+    return [g.Relu(y), g.Sigmoid(y), g.Tanh(y)]
+
+
+def no_seed(g):
+    def pool(x):
+        return g.MaxPool(x, kernel_shape=[3, 3], pads=[1] * 4)
+
+    return [pool(g.Relu(pool(half(g, *BIG))))]
+
+
+def float32_chain(g):
+    return [g.conv(g.Relu(g.conv(g.input(*BIG), 64, 64, size=1)), 64, 64, size=1)]
+
+
+def aligned_matmul(g):
+    x = g.Transpose(half(g, 64, 32))
+    return [g.Transpose(g.MatMul(x, g.constant(g.random.uniform(-1, 1, (64, 32)), np.float16)))]
+
+
+def nhwc_input(g):
+    return [half_conv(g, g.Transpose(half(g, 1, 28, 112, 64), perm=[0, 3, 1, 2]))]
+
+
+# The bytes that GE's plan converts and that ours does. In `growth`, a 1x1 image of whole
+# channel blocks converts for free.
+WHERE_GE_LOSES = [
+    (side_input, FP16, 6 * T, 4 * T),
+    (growth, FP16, 4 * T, 0),
+    (fan_out, FP16, 8 * T, 4 * T),
+    (no_seed, FP16, 8 * T, 4 * T),
+    (float32_chain, FP32, 16 * T, 8 * T),
+    (aligned_matmul, FP16, 2 * 2 * (64 * 32 + 32 * 32), 0),
+    (nhwc_input, HALF_910B, 4 * T, 2 * T),
+]
+
+
+@pytest.mark.parametrize(("build", "setting", "theirs", "ours"), WHERE_GE_LOSES)
+def test_where_ge_loses(tools, build, setting, theirs, ours):
+    g = Graph()
+    model = g.model(*build(g))
+    for strategy, expected in (("ge", theirs), ("optimal", ours)):
+        flag = f"--format-strategy={strategy}"
+        assert tools.plan(model, *setting.flags, flag)["summary"]["conversion_bytes"] == expected
+        tools.check(model, g.inputs, setting, flag)
+
+
+def through_unit_dims(g, x):
+    line = g.Reshape(x, g.ints(2, 24, 24))
+    return g.Unsqueeze(g.Mul(g.Sigmoid(line), g.weight(24, 1)), g.ints(2))
+
+
+def as_tokens(g, x):
+    tokens = g.Transpose(g.Tanh(g.Reshape(x, g.ints(2, 24, 24))), perm=[0, 2, 1])
+    return g.Reshape(g.Transpose(g.Neg(tokens), perm=[0, 2, 1]), g.ints(2, 24, 6, 4))
+
+
+def split_and_join(g, x):
+    first, rest = (g.Slice(x, g.ints(a), g.ints(b), g.ints(1)) for a, b in ((0, 16), (16, 24)))
+    return g.Concat(g.Relu(first), g.Sigmoid(rest), axis=1)
+
+
+STAYS_BLOCKED = {
+    "unit_dims": through_unit_dims,
+    "tokens": as_tokens,
+    "nhwc": lambda g, x: g.Transpose(
+        g.Add(g.Tanh(g.Transpose(x, perm=[0, 2, 3, 1])), g.weight(24)), perm=[0, 3, 1, 2]
+    ),
+    "split_and_join": split_and_join,
+    "every_other_row": lambda g, x: g.Slice(x, g.ints(3), g.ints(0), g.ints(2), g.ints(-2)),
+}
+
+
+@pytest.mark.parametrize("name", STAYS_BLOCKED)
+def test_layout_passes_through(tools, name):
+    g = Graph()
+    model = g.model(g.conv(STAYS_BLOCKED[name](g, g.conv(g.input(2, 3, 4, 6), 3, 24)), 24, 8))
+    run = tools.check(model, g.inputs, FP16)
+    assert (len(run.operators("TransData")), run.operators("Transpose")) == (2, [])
+
+
+def test_transpose_beside_a_conversion_is_one_trans_data(tools):
+    g = Graph()
+    flat = g.Sigmoid(g.Reshape(g.conv(g.input(2, 3, 4, 6), 3, 10), g.ints(2, 10, 24)))
+    run = tools.check(g.model(g.Transpose(flat, perm=[0, 2, 1])), g.inputs, FP16)
+    assert run.operators("Transpose") == []
+    assert [op["output_desc"][0]["format"] for op in run.operators("TransData")] == [
+        "NC1HWC0",
+        "NHWC",
+    ]
+
+
+@pytest.mark.parametrize("through", ["Transpose", "Cast"])
+def test_weight_costs_no_conversion(tools, through):
+    g = Graph()
+    values = g.random.uniform(-0.3, 0.3, (80, 80, 1, 1))
+    if through == "Cast":
+        weight = g.Cast(g.constant(values, np.float16), to=1)
+    else:
+        weight = g.Transpose(g.constant(values), perm=[1, 0, 2, 3])
+    run = tools.check(g.model(g.Conv(g.input(1, 80, 3, 3), weight)), g.inputs, FP16)
+    assert [op["type"] for op in run.operators()] == [
+        "Cast",
+        "TransData",
+        "Conv2D",
+        "TransData",
+        "Cast",
+    ]
+
+
+def test_pinned_inputs_and_outputs_are_stored_that_way(tools):
+    g = Graph()
+    model = g.model(g.Relu(g.conv(g.input(1, 16, 2, 3), 16, 16)))
+    (plain,) = tools.check(model, g.inputs, FP16).outputs
+
+    def blocked(x):
+        return x.transpose(0, 2, 3, 1)[:, np.newaxis]
+
+    run = tools.run(model, [blocked(g.inputs[0])], "--pin-layout=x0:NC1HWC0;v1:NC1HWC0")
+    assert run.operators("TransData") == []
+    assert np.array_equal(run.outputs[0], blocked(plain))
+
+
+def real_rows(entry):
+    """The (dtype, format) of every port, for each row that a store lists."""
+    ports = [entry[key] for key in sorted(entry) if key.startswith(("input", "output"))]
+    for key in ("format", "unknownshape_format"):
+        if all(key in port and "dtype" in port for port in ports):
+            columns = [zip(p["dtype"].split(","), p[key].split(","), strict=True) for p in ports]
+            yield from zip(*columns, strict=True)
+
+
+def is_row(op, row):
+    def fits(desc, port):
+        dtype, listed = port
+        formats = (desc["format"], "ND" if desc["format"] == desc["ori_format"] else None)
+        return desc["data_type"] == {"float": "float32"}.get(dtype, dtype) and listed in formats
+
+    return all(map(fits, op["input_desc"], row)) and fits(op["output_desc"][0], row[-1])
+
+
+@pytest.mark.parametrize(
+    ("soc", "store"),
+    [
+        ("Ascend310", "310"),
+        ("Ascend310B4", "310b"),
+        ("Ascend310P3", "310p"),
+        ("Ascend910A", "910"),
+        ("Ascend910B2", "910b"),
+    ],
+)
+def test_launches_are_rows_of_the_real_store(tools, test_data, soc, store):
+    path = test_data / f"cann/ops_info/aic-ascend{store}-ops-info.json"
+    entries, checked = json.loads(path.read_text()), set()
+    files = [f"--op-info={path}", f"--platform-config={test_data}/cann/platform_config/{soc}.ini"]
+    for name in networks.SAMPLES:
+        model, inputs = test_data / f"samples/onnx/{name}.onnx", [networks.sample_input(name)]
+        builtin = tools.run(model, inputs, f"--soc-version={soc}")
+        real = tools.check(model, inputs, Setting(soc, "force_fp16"), *files)
+        assert len(real.trace) == len(builtin.trace)
+        for op in builtin.operators() + real.operators():
+            entry = entries[op["type"]]
+            if entry.get("op", {}).get("pattern") != "reduce" and (rows := list(real_rows(entry))):
+                assert any(is_row(op, row) for row in rows), op
+                checked.add(op["type"])
+    assert checked >= {"TransData", "MaxPoolV3", "Transpose", "GatherV2", "ResizeNearestNeighborV2"}
