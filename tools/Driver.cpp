@@ -46,13 +46,18 @@ CompileFlags::CompileFlags()
           "pin-layout",
           cl::desc(
               "Layouts of inputs, outputs and nodes, as in \"x:NC1HWC0;y:ND\""),
-          cl::value_desc("pins"), cl::cat(flagCategory())) {}
+          cl::value_desc("pins"), cl::cat(flagCategory())),
+      bufferOptimize(
+          "buffer-optimize",
+          cl::desc("Whether to fuse through L1 (default: off_optimize)"),
+          bufferOptimizeValues(), cl::cat(flagCategory())) {}
 
 FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
   CompileOptions options{
       {{socVersion, {opInfo.begin(), opInfo.end()}, platformConfig},
        {precisionMode, strategy},
-       pins}};
+       pins,
+       bufferOptimize}};
   auto addNames = [&](StringRef text, char separator) {
     text.consume_front("\xEF\xBB\xBF");
     for (StringRef name : llvm::split(text, separator))

@@ -30,6 +30,7 @@ struct CompileFlags : ModelFlags {
   llvm::cl::opt<FormatStrategy> strategy;
   llvm::cl::list<std::string> opInfo, keepDtype;
   llvm::cl::opt<std::string> platformConfig, pins;
+  llvm::cl::opt<BufferOptimize> bufferOptimize;
 };
 
 /// `text` with the control characters escaped, for a terminal.

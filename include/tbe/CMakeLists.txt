@@ -39,3 +39,10 @@ tbe_tablegen(Dialect/Transforms/Passes.td
 tbe_tablegen(Conversion/Passes.td
   Conversion/Passes.h.inc "-gen-pass-decls -name=Conversion"
   Conversion/passes.md -gen-pass-doc)
+
+set(reference ${PROJECT_SOURCE_DIR}/docs/reference)
+add_custom_target(tbe-docs
+  COMMAND ${CMAKE_COMMAND} -E copy Dialect/IR/dialect.md ${reference}/dialect.md
+  COMMAND ${CMAKE_COMMAND} -E copy Dialect/Transforms/passes.md ${reference}/passes.md
+  COMMAND ${CMAKE_COMMAND} -E copy Conversion/passes.md ${reference}/conversions.md)
+add_dependencies(tbe-docs TbeIncGen)

@@ -69,7 +69,7 @@ static Packing placeInOrder(ArrayRef<Lifetime> blocks, ArrayRef<size_t> order) {
   return packing;
 }
 
-static int64_t peakLiveBytes(ArrayRef<Lifetime> blocks) {
+int64_t tbe::peakLiveBytes(ArrayRef<Lifetime> blocks) {
   std::map<int64_t, int64_t> changes;
   for (const Lifetime &block : blocks) {
     changes[block.first] += block.bytes;

@@ -21,6 +21,8 @@ struct Packing {
   int64_t lowerBound = 0;
 };
 
+int64_t peakLiveBytes(llvm::ArrayRef<Lifetime> blocks);
+
 /// `blocks` are in the order of `first`.
 Packing packArena(llvm::ArrayRef<Lifetime> blocks);
 

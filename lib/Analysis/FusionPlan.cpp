@@ -1,223 +1,230 @@
 #include "tbe/Analysis/FusionPlan.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "FusionPatterns.h"
+#include "KernelGraph.h"
+#include "tbe/Analysis/FormatPlan.h"
+#include "tbe/Analysis/FusionChecker.h"
+
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace tbe;
 
-static constexpr llvm::StringLiteral kAutomaticRule = "AutomaticUbFusion";
-
-/// CANN's limit for automatic fusion.
-static constexpr size_t kMostMembers = 29;
-
-/// The GE operator, or nothing for a view and for what is not an operator.
-static StringRef typeOf(Operation *op) {
-  auto kernel = dyn_cast_or_null<KernelOpInterface>(op);
-  if (!kernel || !kernel.getKernelAttr() || kernel.isView())
-    return "";
-  return kernel.getKernelAttr().getOpType();
-}
-
-static bool canBeMember(Operation *op) {
-  return !typeOf(op).empty() && !isa<FusedOp>(op->getParentOp()) &&
-         cast<KernelOpInterface>(op).getKernelAttr().getEngine() ==
-             Engine::AiCore &&
-         cast<KernelOpInterface>(op).getFusionPattern() !=
-             FusionPattern::Opaque;
-}
-
-static bool isElementwise(Operation *op) {
-  return canBeMember(op) &&
-         llvm::is_contained({FusionPattern::ElemWise, FusionPattern::Broadcast},
-                            cast<KernelOpInterface>(op).getFusionPattern());
-}
-
-static bool isOneOf(Operation *op, ArrayRef<std::string_view> types) {
-  return canBeMember(op) &&
-         llvm::is_contained(types, std::string_view(typeOf(op)));
-}
-
-/// An epilogue works on the cube's tiles, so it cannot broadcast them.
-static bool canFollow(Operation *head, Operation *op,
-                      ArrayRef<std::string_view> types) {
-  return isOneOf(op, types) &&
-         op->getResult(0).getType() == head->getResult(0).getType();
-}
-
 namespace {
+struct Edge {
+  Operation *producer, *consumer;
+  /// A launch, and the tensor's way to DDR and back.
+  int64_t saving;
+
+  bool isAutomatic() const {
+    return isElementwise(producer) && isElementwise(consumer);
+  }
+};
+
+struct Chain {
+  SmallVector<Operation *> members;
+  int64_t gain = 0;
+};
+
 class FusionPlanner {
 public:
-  FusionPlanner(func::FuncOp function, const Target &target)
-      : function(function), target(target) {}
-
+  FusionPlanner(func::FuncOp function, const Target &target,
+                FusionChecker checker);
   FusionPlan run();
 
 private:
-  SmallVector<Operation *> matchEpilogue(Operation *head,
-                                         const EpilogueRule &rule) const;
-  void formEpilogue(Operation *head);
-  void formAutomatic(Operation *op);
-  void addGroup(FusionGroup group);
-  const FusionGroup *groupOf(Operation *op) const;
-  bool chipFuses(Operation *producer, Operation *consumer) const;
-  Refusal explain(Operation *producer, Operation *consumer,
-                  bool throughView) const;
+  std::vector<Chain> findChains() const;
+  void weigh(MutableArrayRef<Chain> chains) const;
+  void formChains();
+  void formAutomatic();
+  SmallVector<Operation *> joined(const Edge &edge) const;
+  bool isFused(const Edge &edge) const {
+    return checker.groupOf(edge.producer).data() ==
+           checker.groupOf(edge.consumer).data();
+  }
+  Refusal explain(const Edge &edge) const;
 
-  func::FuncOp function;
   const Target &target;
-  FusionPlan plan;
-  DenseMap<Operation *, size_t> groupIndex;
+  FusionChecker checker;
+  std::vector<Operation *> kernels;
+  std::vector<Edge> edges;
+  DenseMap<Operation *, SmallVector<size_t, 2>> edgesAt;
 };
 } // namespace
 
-const FusionGroup *FusionPlanner::groupOf(Operation *op) const {
-  auto found = groupIndex.find(op);
-  return found == groupIndex.end() ? nullptr : &plan.groups[found->second];
+static bool isInGroup(Operation *op) { return isa<FusedOp>(op->getParentOp()); }
+
+FusionPlanner::FusionPlanner(func::FuncOp function, const Target &target,
+                             FusionChecker checker)
+    : target(target), checker(std::move(checker)) {
+  for (Operation &op : function.getOps()) {
+    for (KernelOpInterface consumer : kernelsOf(&op)) {
+      if (consumer == &op)
+        kernels.push_back(consumer);
+      llvm::SmallPtrSet<Operation *, 4> seen = {nullptr};
+      for (Value operand : consumer->getOperands()) {
+        Operation *producer = producerOf(operand);
+        if (!seen.insert(producer).second)
+          continue;
+        edgesAt[producer].push_back(edges.size());
+        edgesAt[consumer].push_back(edges.size());
+        edges.push_back(
+            {producer, consumer, kLaunchCost + 2 * storageBytes(operand)});
+      }
+    }
+  }
 }
 
-void FusionPlanner::addGroup(FusionGroup group) {
-  for (Operation *member : group.members)
-    groupIndex[member] = plan.groups.size();
-  plan.groups.push_back(std::move(group));
+/// Every legal chain. An inner member is read only by the next two, so a chain
+/// goes on with the first reader.
+std::vector<Chain> FusionPlanner::findChains() const {
+  constexpr size_t kLongestChain = 12;
+  DenseMap<Operation *, Operation *> firstReader;
+  for (const Edge &edge : edges)
+    firstReader.try_emplace(edge.producer, edge.consumer);
+  std::vector<Chain> chains;
+  for (Operation *head : kernels) {
+    SmallVector<Operation *> members = {head};
+    bool automatic = isElementwise(head);
+    for (Operation *next = firstReader.lookup(head);
+         next && !isInGroup(next) && members.size() < kLongestChain;
+         next = firstReader.lookup(next)) {
+      members.push_back(next);
+      automatic &= isElementwise(next);
+      if (!automatic && matchChain(members, target.chip().family) &&
+          checker.check(members, /*quick=*/true).isLegal())
+        chains.push_back({members});
+    }
+  }
+  return chains;
 }
 
-/// The longest prefix of `rule` whose intermediate results nothing else needs.
-SmallVector<Operation *>
-FusionPlanner::matchEpilogue(Operation *head, const EpilogueRule &rule) const {
-  SmallVector<Operation *> chain = {head}, longest;
-  for (const std::vector<std::string_view> &types : rule.steps) {
-    Operation *next = nullptr;
-    for (Operation *user : chain.back()->getUsers())
-      if (canFollow(head, user, types) && !groupOf(user) &&
-          (!next || user->isBeforeInBlock(next)))
-        next = user;
-    if (!next)
-      break;
-    chain.push_back(next);
-    auto staysInside = [&](Operation *member) {
-      return llvm::all_of(member->getUsers(), [&](Operation *user) {
-        return llvm::is_contained(chain, user);
+/// A chain gains the edges that automatic fusion could not have had, and loses
+/// those that it cuts off from it.
+void FusionPlanner::weigh(MutableArrayRef<Chain> chains) const {
+  DenseMap<Operation *, SmallVector<const Chain *, 2>> chainsWith;
+  for (const Chain &chain : chains)
+    for (Operation *member : chain.members)
+      chainsWith[member].push_back(&chain);
+  for (Chain &chain : chains) {
+    // Its edges are lost anyway if a chain that can exist beside this one takes
+    // it.
+    auto isTakenElsewhere = [&](Operation *op) {
+      return llvm::any_of(chainsWith.lookup(op), [&](const Chain *other) {
+        return std::ranges::find_first_of(other->members, chain.members) ==
+               other->members.end();
       });
     };
-    if (llvm::all_of(ArrayRef(chain).drop_back(), staysInside))
-      longest = chain;
+    for (Operation *member : chain.members) {
+      int64_t lost = 0;
+      for (size_t index : edgesAt.at(member)) {
+        const Edge &edge = edges[index];
+        Operation *other =
+            edge.producer == member ? edge.consumer : edge.producer;
+        if (llvm::is_contained(chain.members, other))
+          chain.gain +=
+              edge.consumer == member && !edge.isAutomatic() ? edge.saving : 0;
+        else if (edge.isAutomatic() && !isTakenElsewhere(other))
+          lost = std::max(lost, edge.saving);
+      }
+      chain.gain -= lost;
+    }
   }
-  return longest;
 }
 
-void FusionPlanner::formEpilogue(Operation *head) {
-  FusionGroup best;
-  for (const EpilogueRule &rule : target.epilogues()) {
-    if (!isOneOf(head, rule.heads))
-      continue;
-    if (SmallVector<Operation *> members = matchEpilogue(head, rule);
-        members.size() > best.members.size())
-      best = {rule.name, std::move(members)};
+void FusionPlanner::formChains() {
+  std::vector<Chain> chains = findChains();
+  weigh(chains);
+  auto order = llvm::to_vector(llvm::seq(chains.size()));
+  auto merit = [&](size_t index) {
+    return std::tuple(chains[index].gain, chains[index].members.size(), index);
+  };
+  llvm::sort(order, [&](size_t a, size_t b) { return merit(a) > merit(b); });
+  for (size_t index : order) {
+    const Chain &chain = chains[index];
+    if (chain.gain >= 0 &&
+        llvm::all_of(
+            chain.members,
+            [&](Operation *op) { return checker.groupOf(op).size() == 1; }) &&
+        checker.check(chain.members, /*quick=*/true).isLegal())
+      checker.commit(chain.members);
   }
-  if (!best.members.empty())
-    addGroup(std::move(best));
 }
 
-/// Visits users first, and joins their group if they all share one.
-void FusionPlanner::formAutomatic(Operation *op) {
-  if (!isElementwise(op) || groupOf(op))
-    return;
-  const FusionGroup *shared =
-      op->use_empty() ? nullptr : groupOf(*op->user_begin());
-  if (!shared || shared->rule != kAutomaticRule ||
-      shared->members.size() == kMostMembers ||
-      llvm::any_of(op->getUsers(),
-                   [&](Operation *user) { return groupOf(user) != shared; }))
-    return addGroup({kAutomaticRule, {op}});
-  size_t index = shared - plan.groups.data();
-  groupIndex[op] = index;
-  plan.groups[index].members.insert(plan.groups[index].members.begin(), op);
+SmallVector<Operation *> FusionPlanner::joined(const Edge &edge) const {
+  SmallVector<Operation *> members(checker.groupOf(edge.producer));
+  llvm::append_range(members, checker.groupOf(edge.consumer));
+  return members;
 }
 
-/// Whether some rule would let `consumer` extend the kernel that `producer`
-/// ends.
-bool FusionPlanner::chipFuses(Operation *producer, Operation *consumer) const {
-  const FusionGroup *group = groupOf(producer);
-  if (group && group->rule == kAutomaticRule)
-    return isElementwise(consumer);
-  ArrayRef<Operation *> chain =
-      group ? ArrayRef(group->members) : ArrayRef(producer);
-  return llvm::any_of(target.epilogues(), [&](const EpilogueRule &rule) {
-    return isOneOf(chain.front(), rule.heads) &&
-           chain.size() <= rule.steps.size() &&
-           isOneOf(consumer, rule.steps[chain.size() - 1]) &&
-           llvm::all_of(llvm::zip(chain.drop_front(), rule.steps),
-                        [](auto step) { return std::apply(isOneOf, step); });
+void FusionPlanner::formAutomatic() {
+  SmallVector<size_t> open;
+  for (auto [index, edge] : llvm::enumerate(edges))
+    if (edge.isAutomatic() && !isInGroup(edge.producer) &&
+        !isInGroup(edge.consumer))
+      open.push_back(index);
+  llvm::sort(open, [&](size_t a, size_t b) {
+    return std::pair(edges[a].saving, a) > std::pair(edges[b].saving, b);
   });
+  // A merge can make an edge legal that was not, by taking in the way around
+  // it.
+  constexpr int kSweeps = 3;
+  for (int sweep = 0; sweep < kSweeps; ++sweep)
+    llvm::erase_if(open, [&](size_t index) {
+      if (isFused(edges[index]))
+        return true;
+      SmallVector<Operation *> members = joined(edges[index]);
+      FusionVerdict verdict = checker.check(members, /*quick=*/true);
+      if (verdict.isLegal())
+        checker.commit(members);
+      return verdict.isLegal() ||
+             !llvm::is_contained({"cycle", "shape"},
+                                 verdict.violations[0].rule);
+    });
 }
 
-Refusal FusionPlanner::explain(Operation *producer, Operation *consumer,
-                               bool throughView) const {
+Refusal FusionPlanner::explain(const Edge &edge) const {
   auto refuse = [&](StringRef rule, std::string reason) {
-    return Refusal{producer->getLoc(), consumer->getLoc(), rule,
+    return Refusal{edge.producer->getLoc(), edge.consumer->getLoc(), rule,
                    std::move(reason)};
   };
-  for (Operation *op : {producer, consumer})
-    if (cast<KernelOpInterface>(op).getKernelAttr().getEngine() ==
-        Engine::AiCpu)
-      return refuse("engine",
-                    llvm::formatv("{0} runs on the AI CPU", typeOf(op)));
-
-  const FusionGroup *own = groupOf(producer), *other = groupOf(consumer);
-  bool ownIsEpilogue = own && own->rule != kAutomaticRule;
-  if (!chipFuses(producer, consumer)) {
-    std::string kernel = typeOf(producer).str();
-    if (ownIsEpilogue)
-      kernel = llvm::join(llvm::map_range(own->members, typeOf), " + ");
-    return refuse("pattern",
-                  llvm::formatv("{0} has no fusion of {1} with a following {2}",
-                                target.chip().name, kernel, typeOf(consumer)));
+  FusionVerdict verdict = checker.check(joined(edge), /*quick=*/true);
+  if (verdict.isLegal())
+    return isInGroup(edge.producer) || isInGroup(edge.consumer)
+               ? refuse("already-fused",
+                        "one of them is in a group that the input already had")
+               : refuse("gain", "other groups of these operators save more");
+  if (verdict.violations[0].rule == "pattern" && joined(edge).size() > 2) {
+    // The pair alone may match, and then has a better reason.
+    FusionVerdict pair =
+        checker.check({edge.producer, edge.consumer}, /*quick=*/true);
+    if (!pair.isLegal() && pair.violations[0].rule == "already-fused")
+      return refuse("already-fused", pair.violations[0].reason + ", and " +
+                                         verdict.violations[0].reason);
   }
-  if (throughView)
-    return refuse("view", "the tensor changes its shape between them");
-  if (other && other->rule != kAutomaticRule)
-    return refuse("already-fused",
-                  llvm::formatv("{0} is already in the epilogue of '{1}'",
-                                typeOf(consumer),
-                                sourceName(other->members.front()->getLoc())));
-  if (!producer->hasOneUse() && !llvm::all_equal(producer->getUsers()))
-    return refuse("other-users",
-                  "the result has other users, and a fused kernel writes "
-                  "only its last result to memory");
-  if (own && !ownIsEpilogue)
-    return refuse("size", llvm::formatv("the group already has {0} members",
-                                        kMostMembers));
-  return refuse("broadcast",
-                llvm::formatv("{0} enlarges the result, so it cannot work on "
-                              "the cube's tiles",
-                              typeOf(consumer)));
+  return refuse(verdict.violations[0].rule,
+                std::move(verdict.violations[0].reason));
 }
 
 FusionPlan FusionPlanner::run() {
-  for (Operation &op : function.front())
-    formEpilogue(&op);
-  for (Operation &op : llvm::reverse(function.front()))
-    formAutomatic(&op);
-
-  for (Operation &consumer : function.front()) {
-    llvm::SmallPtrSet<Operation *, 4> seen;
-    for (Value operand : consumer.getOperands()) {
-      Operation *producer = viewSource(operand).getDefiningOp();
-      if (typeOf(producer).empty() || typeOf(&consumer).empty() ||
-          !seen.insert(producer).second ||
-          (groupOf(producer) && groupOf(producer) == groupOf(&consumer)))
-        continue;
-      plan.refusals.push_back(
-          explain(producer, &consumer, producer != operand.getDefiningOp()));
-    }
-  }
-  llvm::erase_if(plan.groups, [](const FusionGroup &group) {
-    return group.members.size() == 1;
-  });
-  return std::move(plan);
+  formChains();
+  formAutomatic();
+  FusionPlan plan;
+  for (Operation *op : kernels)
+    if (ArrayRef<Operation *> members = checker.groupOf(op);
+        members.size() > 1 && members.back() == op)
+      plan.groups.push_back(
+          {checker.check(members).pattern, llvm::to_vector(members)});
+  for (const Edge &edge : edges)
+    if (!isFused(edge))
+      plan.refusals.push_back(explain(edge));
+  return plan;
 }
 
-FusionPlan tbe::planFusion(func::FuncOp function, const Target &target) {
-  return FusionPlanner(function, target).run();
+FailureOr<FusionPlan> tbe::planFusion(func::FuncOp function,
+                                      const Target &target) {
+  FailureOr<FusionChecker> checker = FusionChecker::create(function, target);
+  if (failed(checker))
+    return failure();
+  return FusionPlanner(function, target, *std::move(checker)).run();
 }

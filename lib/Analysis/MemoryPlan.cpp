@@ -30,48 +30,177 @@ static void placeMembers(FusedOp group, MemoryPlan &plan) {
     plan.slots[inner] = slot;
   }
   int64_t offset = 0;
-  for (Operation &member : *group.getBody())
-    for (Value result : member.getResults())
+  for (KernelOpInterface member : kernelsOf(group))
+    for (Value result : member->getResults())
       if (plan.slots
               .try_emplace(result, SlotAttr::get(group.getContext(),
                                                  SlotKind::Scratch, offset))
               .second)
-        offset += slotSize(result);
+        offset = slotEnd(offset, storageBytes(result));
 }
 
-MemoryPlan tbe::planMemory(func::FuncOp function) {
-  MLIRContext *context = function.getContext();
-  MemoryPlan plan;
-  for (OpOperand &result : returnedBy(function))
-    plan.slots[viewSource(result.get())] =
-        SlotAttr::get(context, SlotKind::Output, result.getOperandNumber());
+namespace {
+/// Gathers the tensors of one launch order into blocks. Tensors share one if a
+/// kernel works in place, or if they are the parts of a concatenation.
+class BlockBuilder {
+public:
+  BlockBuilder(const LaunchOrder &order,
+               const DenseMap<Value, SlotAttr> &outputs);
 
-  std::vector<Value> values;
-  std::vector<Lifetime> lifetimes;
+  /// The blocks that are no part of another, in the order of their first write.
+  std::vector<Lifetime> lifetimes() const;
+
+  /// Gives each tensor its slot, from an offset for each of `lifetimes`.
+  void place(ArrayRef<int64_t> offsets, MemoryPlan &plan) const;
+
+private:
+  /// `bytes` is exact here.
+  struct Block : Lifetime {
+    /// The later block that it has become a part of, and its offset there.
+    std::optional<size_t> parent;
+    int64_t offset = 0;
+  };
+
+  Block *wholeBlockOf(Value operand);
+  bool reuseOperand(Operation *op, int64_t time);
+  void joinOperands(KernelOpInterface op);
+
+  DenseMap<Value, int64_t> lastRead;
   DenseMap<Value, size_t> blockOf;
-  for (auto [index, op] : llvm::enumerate(function.front())) {
-    auto time = static_cast<int64_t>(index);
-    if (auto kernel = dyn_cast<KernelOpInterface>(op);
-        kernel && kernel.isView())
+  std::vector<Block> blocks;
+  std::vector<size_t> roots;
+};
+} // namespace
+
+/// Null unless the operand fills a block of the arena.
+BlockBuilder::Block *BlockBuilder::wholeBlockOf(Value operand) {
+  auto found = blockOf.find(viewSource(operand));
+  return found == blockOf.end() || blocks[found->second].parent
+             ? nullptr
+             : &blocks[found->second];
+}
+
+bool BlockBuilder::reuseOperand(Operation *op, int64_t time) {
+  if (op->getNumResults() != 1 ||
+      !llvm::all_of(kernelsOf(op), [](KernelOpInterface kernel) {
+        return kernel.isElementwise() && kernel.hasHostKernel();
+      }))
+    return false;
+  Value result = op->getResult(0);
+  auto operands = llvm::map_to_vector(
+      outsideOperands(op), [](OpOperand *operand) { return operand->get(); });
+  // An operand that is part of a block may lie inside the one that is
+  // overwritten.
+  if (llvm::any_of(operands, [&](Value operand) {
+        return blockOf.contains(viewSource(operand)) && !wholeBlockOf(operand);
+      }))
+    return false;
+  for (Value operand : operands) {
+    Block *block = wholeBlockOf(operand);
+    auto readsElementByElement = [&](Value other) {
+      return wholeBlockOf(other) != block ||
+             other.getType() == result.getType();
+    };
+    if (!block || block->last > time ||
+        !llvm::all_of(operands, readsElementByElement))
       continue;
-    for (OpOperand *operand : outsideOperands(&op))
-      if (auto block = blockOf.find(viewSource(operand->get()));
-          block != blockOf.end())
-        lifetimes[block->second].last = time;
-    for (Value result : op.getResults()) {
-      if (isConstant(result) || plan.slots.contains(result))
+    block->last = std::max(time, lastRead.lookup(result));
+    blockOf[result] = block - blocks.data();
+    return true;
+  }
+  return false;
+}
+
+/// The block of the result must be the last one.
+void BlockBuilder::joinOperands(KernelOpInterface op) {
+  SmallVector<int64_t> offsets = op.getOperandOffsets();
+  llvm::SmallPtrSet<Block *, 8> parts;
+  for (auto [operand, offset] : llvm::zip(op->getOperands(), offsets))
+    if (Block *part = wholeBlockOf(operand); !part || part->bytes == 0 ||
+                                             offset % kOperandAlignment != 0 ||
+                                             !parts.insert(part).second)
+      return;
+  Block &whole = blocks.back();
+  for (auto [operand, offset] : llvm::zip(op->getOperands(), offsets)) {
+    Block &part = *wholeBlockOf(operand);
+    whole.first = std::min(whole.first, part.first);
+    whole.last = std::max(whole.last, part.last);
+    part.parent = blocks.size() - 1;
+    part.offset = offset;
+  }
+}
+
+BlockBuilder::BlockBuilder(const LaunchOrder &order,
+                           const DenseMap<Value, SlotAttr> &outputs) {
+  for (auto [time, op] : llvm::enumerate(order))
+    for (OpOperand *operand : outsideOperands(op))
+      lastRead[viewSource(operand->get())] = static_cast<int64_t>(time);
+  for (auto [index, op] : llvm::enumerate(order)) {
+    auto time = static_cast<int64_t>(index);
+    for (Value result : op->getResults()) {
+      if (outputs.contains(result) || reuseOperand(op, time))
         continue;
-      blockOf[result] = values.size();
-      values.push_back(result);
-      lifetimes.push_back({time, time, slotSize(result)});
+      blockOf[result] = blocks.size();
+      blocks.push_back({{time, std::max(time, lastRead.lookup(result)),
+                         storageBytes(result)}});
+      if (auto kernel = dyn_cast<KernelOpInterface>(op))
+        joinOperands(kernel);
     }
   }
+  for (auto [index, block] : llvm::enumerate(blocks))
+    if (!block.parent)
+      roots.push_back(index);
+  llvm::sort(roots, [&](size_t a, size_t b) {
+    return std::pair(blocks[a].first, a) < std::pair(blocks[b].first, b);
+  });
+}
 
-  Packing packing = packArena(lifetimes);
-  plan.arenaBytes = packing.bytes;
-  plan.lowerBound = packing.lowerBound;
-  for (auto [value, offset] : llvm::zip_equal(values, packing.offsets))
-    plan.slots[value] = SlotAttr::get(context, SlotKind::Arena, offset);
+std::vector<Lifetime> BlockBuilder::lifetimes() const {
+  std::vector<Lifetime> result;
+  for (size_t root : roots)
+    result.push_back({blocks[root].first, blocks[root].last,
+                      slotEnd(0, blocks[root].bytes)});
+  return result;
+}
+
+void BlockBuilder::place(ArrayRef<int64_t> offsets, MemoryPlan &plan) const {
+  std::vector<int64_t> addresses(blocks.size());
+  for (auto [root, offset] : llvm::zip_equal(roots, offsets))
+    addresses[root] = offset;
+  for (size_t index = blocks.size(); index-- > 0;)
+    if (std::optional<size_t> parent = blocks[index].parent)
+      addresses[index] = addresses[*parent] + blocks[index].offset;
+  for (auto [value, block] : blockOf)
+    plan.slots[value] =
+        SlotAttr::get(value.getContext(), SlotKind::Arena, addresses[block]);
+}
+
+FailureOr<MemoryPlan> tbe::planMemory(func::FuncOp function) {
+  FailureOr<std::vector<LaunchOrder>> orders = candidateOrders(function);
+  if (failed(orders))
+    return failure();
+  MemoryPlan plan;
+  for (OpOperand &result : returnedBy(function))
+    plan.slots[viewSource(result.get())] = SlotAttr::get(
+        function.getContext(), SlotKind::Output, result.getOperandNumber());
+
+  std::optional<BlockBuilder> blocks;
+  Packing best;
+  for (LaunchOrder &order : *orders) {
+    BlockBuilder candidate(order, plan.slots);
+    std::vector<Lifetime> lifetimes = candidate.lifetimes();
+    if (blocks && peakLiveBytes(lifetimes) >= best.bytes)
+      continue;
+    if (Packing packing = packArena(lifetimes);
+        !blocks || packing.bytes < best.bytes) {
+      best = std::move(packing);
+      blocks = std::move(candidate);
+      plan.order = std::move(order);
+    }
+  }
+  plan.arenaBytes = best.bytes;
+  plan.lowerBound = best.lowerBound;
+  blocks->place(best.offsets, plan);
   for (FusedOp group : function.getOps<FusedOp>())
     placeMembers(group, plan);
   return plan;

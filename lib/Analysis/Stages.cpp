@@ -54,6 +54,12 @@ LogicalResult tbe::verifyStaticGraph(func::FuncOp function) {
       if (failed(
               verifyValue(result, [] { return std::string("this result"); })))
         return failure();
+    for (KernelOpInterface member : kernelsOf(&op))
+      if (KernelAttr kernel = member.getKernelAttr();
+          member != &op && (!kernel || kernel.getEngine() != Engine::AiCore ||
+                            !hasStaticShapes(member)))
+        return member->emitOpError("needs static shapes and an AI Core kernel "
+                                   "to be compiled in a tbe.fused");
   }
   return success();
 }

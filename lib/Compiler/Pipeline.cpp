@@ -13,6 +13,14 @@
 using namespace mlir;
 using namespace tbe;
 
+llvm::cl::ValuesClass tbe::bufferOptimizeValues() {
+  return llvm::cl::values(
+      clEnumValN(BufferOptimize::Off, "off_optimize", "no L1 fusion"),
+      clEnumValN(BufferOptimize::Off, "l2_optimize", "the same"),
+      clEnumValN(BufferOptimize::L1, "l1_optimize",
+                 "L1 fusion, which confines a kernel to one core"));
+}
+
 void tbe::addSimplifyingPasses(OpPassManager &passes,
                                const PipelineOptions &options) {
   OpPassManager &simplify = passes.nest<func::FuncOp>();
@@ -52,6 +60,8 @@ void tbe::buildLaunchPipeline(OpPassManager &passes,
   addFormatPass(passes, options, decisions);
   OpPassManager &lower = passes.nest<func::FuncOp>();
   lower.addPass(createFusePass(decisions));
+  if (options.bufferOptimize == BufferOptimize::L1)
+    lower.addPass(createFuseL1Pass(decisions));
   lower.addPass(createPlanMemoryPass(decisions));
   lower.addPass(createLowerToLaunchPass());
 }
@@ -85,6 +95,9 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<FormatStrategy> strategy{
       *this, "format-strategy", llvm::cl::desc("How layouts are chosen"),
       llvm::cl::init(FormatStrategy::Optimal), formatStrategyValues()};
+  Option<BufferOptimize> bufferOptimize{
+      *this, "buffer-optimize", llvm::cl::desc("Whether to fuse through L1"),
+      llvm::cl::init(BufferOptimize::Off), bufferOptimizeValues()};
   Option<bool> toLlvm{
       *this, "to-llvm",
       llvm::cl::desc("Go on from tbe.launch to the LLVM dialect"),
@@ -105,7 +118,8 @@ void tbe::registerPasses() {
                              {flags.precisionMode,
                               flags.strategy,
                               {flags.keepDtype.begin(), flags.keepDtype.end()}},
-                             flags.pins});
+                             flags.pins,
+                             flags.bufferOptimize});
         if (flags.toLlvm)
           passes.addPass(createConvertTbeToLLVMPass());
       });

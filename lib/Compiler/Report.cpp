@@ -8,16 +8,35 @@
 using namespace mlir;
 using namespace tbe;
 
+static int64_t ddrBytesOf(LaunchOp launch) {
+  int64_t bytes = 0;
+  auto add = [&](const LaunchTensor &tensor, bool isOutput) {
+    TensorDescAttr desc = tensor.desc;
+    if (!tensor.buffer || (desc.getPlacement() &&
+                           desc.getPlacement().getSpace() != MemorySpace::DDR))
+      return;
+    DenseI64ArrayAttr window =
+        desc.getSlice() && !isOutput ? desc.getSlice().getValid() : nullptr;
+    bytes += window ? byteSize(toShape(window), desc.getDataType()).value_or(0)
+                    : desc.getByteSize().value_or(0);
+  };
+  for (const LaunchTensor &input : launch.getInputTensors())
+    add(input, /*isOutput=*/false);
+  for (const LaunchTensor &output : launch.getOutputTensors())
+    add(output, /*isOutput=*/true);
+  return bytes;
+}
+
 static Report::Kernel describeKernel(LaunchOp launch) {
   Report::Kernel kernel{sourceName(launch.getLoc()), {}, launch.getEngine(), 0};
   for (LaunchOp member : launch.getMemberLaunches())
     kernel.operators.push_back(member.getOpType().str());
   if (!launch.isGroup())
     kernel.operators.push_back(launch.getOpType().str());
-  for (const LaunchTensor &tensor : llvm::concat<LaunchTensor>(
-           launch.getInputTensors(), launch.getOutputTensors()))
-    kernel.ddrBytes +=
-        tensor.buffer ? tensor.desc.getByteSize().value_or(0) : 0;
+  kernel.ddrBytes = launch.getSlices().empty()
+                        ? ddrBytesOf(launch)
+                        : llvm::sum_of(llvm::map_range(
+                              launch.getSliceLaunches(), ddrBytesOf));
   return kernel;
 }
 

@@ -1,2 +1,2 @@
-tbe_add_library(TbeConversion USES_MLIR LowerToLaunch.cpp ModelTables.cpp TbeToLLVM.cpp
+tbe_add_library(TbeConversion USES_MLIR LowerToLaunch.cpp ModelTables.cpp Slices.cpp TbeToLLVM.cpp
   PUBLIC TbeAnalysis)

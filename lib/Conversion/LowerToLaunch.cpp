@@ -1,3 +1,5 @@
+#include "Slices.h"
+#include "tbe/Analysis/FusionChecker.h"
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
@@ -16,6 +18,11 @@ using namespace tbe;
 /// aclFormat has no group count.
 static bool fitsSingleOperatorCall(TensorDescAttr desc) {
   return desc.getLayout().getValue().groups == 1;
+}
+
+static bool isAtomic(KernelOpInterface op) {
+  return op.getAtomicSplit() &&
+         op.getKernelAttr().getEngine() == Engine::AiCore;
 }
 
 namespace {
@@ -41,9 +48,14 @@ private:
   LogicalResult placeResults(Operation *op);
   LaunchTensor locate(const CallTensor &tensor);
   FailureOr<SmallVector<LaunchParam>> locateForCall(ArrayRef<CallParam> params);
+  void createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
+                    ArrayRef<LaunchParam> outputs,
+                    ArrayRef<CallAttribute> attributes);
   LogicalResult lowerOperator(KernelOpInterface op);
+  void lowerSlice(const Slice &slice);
+  LogicalResult checkSliced(Operation *op);
   std::string kernelName(LaunchOp group);
-  LogicalResult lowerGroup(FusedOp group);
+  LogicalResult lowerGroup(Operation *group);
 
   func::FuncOp function;
   OpBuilder builder;
@@ -53,6 +65,7 @@ private:
   ScratchOp scratch;
   DenseMap<Value, Address> addresses, unpackedAddresses;
   llvm::StringMap<int> nameUses;
+  std::optional<FusionChecker> checker;
 };
 } // namespace
 
@@ -93,22 +106,17 @@ Lowering::Address Lowering::addWeight(Value constant, bool unpacked) {
   }
   auto offset = static_cast<int64_t>(weights.getBytes());
   WeightOp::create(inside, value.getLoc(), value, offset);
-  weights.setBytes(offset + slotSize(value));
+  weights.setBytes(slotEnd(offset, storageBytes(value)));
   return known->second = {weights, offset};
 }
 
 LogicalResult Lowering::placeResults(Operation *op) {
-  auto slots = op->getAttrOfType<ArrayAttr>(TbeDialect::kSlotsAttr);
-  if (!slots)
-    return op->emitOpError(
-        "has no place in memory yet; run --tbe-plan-memory first");
-  for (auto [result, slot] :
-       llvm::zip_equal(op->getResults(), slots.getAsRange<SlotAttr>())) {
+  for (Value result : op->getResults()) {
+    SlotAttr slot = slotOf(result);
     int64_t position = slot.getPosition();
     auto inShared = [&](auto buffer) {
-      buffer.setBytes(std::max<uint64_t>(buffer.getBytes(),
-                                         static_cast<uint64_t>(position) +
-                                             slotSize(result)));
+      buffer.setBytes(std::max<uint64_t>(
+          buffer.getBytes(), slotEnd(position, storageBytes(result))));
       return Address{buffer, position};
     };
     if (slot.getKind() != SlotKind::Output)
@@ -156,20 +164,38 @@ Lowering::locateForCall(ArrayRef<CallParam> params) {
   return result;
 }
 
-LogicalResult Lowering::lowerOperator(KernelOpInterface op) {
+void Lowering::createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
+                            ArrayRef<LaunchParam> outputs,
+                            ArrayRef<CallAttribute> attributes) {
   KernelAttr kernel = op.getKernelAttr();
-  OperatorCall call = op.getCall(kernel.getOpType());
-  FailureOr<SmallVector<LaunchParam>> inputs = locateForCall(call.inputs);
-  FailureOr<SmallVector<LaunchParam>> outputs = locateForCall(call.outputs);
-  if (failed(inputs) || failed(outputs))
-    return failure();
   auto launch = LaunchOp::create(builder, op.getLoc(), kernel.getOpType(),
-                                 *inputs, *outputs, call.attributes);
+                                 inputs, outputs, attributes);
   if (kernel.getEngine() != Engine::AiCore)
     launch.setEngine(kernel.getEngine());
   else if (op.getFusionPattern() != FusionPattern::Opaque)
     launch.setPattern(op.getFusionPattern());
+}
+
+LogicalResult Lowering::lowerOperator(KernelOpInterface op) {
+  OperatorCall call = op.getCall(op.getKernelAttr().getOpType());
+  FailureOr<SmallVector<LaunchParam>> inputs = locateForCall(call.inputs);
+  FailureOr<SmallVector<LaunchParam>> outputs = locateForCall(call.outputs);
+  if (failed(inputs) || failed(outputs))
+    return failure();
+  createLaunch(op, *inputs, *outputs, call.attributes);
   return success();
+}
+
+void Lowering::lowerSlice(const Slice &slice) {
+  auto locateAll = [&](const CallParam &param) {
+    LaunchParam result{param.kind};
+    for (const CallTensor &tensor : param.tensors)
+      result.tensors.push_back(locate(tensor));
+    return result;
+  };
+  createLaunch(slice.member, llvm::map_to_vector(slice.call.inputs, locateAll),
+               llvm::map_to_vector(slice.call.outputs, locateAll),
+               slice.call.attributes);
 }
 
 /// As in CANN, a digest of what the kernel computes ends its name, so that a
@@ -188,7 +214,11 @@ std::string Lowering::kernelName(LaunchOp group) {
     stream << member.getOpTypeAttr() << member.getInputs()
            << member.getOutputs() << member.getAttrValues();
   }
-  for (std::optional<MemberOutput> source : group.traceMemberInputs())
+  stream << group.getOutputs();
+  for (LaunchOp slice : group.getSliceLaunches())
+    stream << slice.getInputs() << slice.getOutputs();
+  for (std::optional<MemberOutput> source :
+       LaunchOp::traceInputs(group.getMembers()))
     stream << (source ? source->member + 1 : 0) << ",";
   llvm::erase_if(name, [](char c) { return !llvm::isAlnum(c) && c != '_'; });
   std::array<uint8_t, 32> digest =
@@ -198,9 +228,33 @@ std::string Lowering::kernelName(LaunchOp group) {
   return uses == 0 ? name : name + "_" + std::to_string(uses);
 }
 
-LogicalResult Lowering::lowerGroup(FusedOp group) {
+/// Slices can be cut only from a legal group.
+LogicalResult Lowering::checkSliced(Operation *op) {
+  auto group = dyn_cast<FusedOp>(op);
+  if (!group || (!group.getL1() && llvm::none_of(kernelsOf(op), &isAtomic)))
+    return success();
+  FailureOr<Target> target = lookupTarget(function);
+  if (succeeded(target) && !checker)
+    if (FailureOr<FusionChecker> created =
+            FusionChecker::create(function, *target);
+        succeeded(created))
+      checker.emplace(*std::move(created));
+  if (!checker)
+    return failure();
+  SmallVector<Violation, 1> violations = checker->check(group);
+  if (!violations.empty())
+    return emitError(violations[0].op->getLoc())
+           << "fusion rule '" << violations[0].rule
+           << "': " << violations[0].reason;
+  return success();
+}
+
+/// `group` may also be one operator that runs in parts.
+LogicalResult Lowering::lowerGroup(Operation *group) {
+  if (failed(checkSliced(group)))
+    return failure();
   SmallVector<LaunchParam> inputs, outputs;
-  auto members = group.getOps<KernelOpInterface>();
+  SmallVector<KernelOpInterface> members = kernelsOf(group);
   for (KernelOpInterface member : members) {
     if (failed(placeResults(member)))
       return failure();
@@ -208,27 +262,34 @@ LogicalResult Lowering::lowerGroup(FusedOp group) {
     for (const CallParam &param : call.inputs)
       for (const CallTensor &tensor : param.tensors)
         if (!tensor.value ||
-            Value(tensor.value).getParentBlock() != group.getBody())
+            viewSource(tensor.value).getParentBlock() == &function.front())
           inputs.push_back({ParamKind::Required, {locate(tensor)}});
     for (const CallParam &param : call.outputs)
-      for (const CallTensor &tensor : param.tensors)
-        if (llvm::is_contained(group.getBody()->back().getOperands(),
-                               tensor.value))
-          outputs.push_back({ParamKind::Required, {locate(tensor)}});
+      for (auto [desc, value] : param.tensors)
+        if (member == group ||
+            llvm::any_of(value.getUsers(), llvm::IsaPred<YieldOp>))
+          outputs.push_back(
+              {ParamKind::Required,
+               {locate(
+                   {isAtomic(member) ? accumulating(desc) : desc, value})}});
   }
-
-  auto launch = LaunchOp::create(builder, group.getLoc(), "", inputs, outputs);
+  auto launch = LaunchOp::create(builder, group->getLoc(), "", inputs, outputs);
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&launch.getMembers());
   for (KernelOpInterface member : members)
     if (failed(lowerOperator(member)))
       return failure();
+  if (std::vector<Slice> slices = cutIntoSlices(group); !slices.empty()) {
+    builder.createBlock(&launch.getSlices());
+    for (const Slice &slice : slices)
+      lowerSlice(slice);
+  }
   launch.setOpType(kernelName(launch));
   return success();
 }
 
 LogicalResult Lowering::run() {
-  if (failed(verifyPlannedGraph(function)))
+  if (failed(verifyMemoryPlan(function)))
     return failure();
   SmallVector<DictionaryAttr> argumentAttributes = addArguments();
   Location loc = function.getLoc();
@@ -246,9 +307,11 @@ LogicalResult Lowering::run() {
     if (failed(placeResults(&op)))
       return failure();
     if (llvm::all_of(op.getResults(),
-                     [](Value result) { return storageBytes(result) == 0; }))
+                     [](Value result) { return storageBytes(result) == 0; }) ||
+        (kernel && isJoinedInPlace(kernel)))
       continue;
-    if (failed(kernel ? lowerOperator(kernel) : lowerGroup(cast<FusedOp>(op))))
+    if (failed(kernel && !isAtomic(kernel) ? lowerOperator(kernel)
+                                           : lowerGroup(&op)))
       return failure();
   }
   for (OpOperand &result : function.front().back().getOpOperands())

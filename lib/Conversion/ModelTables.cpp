@@ -23,9 +23,17 @@ static StringRef findUnlaunchable(TensorDescAttr desc) {
     return "a shape or size that is not static";
   if (desc.getPlacement() && desc.getPlacement().getSpace() != MemorySpace::DDR)
     return "a placement outside DDR";
-  if (desc.getSlice() || desc.getL1() || desc.getAtomic())
-    return "a slice, L1 fusion or an atomic output";
+  if (desc.getSlice() || desc.getL1())
+    return "a slice or L1 fusion, outside the slices of a group";
   return "";
+}
+
+static TbePreset presetOf(TensorDescAttr desc) {
+  std::optional<AtomicKind> kind = desc.getAtomic();
+  if (!kind)
+    return TbePresetNone;
+  return kind == AtomicKind::Add || kind == AtomicKind::Sub ? TbePresetZero
+                                                            : TbePresetOne;
 }
 
 FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
@@ -51,6 +59,7 @@ FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
          .originShape = addIntegers(desc.getOriginShape().value_or(Shape())),
          .storageShape = addIntegers(desc.getStorageShape().value_or(Shape())),
          .bytes = desc.getByteSize().value_or(0),
+         .preset = presetOf(desc),
          .value = addText(
              {reinterpret_cast<const char *>(value.data()), value.size()})});
   }
@@ -104,6 +113,10 @@ static SmallVector<TensorDescAttr> descsOf(ArrayAttr params) {
 
 LogicalResult ModelTables::addLaunch(LaunchOp launch) {
   Location loc = launch.getLoc();
+  for (const LaunchTensor &output : launch.getOutputTensors())
+    if (output.desc.getAtomic() && !launch.isGroup())
+      return emitError(loc, "a single operator cannot have an atomic output; "
+                            "put it in the slices of a group");
   FailureOr<TbeSpan> inputs = addTensors(descsOf(launch.getInputs()), loc);
   FailureOr<TbeSpan> outputs = addTensors(descsOf(launch.getOutputs()), loc);
   if (failed(inputs) || failed(outputs))

@@ -14,7 +14,7 @@ static constexpr std::string_view kMagic = "tbe host device kernel";
 
 struct acl::Function {
   std::string symbol;
-  Task task;
+  FusedKernel kernel;
 };
 
 struct acl::Binary {
@@ -31,8 +31,9 @@ static absl::StatusOr<Function> compile(std::istream &request) {
   TBE_ASSIGN_OR_RETURN(FusedGroup group, FusedGroup::parse(request));
   if (group.name.empty() || group.name.find('/') != std::string::npos)
     return invalid("'", group.name, "' cannot name a file");
-  TBE_ASSIGN_OR_RETURN(Task task, buildFusedTask(group));
-  return Function{group.name + "__kernel0", std::move(task)};
+  TBE_ASSIGN_OR_RETURN(FusedKernel kernel,
+                       FusedKernel::build(std::move(group)));
+  return Function{kernel.task.name + "__kernel0", std::move(kernel)};
 }
 
 int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder) {
@@ -41,12 +42,11 @@ int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder) {
   if (!function.ok())
     return fail(kInvalidFile, "cannot build '", requestPath,
                 "': ", function.status().message());
-  const Task &task = function->task;
+  const Task &task = function->kernel.task;
   std::string stem = std::filesystem::path(folder) / task.name;
   std::ofstream binary(stem + ".o"), facts(stem + ".json");
   binary << kMagic << '\n' << task.traceLine << std::flush;
-  facts << describeBinary(task.name, function->symbol,
-                          task.inputs.size() + task.outputs.size())
+  facts << describeBinary(task.name, function->symbol, function->kernel.zeroed)
         << std::flush;
   if (!binary || !facts)
     return fail(kInvalidFile, "cannot write '", stem,
@@ -113,7 +113,7 @@ Error acl::aclrtLaunchKernelWithConfig(Function *function, uint32_t blockDim,
       !arguments->finalized)
     return fail(kRuntimeInvalidParameter,
                 "a launch needs a block and this kernel's finalized arguments");
-  Task task = function->task;
+  Task task = function->kernel.task;
   size_t expected = task.inputs.size() + task.outputs.size();
   if (arguments->addresses.size() != expected)
     return fail(kRuntimeInvalidParameter, task.name, " takes ", expected,

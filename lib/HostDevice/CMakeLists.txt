@@ -1,6 +1,6 @@
 tbe_add_library(TbeHostDevice SHARED
   BinaryApi.cpp Device.cpp FusedKernel.cpp OpJson.cpp OperatorApi.cpp RuntimeApi.cpp
-  PRIVATE TbeKernels nlohmann_json::nlohmann_json)
+  PRIVATE TbeKernels TbeTarget nlohmann_json::nlohmann_json)
 # Only the C functions are visible, as in the library that this one stands in for.
 set_target_properties(TbeHostDevice PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_options(TbeHostDevice PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -150,7 +150,9 @@ Error Device::enqueue(Stream *stream, Task task) {
   // The kernels here read all before they write, and would hide this fault.
   for (Extent output : task.outputs)
     for (Extent input : task.inputs)
-      if (overlap(output, input))
+      if (overlap(output, input) &&
+          !(task.worksInPlace && output.data == input.data &&
+            output.bytes == input.bytes))
         return fail(kInvalidParameter, task.name,
                     ": an output overlaps an input");
   queued.task = std::move(task);
@@ -174,7 +176,9 @@ Error Device::synchronize(Stream *stream) {
       buffers.outputs.push_back(output.data);
     if (absl::Status status = task.kernel(buffers); !status.ok())
       return fail(kKernelFault, status.message());
-    if (trace.is_open() && !(trace << task.traceLine << '\n' << std::flush))
+    if (trace.is_open() && !task.traceLine.empty() &&
+        !(trace << task.traceLine << '\n'
+                << std::flush))
       return fail(kInvalidFile,
                   "cannot write the trace: ", std::strerror(errno));
   }

@@ -51,7 +51,9 @@ struct Task {
   Kernel kernel;
   std::vector<Extent> inputs;
   std::vector<Extent> outputs;
+  /// Empty for a copy or a fill, which is no kernel.
   std::string traceLine;
+  bool worksInPlace = false;
 };
 
 struct Stream {

@@ -8,9 +8,15 @@
 
 namespace tbe::acl {
 
-/// The task has the sizes of its arguments, but no addresses yet. As in CANN,
-/// the arguments are the Data nodes and then the outputs that no member reads.
-absl::StatusOr<Task> buildFusedTask(const FusedGroup &group);
+struct FusedKernel {
+  /// It has the sizes of its arguments, but no addresses yet. As in CANN, they
+  /// are the Data nodes, and then the outputs that are used outside.
+  Task task;
+  /// For each argument, 1 if the kernel has chosen to add into it.
+  std::vector<int> zeroed;
+
+  static absl::StatusOr<FusedKernel> build(FusedGroup group);
+};
 
 } // namespace tbe::acl
 

@@ -1,5 +1,8 @@
 #include "OpJson.h"
 
+#include "tbe/Layout/Cast.h"
+#include "tbe/Target/Chip.h"
+
 #include "Device.h"
 
 #include "nlohmann/json.hpp"
@@ -48,17 +51,30 @@ std::string acl::traceLineOf(const KernelCall &call,
   return oneLine({{"op_list", json::array({op})}});
 }
 
-static absl::StatusOr<OperandInfo> parseOperand(const json &desc) {
-  auto shape = [&](const char *key) {
-    auto dims = desc.at(key).get<std::vector<int64_t>>();
-    return Shape(dims.begin(), dims.end());
-  };
+static Shape parseDims(const json &desc, const char *key) {
+  auto dims = desc.value(key, std::vector<int64_t>());
+  return {dims.begin(), dims.end()};
+}
+
+static absl::StatusOr<OperandInfo> parseOperand(const json &desc,
+                                                bool isOutput = false) {
+  Shape origin = parseDims(desc, "ori_shape"),
+        storage = parseDims(desc, "shape"),
+        whole = parseDims(desc, "total_shape");
+  // The origin shape of a window that is read is that of the whole tensor.
+  if (!isOutput && !parseDims(desc, "valid_shape").empty()) {
+    bool isImage =
+        desc.at("format") == "NC1HWC0" && desc.at("ori_format") == "NCHW";
+    for (size_t dim = 0;
+         dim < std::min({origin.size(), storage.size(), whole.size()}); ++dim)
+      if (storage[dim] != whole[dim] && !(isImage && dim == 1))
+        origin[dim] = storage[dim];
+  }
   auto text = [&](const char *key) { return desc.at(key).get<std::string>(); };
-  TBE_ASSIGN_OR_RETURN(
-      OperandInfo info,
-      describeOperand(parseDataType(text("data_type")),
-                      parseFormat(text("ori_format")), shape("ori_shape"),
-                      parseFormat(text("format")), shape("shape")));
+  TBE_ASSIGN_OR_RETURN(OperandInfo info,
+                       describeOperand(parseDataType(text("data_type")),
+                                       parseFormat(text("ori_format")), origin,
+                                       parseFormat(text("format")), storage));
   info.layout.groups =
       std::max(desc.at("sub_format").get<int64_t>(), int64_t{1});
   TBE_RETURN_IF_ERROR(byteSize(info.storageShape, info.dtype).status());
@@ -79,25 +95,61 @@ static absl::StatusOr<KernelAttribute> parseAttribute(const json &attribute) {
                  attribute.at("dtype"));
 }
 
+/// Members take only axes as constants.
+static absl::StatusOr<std::vector<std::byte>> parseConstant(const json &desc,
+                                                            DataType dtype) {
+  if (kindOf(dtype) != DataTypeKind::Signed || !isCastable(dtype))
+    return invalid("no member takes a constant of ", dtype);
+  auto values = desc.at("const_value").get<std::vector<int64_t>>();
+  std::vector<std::byte> bytes(values.size() * byteWidth(dtype));
+  castElements(DataType::Int64, values.data(), dtype, bytes.data(),
+               std::ssize(values));
+  return bytes;
+}
+
+static absl::StatusOr<FusedGroup::Access> parseAccess(const json &desc) {
+  FusedGroup::Access access{{desc.at("name")}};
+  if (!parseDims(desc, "valid_shape").empty()) {
+    access.whole = parseDims(desc, "total_shape");
+    access.offset = parseDims(desc, "slice_offset");
+    access.offset.resize(access.whole.size());
+  }
+  access.inL1 = desc.value("addr_type", 0) == 1;
+  if (access.inL1 || desc.value("L1_addr_flag", -1) == 1)
+    access.l1Offset = desc.at("L1_addr_offset");
+  static const std::map<std::string, std::string> operators = {
+      {"", ""}, {"add", "Add"}, {"sub", "Sub"}, {"mul", "Mul"}, {"div", "Div"}};
+  std::string atomic = desc.value("atomic_type", "");
+  auto found = operators.find(atomic.substr(0, atomic.find('.')));
+  if (found == operators.end())
+    return invalid("unknown atomic_type '", atomic, "'");
+  access.atomic = found->second;
+  return access;
+}
+
 static absl::StatusOr<FusedGroup::Member> parseMember(const json &op) {
   FusedGroup::Member member{{op.at("type")}};
   for (const json &desc : op.at("input_desc")) {
-    member.inputs.push_back(desc.at("name"));
+    TBE_ASSIGN_OR_RETURN(member.inputs.emplace_back(), parseAccess(desc));
     std::optional<OperandInfo> &input = member.call.inputs.emplace_back();
-    if (desc.at("shape") != "NULL") {
-      TBE_ASSIGN_OR_RETURN(input, parseOperand(desc));
+    if (desc.at("shape") == "NULL")
+      continue;
+    TBE_ASSIGN_OR_RETURN(input, parseOperand(desc));
+    if (desc.contains("const_value")) {
+      TBE_ASSIGN_OR_RETURN(input->constant, parseConstant(desc, input->dtype));
     }
   }
   for (const json &desc : op.at("output_desc")) {
     if (desc.at("output_index") == member.outputs.size()) {
-      member.outputs.emplace_back();
+      TBE_ASSIGN_OR_RETURN(member.outputs.emplace_back(), parseAccess(desc));
       TBE_ASSIGN_OR_RETURN(member.call.outputs.emplace_back(),
-                           parseOperand(desc));
-    }
-    if (desc.at("output_index") != std::ssize(member.outputs) - 1 ||
-        member.outputs.empty())
+                           parseOperand(desc, /*isOutput=*/true));
+    } else if (desc.at("output_index") == std::ssize(member.outputs) - 1 &&
+               !member.outputs.empty()) {
+      member.outputs.back().names.push_back(desc.at("name"));
+    } else {
       return invalid("the outputs of ", op.at("name"), " are out of order");
-    member.outputs.back().push_back(desc.at("name"));
+    }
   }
   for (const json &attribute : op.value("attr_info_desc", json::array())) {
     TBE_ASSIGN_OR_RETURN(member.call.attributes[attribute.at("name")],
@@ -110,13 +162,19 @@ absl::StatusOr<FusedGroup> FusedGroup::parse(std::istream &text) {
   try {
     json request = json::parse(text);
     FusedGroup group{request.at("fusion_op_name")};
-    group.traceLine = oneLine(
-        {{"fusion_op_name", group.name}, {"op_list", request.at("op_list")}});
+    group.traceLine =
+        oneLine({{"fusion_op_name", group.name},
+                 {"SocInfo", request.value("SocInfo", json::object())},
+                 {"op_list", request.at("op_list")}});
+    // A chip that is not known has the most that any has.
+    absl::StatusOr<Chip> chip =
+        Chip::find(request.value("/SocInfo/socVersion"_json_pointer, ""));
+    group.l1Bytes = chip.ok() ? chip->l1Bytes : 1 << 20;
     for (const json &op : request.at("op_list")) {
       if (op.at("type") != "Data") {
         TBE_ASSIGN_OR_RETURN(group.members.emplace_back(), parseMember(op));
       } else if (const json &desc = op.at("output_desc").at(0);
-                 desc.at("shape") != "NULL") {
+                 desc.at("shape") != "NULL" && !desc.contains("const_value")) {
         TBE_ASSIGN_OR_RETURN(OperandInfo info, parseOperand(desc));
         group.data.emplace_back(desc.at("name"), info);
       }
@@ -129,12 +187,12 @@ absl::StatusOr<FusedGroup> FusedGroup::parse(std::istream &text) {
 
 std::string acl::describeBinary(const std::string &name,
                                 const std::string &symbol,
-                                size_t numArguments) {
+                                const std::vector<int> &zeroed) {
   return oneLine({{"binFileName", name},
                   {"binFileSuffix", ".o"},
                   {"blockDim", 1},
                   {"kernelName", symbol},
                   {"magic", "RT_DEV_BINARY_MAGIC_ELF"},
                   {"opParaSize", 0},
-                  {"parameters", std::vector<int>(numArguments)}});
+                  {"parameters", zeroed}});
 }

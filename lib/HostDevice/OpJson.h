@@ -13,25 +13,37 @@ std::string traceLineOf(const KernelCall &call,
 
 /// The operators of a fused group, joined by the names of their edges.
 struct FusedGroup {
+  /// How an operand is reached, beside what its kernel is told.
+  struct Access {
+    /// An output has a name for each of its uses.
+    std::vector<std::string> names;
+    /// The whole tensor and the operand's place in it, if it is only a window.
+    Shape whole, offset;
+    /// Where it lies in L1 or, for an input from DDR, is staged there.
+    std::optional<int64_t> l1Offset;
+    bool inL1 = false;
+    /// The GE operator that combines an output with what is there, if any.
+    std::string atomic;
+  };
   struct Member {
     KernelCall call;
-    std::vector<std::string> inputs;
-    /// An output has a name for each of its uses.
-    std::vector<std::vector<std::string>> outputs;
+    std::vector<Access> inputs, outputs;
   };
 
   std::string name;
   /// The edges that come from outside, in argument order.
   std::vector<std::pair<std::string, OperandInfo>> data;
   std::vector<Member> members;
+  int64_t l1Bytes = 0;
   std::string traceLine;
 
   static absl::StatusOr<FusedGroup> parse(std::istream &text);
 };
 
-/// The `.json` that goes beside a binary.
+/// The `.json` that goes beside a binary. `zeroed` has a 0 or 1 for each
+/// argument.
 std::string describeBinary(const std::string &name, const std::string &symbol,
-                           size_t numArguments);
+                           const std::vector<int> &zeroed);
 
 } // namespace tbe::acl
 

@@ -168,6 +168,7 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
     (isInput ? task.inputs : task.outputs).push_back(extent);
   }
   task.traceLine = traceLineOf(call, names);
+  task.worksInPlace = worksInPlace(call.type);
   return task;
 }
 

@@ -52,4 +52,36 @@ Error acl::aclrtMemcpy(void *target, size_t capacity, const void *source,
   return Device::get().copy(target, source, bytes, kind);
 }
 
+static Extent extent(const void *address, size_t bytes) {
+  return {static_cast<std::byte *>(const_cast<void *>(address)),
+          static_cast<int64_t>(bytes)};
+}
+
+Error acl::aclrtMemcpyAsync(void *target, size_t capacity, const void *source,
+                            size_t bytes, int32_t kind, Stream *stream) {
+  if (bytes > capacity || kind != kDeviceToDevice)
+    return fail(kInvalidParameter,
+                "a queued copy must fit, and stay on the device");
+  auto copy = [bytes](const KernelBuffers &data) {
+    std::copy_n(data.inputs[0], bytes, data.outputs[0]);
+    return absl::OkStatus();
+  };
+  return Device::get().enqueue(stream, {"aclrtMemcpyAsync",
+                                        copy,
+                                        {extent(source, bytes)},
+                                        {extent(target, bytes)}});
+}
+
+Error acl::aclrtMemsetAsync(void *target, size_t capacity, int32_t value,
+                            size_t bytes, Stream *stream) {
+  if (bytes > capacity)
+    return fail(kInvalidParameter, bytes, " bytes do not fit in ", capacity);
+  auto fill = [=](const KernelBuffers &data) {
+    std::fill_n(data.outputs[0], bytes, static_cast<std::byte>(value));
+    return absl::OkStatus();
+  };
+  return Device::get().enqueue(
+      stream, {"aclrtMemsetAsync", fill, {}, {extent(target, bytes)}});
+}
+
 int tbeHostDeviceTrace(const char *path) { return Device::get().traceTo(path); }

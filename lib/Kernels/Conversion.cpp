@@ -60,7 +60,12 @@ void kernels::addConversionKernels(Registry &registry) {
                       {Format::NC1HWC0, Format::FRACTAL_NZ, Format::FRACTAL_Z,
                        Format::NCHW, Format::NHWC},
                       buildTransData});
-  registry.push_back(
-      {"Cast", 1, 1, {{"dst_type", int64_t{0}, true}}, anyFormat(), buildCast});
+  registry.push_back({"Cast",
+                      1,
+                      1,
+                      {{"dst_type", int64_t{0}, true}},
+                      anyFormat(),
+                      buildCast,
+                      /*worksInPlace=*/true});
   registry.push_back({"TensorMove", 1, 1, {}, anyFormat(), buildMove});
 }

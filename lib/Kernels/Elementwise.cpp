@@ -62,7 +62,13 @@ static Prototype configured(std::string_view type,
       return absl::OkStatus();
     };
   };
-  return {type, Arity, Arity, std::move(attributes), anyFormat(), build};
+  return {type,
+          Arity,
+          Arity,
+          std::move(attributes),
+          anyFormat(),
+          build,
+          /*worksInPlace=*/true};
 }
 
 template <size_t Arity>

@@ -124,6 +124,11 @@ static absl::StatusOr<Kernel> build(const Prototype &prototype,
   };
 }
 
+bool tbe::worksInPlace(std::string_view type) {
+  const Prototype *prototype = findPrototype(type);
+  return prototype && prototype->worksInPlace;
+}
+
 absl::StatusOr<Kernel> tbe::buildKernel(KernelCall call) {
   const Prototype *prototype = findPrototype(call.type);
   if (!prototype)

@@ -63,6 +63,7 @@ struct Prototype {
   std::vector<Format> formats;
   /// `call` outlives the kernel.
   std::function<absl::StatusOr<Kernel>(const Call &call)> build;
+  bool worksInPlace = false;
 };
 
 using Registry = std::vector<Prototype>;

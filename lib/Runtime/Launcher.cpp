@@ -27,9 +27,7 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
       continue;
     }
     TBE_ASSIGN_OR_RETURN(step.binary,
-                         BinaryKernel::load(context, kernelFolder,
-                                            context.text(entry.type),
-                                            step.numAddresses));
+                         BinaryKernel::load(context, kernelFolder, entry));
     if (step.binary)
       index += entry.numMembers;
     else

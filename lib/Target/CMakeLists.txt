@@ -1,4 +1,4 @@
 tbe_add_library(TbeTarget
-  BuiltinOpStore.cpp CannInstall.cpp Chip.cpp ConfigFile.cpp OpStore.cpp Target.cpp
+  BuiltinOpStore.cpp CannInstall.cpp Chip.cpp ConfigFile.cpp FusionRules.cpp OpStore.cpp Target.cpp
   PUBLIC TbeLayout
   PRIVATE nlohmann_json::nlohmann_json)

@@ -47,28 +47,3 @@ const OpInfo &Target::op(std::string_view type) const {
   auto found = store->find(type);
   return found == store->end() ? missing : found->second;
 }
-
-absl::Span<const EpilogueRule> Target::epilogues() const {
-  // Cube results reach the vector unit through the Unified Buffer.
-  static const std::vector<EpilogueRule> throughUnifiedBuffer = {
-      {"TbeConvDoubleInFusionPass",
-       {"Conv2D"},
-       {{"Add", "Mul"}, {"Relu", "Relu6", "LeakyRelu"}}},
-      {"TbeConvSigmoidMulQuantFusionPass", {"Conv2D"}, {{"Sigmoid"}, {"Mul"}}},
-      {"TbeConv2dAddRelu6MulMulFusionPass",
-       {"Conv2D"},
-       {{"Add"}, {"Relu6"}, {"Mul"}, {"Mul"}}},
-      {"TbeConvCommonRules0FusionPass",
-       {"Conv2D"},
-       {{"Relu", "Relu6", "LeakyRelu"}}},
-      {"TbeFullyconnectionElemwiseDequantFusionPass",
-       {"FullyConnection", "MatMulV2", "BatchMatMulV2"},
-       {{"Relu", "Relu6", "Sigmoid", "Tanh", "Add"}, {"Relu6"}}}};
-  // Cube and vector are separate cores, so only the FixPipe unit can help.
-  static const std::vector<EpilogueRule> throughFixPipe = {
-      {"FixPipe",
-       {"Conv2D", "MatMulV2", "BatchMatMulV2"},
-       {{"Relu", "LeakyRelu"}}}};
-  return chipInfo.family == ChipFamily::Ascend910B ? throughFixPipe
-                                                   : throughUnifiedBuffer;
-}

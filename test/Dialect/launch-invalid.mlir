@@ -118,7 +118,7 @@ func.func @generic_form_without_buffers() {
     static_offsets = array<i64>,
     attr_names = [],
     attr_values = [],
-    operandSegmentSizes = array<i32: 0, 0, 0>}> ({}) : () -> ()
+    operandSegmentSizes = array<i32: 0, 0, 0>}> ({}, {}) : () -> ()
   return
 }
 
@@ -133,7 +133,7 @@ func.func @generic_form_with_an_unnamed_attribute() {
     static_offsets = array<i64>,
     attr_names = [],
     attr_values = [1],
-    operandSegmentSizes = array<i32: 0, 0, 0>}> ({}) : () -> ()
+    operandSegmentSizes = array<i32: 0, 0, 0>}> ({}, {}) : () -> ()
   return
 }
 

@@ -110,9 +110,10 @@ TEST_F(HostDevice, RefusesHostMemory) {
   EXPECT_THAT(launch(), HasSubstr("does not lie within one device allocation"));
 }
 
-TEST_F(HostDevice, RefusesAnOutputOverAnInput) {
-  acl.aclUpdateDataBuffer(output, x, sizeof(Floats));
-  EXPECT_THAT(launch(), HasSubstr("an output overlaps an input"));
+TEST_F(HostDevice, LetsOnlyElementwiseKernelsWorkInPlace) {
+  ASSERT_EQ(acl.aclUpdateDataBuffer(output, x, sizeof(Floats)), 0);
+  EXPECT_EQ(launch(), "");
+  EXPECT_THAT(launch("SoftmaxV2"), HasSubstr("an output overlaps an input"));
 }
 
 TEST_F(HostDevice, RefusesUnknownOperatorsAndAttributes) {

@@ -84,9 +84,6 @@ mlir::FailureOr<FormatPlan> planFormats(mlir::func::FuncOp function,
 /// The cost of a function whose operators all have kernels, read off its IR.
 int64_t scoreFormats(mlir::func::FuncOp function, const Target &target);
 
-/// Such as "float16 NC1HWC0" or "float32 row-major".
-std::string describe(const Form &form);
-
 } // namespace tbe
 
 #endif // TBE_ANALYSIS_FORMATPLAN_H

@@ -9,12 +9,14 @@
 
 namespace tbe {
 
-/// Only the last member's result is used outside, so no group makes a cycle.
 struct FusionGroup {
   /// CANN's name for this kind of fusion.
   llvm::StringRef rule;
   /// In the order of the function.
   llvm::SmallVector<mlir::Operation *> members;
+  /// As tbe.fused has them.
+  std::optional<L1Fusion> l1;
+  std::optional<int64_t> rows;
 };
 
 /// Why a producer and its consumer stay separate kernels.
@@ -30,8 +32,14 @@ struct FusionPlan {
   std::vector<Refusal> refusals;
 };
 
-/// Changes nothing, and leaves alone operators that have no kernel yet.
-FusionPlan planFusion(mlir::func::FuncOp function, const Target &target);
+/// Both change nothing, and need a function that passes `verifyPlannedGraph`.
+/// This one leaves alone the groups that it has.
+mlir::FailureOr<FusionPlan> planFusion(mlir::func::FuncOp function,
+                                       const Target &target);
+
+/// Joins kernels, groups among them, whose tensors can stay in L1.
+mlir::FailureOr<FusionPlan> planL1Fusion(mlir::func::FuncOp function,
+                                         const Target &target);
 
 } // namespace tbe
 

@@ -6,14 +6,17 @@
 #include "tbe/Dialect/IR/TbeOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "tbe/Analysis/LaunchOrder.h"
 
 namespace tbe {
 
-/// The room that a tensor takes in a shared buffer: CANN's spare block, rounded
-/// up to its alignment of 512 bytes.
-inline int64_t slotSize(mlir::Value tensor) {
-  return static_cast<int64_t>(
-      llvm::alignTo(reservedSize(storageBytes(tensor)), 512));
+/// What AscendCL asks of the address of an operand.
+inline constexpr int64_t kOperandAlignment = 64;
+
+/// Where the room for `bytes` at `offset` of a shared buffer ends: after CANN's
+/// spare block, at its alignment of 512 bytes.
+inline int64_t slotEnd(int64_t offset, int64_t bytes) {
+  return static_cast<int64_t>(llvm::alignTo(offset + reservedSize(bytes), 512));
 }
 
 /// The returned values that no kernel can write straight into the caller's
@@ -22,6 +25,7 @@ llvm::SmallVector<mlir::OpOperand *>
 findResultsToCopy(mlir::func::FuncOp function);
 
 struct MemoryPlan {
+  LaunchOrder order;
   /// For each result of a kernel, a group, or a member of a group.
   llvm::DenseMap<mlir::Value, SlotAttr> slots;
   int64_t arenaBytes = 0;
@@ -31,7 +35,17 @@ struct MemoryPlan {
 
 /// Changes nothing. The function must pass `verifyPlannedGraph`, and have no
 /// results to copy.
-MemoryPlan planMemory(mlir::func::FuncOp function);
+mlir::FailureOr<MemoryPlan> planMemory(mlir::func::FuncOp function);
+
+/// Replays the `tbe.slots` of such a function, and emits an error if a tensor
+/// is overwritten while it is live. It shares no code with the planner.
+llvm::LogicalResult verifyMemoryPlan(mlir::func::FuncOp function);
+
+/// The slot that holds the bytes of `value`. Null for an input or a constant.
+SlotAttr slotOf(mlir::Value value);
+
+/// Whether the operands of `op` already lie where its result has them.
+bool isJoinedInPlace(KernelOpInterface op);
 
 } // namespace tbe
 

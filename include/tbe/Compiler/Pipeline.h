@@ -7,12 +7,19 @@
 
 namespace tbe {
 
+/// ATC's values of `--buffer_optimize`. L2 is left to the hardware, so that
+/// `l2_optimize` is `Off` too.
+enum class BufferOptimize : uint8_t { Off, L1 };
+
+llvm::cl::ValuesClass bufferOptimizeValues();
+
 struct PipelineOptions {
   /// If it names no chip, the module's `tbe.target` does.
   TargetSpec target;
   FormatOptions formats;
   /// As `--tbe-pin-layouts` takes them.
   std::string pins;
+  BufferOptimize bufferOptimize = BufferOptimize::Off;
 };
 
 /// Adds the passes from a graph to a list of launches. `decisions` may be null.

@@ -43,6 +43,10 @@ struct KernelBuffers {
 
 using Kernel = std::function<absl::Status(const KernelBuffers &)>;
 
+/// Whether the output of `type` may have the very address of an input of its
+/// size.
+bool worksInPlace(std::string_view type);
+
 /// Checks the whole call, so that the kernel can fail only on its data. The
 /// status is NotFound for an unknown operator.
 absl::StatusOr<Kernel> buildKernel(KernelCall call);

@@ -28,6 +28,7 @@ inline constexpr int32_t kUndefined = -1;
 
 inline constexpr int32_t kHostToDevice = 1;
 inline constexpr int32_t kDeviceToHost = 2;
+inline constexpr int32_t kDeviceToDevice = 3;
 
 struct Library {
 #define TBE_ACL_FUNCTION(result, name, ...)                                    \

@@ -30,6 +30,9 @@ typedef enum {
   TbeTensorAbsent,
 } TbeTensorKind;
 
+/* What every element of an atomic output is set to before its kernel runs. */
+typedef enum { TbePresetNone, TbePresetZero, TbePresetOne } TbePreset;
+
 typedef struct {
   int64_t kind;
   TbeSpan name; /* in text */
@@ -39,6 +42,7 @@ typedef struct {
   TbeSpan originShape;  /* in integers */
   TbeSpan storageShape; /* in integers */
   int64_t bytes;
+  int64_t preset;
   TbeSpan value; /* in text */
 } TbeTensorEntry;
 

@@ -10,16 +10,6 @@
 
 namespace tbe {
 
-/// Vector operators that a cube kernel can apply to its result.
-struct EpilogueRule {
-  /// CANN's name for this fusion.
-  std::string_view name;
-  /// The GE operators that can start it.
-  std::vector<std::string_view> heads;
-  /// The choices for each operator after that. Any prefix fuses too.
-  std::vector<std::vector<std::string_view>> steps;
-};
-
 /// Where the description of a chip comes from.
 struct TargetSpec {
   /// May be empty if there is a platform file.
@@ -46,8 +36,6 @@ public:
 
   /// An operator that the chip lacks has no kernels.
   const OpInfo &op(std::string_view type) const;
-
-  absl::Span<const EpilogueRule> epilogues() const;
 
 private:
   Target(Chip chip, OpStore store)

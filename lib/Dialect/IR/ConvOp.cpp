@@ -75,6 +75,11 @@ Rows ConvOp::getRows(const Target &target, DataType dtype) {
   return rows.take();
 }
 
+RowWindow ConvOp::getRowWindow() {
+  return {(dimsOf(getFilter())[2] - 1) * getDilations()[0] + 1, getStrides()[0],
+          getPads()[0], getPads()[2]};
+}
+
 StringRef ConvOp::getDefaultOperator() { return "Conv2D"; }
 
 FusionPattern ConvOp::getFusionPattern() {

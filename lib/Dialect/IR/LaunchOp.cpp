@@ -50,6 +50,7 @@ void LaunchOp::build(OpBuilder &builder, OperationState &state, StringRef type,
     state.addOperands(operands);
   }
   state.addRegion();
+  state.addRegion();
 }
 
 static size_t countBuffers(ArrayAttr params) {
@@ -111,10 +112,10 @@ SmallVector<CallAttribute> LaunchOp::getCallAttributes() {
   return attributes;
 }
 
-SmallVector<std::optional<MemberOutput>> LaunchOp::traceMemberInputs() {
+SmallVector<std::optional<MemberOutput>> LaunchOp::traceInputs(Region &region) {
   SmallVector<std::pair<LaunchTensor, MemberOutput>> written;
   SmallVector<std::optional<MemberOutput>> sources;
-  for (auto [index, member] : llvm::enumerate(getMemberLaunches())) {
+  for (auto [index, member] : llvm::enumerate(region.getOps<LaunchOp>())) {
     for (const LaunchTensor &input : member.getInputTensors()) {
       std::optional<MemberOutput> &source = sources.emplace_back();
       for (const auto &[tensor, output] : written)
@@ -257,16 +258,42 @@ static LogicalResult verifyStandsFor(LaunchOp group, const Twine &operand,
   return success();
 }
 
+static bool holdsSingleOperators(Region &region) {
+  Block &block = region.front();
+  return !block.empty() && block.getNumArguments() == 0 &&
+         llvm::all_of(block, [](Operation &op) {
+           auto launch = dyn_cast<LaunchOp>(op);
+           return launch && !launch.isGroup();
+         });
+}
+
+static LogicalResult verifySlices(LaunchOp group) {
+  if (!holdsSingleOperators(group.getSlices()))
+    return group.emitOpError(
+        "needs slices that are launches of single operators");
+  SmallVector<LaunchTensor> arguments = group.getInputTensors();
+  SmallVector<std::optional<MemberOutput>> sources =
+      LaunchOp::traceInputs(group.getSlices());
+  const std::optional<MemberOutput> *source = sources.begin();
+  for (LaunchOp slice : group.getSliceLaunches())
+    for (const LaunchTensor &input : slice.getInputTensors())
+      if (!*source++ && input.buffer &&
+          llvm::none_of(arguments, [&](const LaunchTensor &argument) {
+            return argument.hasAddressOf(input);
+          }))
+        return slice.emitOpError("reads a tensor that neither an earlier slice "
+                                 "nor the group's inputs have");
+  return success();
+}
+
 LogicalResult LaunchOp::verifyRegions() {
   if (!isGroup())
-    return success();
-  Block &members = getMembers().front();
-  bool allPlain = llvm::all_of(members, [](Operation &op) {
-    auto member = dyn_cast<LaunchOp>(op);
-    return member && !member.isGroup();
-  });
-  if (members.empty() || members.getNumArguments() != 0 || !allPlain)
+    return getSlices().empty() ? success()
+                               : emitOpError("has slices, but no members");
+  if (!holdsSingleOperators(getMembers()))
     return emitOpError("needs members that are launches of single operators");
+  if (!getSlices().empty() && failed(verifySlices(*this)))
+    return failure();
 
   SmallVector<LaunchTensor> reads, writes;
   for (LaunchOp member : getMemberLaunches()) {
@@ -274,7 +301,7 @@ LogicalResult LaunchOp::verifyRegions() {
     writes.append(member.getOutputTensors());
   }
   SmallVector<TensorDescAttr> outside;
-  for (auto [read, source] : llvm::zip_equal(reads, traceMemberInputs()))
+  for (auto [read, source] : llvm::zip_equal(reads, traceInputs(getMembers())))
     if (!source)
       outside.push_back(read.desc);
   if (getInputTensors().size() != outside.size())

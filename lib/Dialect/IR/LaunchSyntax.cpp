@@ -1,5 +1,5 @@
 // tbe.launch "Type" (on <engine>)? (pattern <class>)? ins(...) outs(...)
-//     dims(...)? attrs(...)? (members {...})?
+//     dims(...)? attrs(...)? (members {...})? (slices {...})?
 
 #include "tbe/Dialect/IR/TbeOps.h"
 
@@ -113,9 +113,9 @@ ParseResult LaunchOp::parse(OpAsmParser &parser, OperationState &state) {
   build(builder, state, type, inputs, outputs, attributes, dims);
   state.getOrAddProperties<Properties>().engine = engine;
   state.getOrAddProperties<Properties>().pattern = pattern;
-  return failure(
-      (has("members") && parser.parseRegion(*state.regions.front())) ||
-      parser.parseOptionalAttrDict(state.attributes));
+  return failure((has("members") && parser.parseRegion(*state.regions[0])) ||
+                 (has("slices") && parser.parseRegion(*state.regions[1])) ||
+                 parser.parseOptionalAttrDict(state.attributes));
 }
 
 static void printTensor(OpAsmPrinter &printer, const LaunchTensor &tensor) {
@@ -176,6 +176,10 @@ void LaunchOp::print(OpAsmPrinter &printer) {
   if (isGroup()) {
     printer << " members ";
     printer.printRegion(getMembers());
+  }
+  if (!getSlices().empty()) {
+    printer << " slices ";
+    printer.printRegion(getSlices());
   }
   printer.printOptionalAttrDict(
       llvm::to_vector((*this)->getDiscardableAttrs()));

@@ -15,7 +15,18 @@ FailureOr<Dims> ReduceOp::inferResultShape(unsigned) {
       return failure();
     dims[axis] = 1;
   }
+  if (getParts() &&
+      (getKind() != ReduceKind::Sum || blockingOf(getInput()) ||
+       dimsOf(getInput())[getAxes().front()] < getPartsAttr().getInt()))
+    return emitOpError("can have parts only as a sum of a row-major tensor "
+                       "whose first reduced dim has at least as many elements");
   return dims;
+}
+
+std::optional<std::pair<int64_t, int64_t>> ReduceOp::getAtomicSplit() {
+  if (!getParts())
+    return std::nullopt;
+  return std::pair(getAxes().front(), getPartsAttr().getInt());
 }
 
 /// The twin that takes its axes as an attribute. Only it has blocked rows.
@@ -27,6 +38,10 @@ static StringRef blockedOperator(ReduceKind kind) {
 
 Rows ReduceOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
+  if (getParts()) {
+    rows.addRowMajor(getDefaultOperator());
+    return rows.take();
+  }
   StringRef twin = blockedOperator(getKind());
   auto rank = std::ssize(dimsOf(getInput()));
   for (LayoutAttr image :

@@ -21,6 +21,17 @@ SmallVector<OpOperand *> tbe::outsideOperands(Operation *op) {
   return operands;
 }
 
+SmallVector<KernelOpInterface> tbe::kernelsOf(Operation *op) {
+  SmallVector<KernelOpInterface> kernels;
+  if (auto group = dyn_cast<FusedOp>(op))
+    llvm::append_range(kernels, group.getOps<KernelOpInterface>());
+  else if (auto kernel = dyn_cast<KernelOpInterface>(op))
+    kernels.push_back(kernel);
+  llvm::erase_if(kernels,
+                 [](KernelOpInterface kernel) { return kernel.isView(); });
+  return kernels;
+}
+
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
 
 LogicalResult ConstantOp::verify() {
@@ -64,21 +75,25 @@ LogicalResult DeferredOp::verifyRegions() {
 LogicalResult FusedOp::verifyRegions() {
   if (failed(verifyYields(*this, *getBody())))
     return failure();
+  if (getRows().has_value() != (getL1() == L1Fusion::Depth))
+    return emitOpError("has `rows` exactly if it has `l1 <depth>`");
+  // A fused kernel's arguments are in the order of its members.
+  ValueRange yielded = getBody()->back().getOperands();
   for (Operation &member : getBody()->without_terminator()) {
     auto kernel = dyn_cast<KernelOpInterface>(member);
-    if (!kernel || !kernel.getKernelAttr() ||
-        kernel.getKernelAttr().getEngine() != Engine::AiCore)
-      return member.emitOpError("needs an AI Core kernel to be in a tbe.fused");
+    if (!kernel)
+      return member.emitOpError("cannot be a member of a tbe.fused");
+    for (Value result : member.getResults()) {
+      if (!kernel.isView() && !yielded.empty() && yielded.front() == result)
+        yielded = yielded.drop_front();
+      else if (result.use_empty())
+        return member.emitOpError(
+            "has a result that the group neither reads nor yields");
+    }
   }
-  // A fused kernel returns the results that no member reads, in order.
-  SmallVector<Value> unread;
-  for (Operation &member : getBody()->without_terminator())
-    for (Value result : member.getResults())
-      if (llvm::all_of(result.getUsers(), llvm::IsaPred<YieldOp>))
-        unread.push_back(result);
-  if (!llvm::equal(unread, getBody()->back().getOperands()))
-    return emitOpError(
-        "must yield, in order, the results that no member reads");
+  if (!yielded.empty() || getResults().empty())
+    return emitOpError("must yield results of its members that are not views, "
+                       "once each and in order");
   return success();
 }
 

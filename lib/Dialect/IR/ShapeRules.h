@@ -45,7 +45,7 @@ inline Dims toGePads(llvm::ArrayRef<int64_t> pads) {
 }
 
 /// Whether nothing has been decided for `op` yet, so that a rewrite may replace
-/// it: it has static shapes, and neither a kernel nor a layout.
+/// it: it has static shapes, and no kernel, layout, stream or token.
 bool isUndecided(KernelOpInterface op);
 
 } // namespace tbe

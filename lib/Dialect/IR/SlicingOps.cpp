@@ -71,6 +71,24 @@ Rows ConcatOp::getRows(const Target &target, DataType dtype) {
   return rows.take();
 }
 
+SmallVector<int64_t> ConcatOp::getOperandOffsets() {
+  auto stored = [](Value value) {
+    return *describeTensor(value, "").getStorageShape();
+  };
+  Shape whole = stored(getResult());
+  SmallVector<int64_t> offsets;
+  int64_t end = 0;
+  for (Value input : getInputs()) {
+    Shape part = stored(input);
+    auto joined = std::ranges::mismatch(part, whole).in1;
+    if (blockingOf(input) != blockingOf(getResult()) ||
+        std::any_of(part.begin(), joined, [](int64_t dim) { return dim != 1; }))
+      return {};
+    offsets.push_back(std::exchange(end, end + storageBytes(input)));
+  }
+  return end == storageBytes(getResult()) ? offsets : SmallVector<int64_t>();
+}
+
 StringRef ConcatOp::getDefaultOperator() { return "ConcatV2"; }
 
 OperatorCall ConcatOp::getCall(StringRef type) {

@@ -38,6 +38,16 @@ static void printBareTensor(AsmPrinter &printer, TensorType type) {
 
 #include "tbe/Dialect/IR/TbeEnums.cpp.inc"
 
+static ParseResult parseOptionalString(AsmParser &parser, StringAttr &text) {
+  OptionalParseResult parsed = parser.parseOptionalAttribute(text);
+  return parsed.has_value() ? *parsed : ParseResult(success());
+}
+
+static void printOptionalString(AsmPrinter &printer, StringAttr text) {
+  if (text)
+    printer << " " << text;
+}
+
 #define GET_TYPEDEF_CLASSES
 #include "tbe/Dialect/IR/TbeTypes.cpp.inc"
 

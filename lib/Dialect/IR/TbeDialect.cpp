@@ -70,6 +70,13 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
   if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
       (name == kImplAttr && isa<LaunchOp>(op) && isa<DictionaryAttr>(value)))
     return success();
+  auto list = dyn_cast<ArrayAttr>(value);
+  if (isa<KernelOpInterface>(op) &&
+      (((name == kSignalsAttr || name == kWaitsAttr) && list &&
+        llvm::all_of(list, llvm::IsaPred<StringAttr>)) ||
+       (name == kStreamAttr && isa<StringAttr>(value)) ||
+       (name == kScopeAttr && isa<IntegerAttr>(value))))
+    return success();
   return refuse(op, attribute);
 }
 

@@ -70,9 +70,10 @@ LogicalResult tbe::detail::verifyKernel(Operation *op) {
   auto kernel = cast<KernelOpInterface>(op);
   if (!kernel.getKernelAttr())
     return success();
-  if (!hasStaticShapes(op))
-    return op->emitOpError("has a kernel, which needs static shapes");
-  if (kernel.isView() && !kernel.keepsBytes())
+  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
+      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
+    return op->emitOpError("has a kernel, which needs known ranks");
+  if (kernel.isView() && !(hasStaticShapes(op) && kernel.keepsBytes()))
     return op->emitOpError("cannot be a view: its result is stored differently "
                            "from its operand");
   if (!kernel.isView() && kernel.getDefaultOperator().empty())
@@ -93,7 +94,8 @@ bool tbe::isUndecided(KernelOpInterface op) {
   auto hasNoEncoding = [](Type type) {
     return !cast<RankedTensorType>(type).getEncoding();
   };
-  return !op.getKernelAttr() && hasStaticShapes(op) &&
+  return !op.getKernelAttr() && op->getDiscardableAttrs().empty() &&
+         hasStaticShapes(op) &&
          llvm::all_of(op->getOperandTypes(), hasNoEncoding) &&
          llvm::all_of(op->getResultTypes(), hasNoEncoding);
 }

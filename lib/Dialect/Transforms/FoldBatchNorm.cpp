@@ -117,7 +117,8 @@ void Folder::absorb(WeightedOpInterface host, ElementwiseOp op,
 }
 
 void Folder::visit(ElementwiseOp op) {
-  if (op.getKernelAttr() || !hasStaticShapes(op) ||
+  if (op.getKernelAttr() || !op->getDiscardableAttrs().empty() ||
+      !hasStaticShapes(op) ||
       (op.getKind() != ElementwiseKind::Mul &&
        op.getKind() != ElementwiseKind::Add))
     return;

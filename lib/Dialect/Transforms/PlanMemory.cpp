@@ -1,3 +1,4 @@
+#include "Reorder.h"
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/Passes.h"
@@ -34,18 +35,21 @@ struct PlanMemoryPass : tbe::impl::PlanMemoryPassBase<PlanMemoryPass> {
     if (failed(verifyPlannedGraph(function)))
       return signalPassFailure();
     copyResults(function);
-    MemoryPlan plan = planMemory(function);
+    FailureOr<MemoryPlan> plan = planMemory(function);
+    if (failed(plan))
+      return signalPassFailure();
+    reorder(function, plan->order);
     function.walk([&](Operation *op) {
-      if (op->getNumResults() == 0 || !plan.slots.contains(op->getResult(0)))
+      if (op->getNumResults() == 0 || !plan->slots.contains(op->getResult(0)))
         return;
       auto slots =
           llvm::map_to_vector(op->getResults(), [&](Value result) -> Attribute {
-            return plan.slots.at(result);
+            return plan->slots.at(result);
           });
       op->setAttr(TbeDialect::kSlotsAttr, ArrayAttr::get(&getContext(), slots));
     });
     if (decisions)
-      decisions->arenaLowerBound = plan.lowerBound;
+      decisions->arenaLowerBound = plan->lowerBound;
   }
 
   Decisions *decisions = nullptr;

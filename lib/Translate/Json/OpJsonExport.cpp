@@ -96,6 +96,7 @@ public:
   json::Array take();
 
 private:
+  bool isSliced() { return !launch.getSlices().empty(); }
   std::string edgeName(MemberOutput source, const Twine &use) const;
   void addData(const std::string &name, json::Object desc,
                bool besideConvolution);
@@ -116,9 +117,36 @@ private:
 };
 } // namespace
 
+/// The edge that all slices share for one of the kernel's arguments. No
+/// operator's edge is called this, since those end in a number.
+static std::string argumentName(StringRef side, size_t index) {
+  return (side + Twine(index) + "__whole").str();
+}
+
+/// Where `tensor` is among `arguments`: by its address, or else by its value.
+static size_t positionOf(const LaunchTensor &tensor,
+                         ArrayRef<LaunchTensor> arguments) {
+  return llvm::find_if(arguments,
+                       [&](const LaunchTensor &argument) {
+                         return tensor.buffer ? argument.hasAddressOf(tensor)
+                                              : argument.desc == tensor.desc;
+                       }) -
+         arguments.begin();
+}
+
 OpListWriter::OpListWriter(LaunchOp launch)
     : launch(launch), members(launch.getMemberLaunches()),
-      arguments(launch.getInputTensors()), sources(launch.traceMemberInputs()) {
+      arguments(launch.getInputTensors()),
+      sources(LaunchOp::traceInputs(isSliced() ? launch.getSlices()
+                                               : launch.getMembers())) {
+  size_t perSlice = members.size();
+  if (isSliced()) {
+    members = llvm::to_vector(launch.getSliceLaunches());
+    for (auto [index, argument] : llvm::enumerate(arguments))
+      addData(argumentName("input", index),
+              writeDesc(argument.desc, /*isOutput=*/false),
+              /*besideConvolution=*/false);
+  }
   if (!launch.isGroup()) {
     members = {launch};
     sources.resize(arguments.size());
@@ -128,6 +156,8 @@ OpListWriter::OpListWriter(LaunchOp launch)
     SmallVector<std::string> nodes = sourceNames(member.getLoc());
     std::string name = nodes.empty() ? member.getOpType().str() : nodes.front();
     name = json::isUTF8(name) ? name : json::fixUTF8(name);
+    if (isSliced())
+      name += "_slice" + std::to_string(names.size() / perSlice);
     while (!taken.insert(name).second)
       name += "_" + member.getOpType().str();
     names.push_back(name);
@@ -146,6 +176,7 @@ void OpListWriter::addData(const std::string &name, json::Object desc,
                            bool besideConvolution) {
   if (desc["data_type"] == "bool" || desc["data_type"] == "float64")
     desc["data_type"] = desc["data_type"] == "bool" ? "int8" : "double";
+  desc["name"] = name;
   if (desc.get("sgt_slice_shape"))
     desc["sgt_slice_shape"] = json::Array();
   // A convolution's result has H and W merged, and what meets it must match.
@@ -167,6 +198,11 @@ json::Object OpListWriter::writeInput(LaunchOp member,
     json::Object desc = writeDesc(tensor.desc, /*isOutput=*/false);
     desc["name"] =
         edgeName(*source, Twine(uses[source->member][source->output]++));
+    return desc;
+  }
+  if (isSliced()) {
+    json::Object desc = writeDesc(tensor.desc, /*isOutput=*/false);
+    desc["name"] = argumentName("input", positionOf(tensor, arguments));
     return desc;
   }
   // The kernel's own argument may be stored better than the member's.
@@ -213,7 +249,11 @@ json::Array OpListWriter::writeOutputs(size_t index) {
     for (const LaunchTensor &tensor : param.tensors) {
       auto add = [&](const Twine &use) {
         json::Object desc = writeDesc(tensor.desc, /*isOutput=*/true);
-        desc["name"] = edgeName({index, output}, use);
+        SmallVector<LaunchTensor> results = launch.getOutputTensors();
+        size_t result =
+            isSliced() ? positionOf(tensor, results) : results.size();
+        desc["name"] = result < results.size() ? argumentName("output", result)
+                                               : edgeName({index, output}, use);
         desc["output_index"] = output;
         descs.push_back(std::move(desc));
       };

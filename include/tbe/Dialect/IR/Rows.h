@@ -30,6 +30,9 @@ struct Form {
   bool operator==(const Form &) const = default;
 };
 
+/// Such as "float16 NC1HWC0" or "float32 row-major".
+std::string describe(const Form &form);
+
 /// One legal way to run an operator.
 struct Row {
   Engine engine = Engine::AiCore;

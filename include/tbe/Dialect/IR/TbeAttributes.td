@@ -221,7 +221,7 @@ def Tbe_KernelAttr : Tbe_Attr<"Kernel", "kernel"> {
   let parameters = (ins
     EnumParameter<Tbe_Engine>:$engine,
     OptionalParameter<"::mlir::StringAttr">:$op_type);
-  let assemblyFormat = "`<` $engine ($op_type^)? `>`";
+  let assemblyFormat = "`<` $engine `` custom<OptionalString>($op_type) `>`";
   let genVerifyDecl = 1;
 }
 

@@ -12,7 +12,8 @@ def Tbe_ConvOp : Tbe_KernelOp<"conv",
     [{ $input `,` $filter (`,` $bias^)?
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `dilations` custom<Ints>($dilations) | `groups` $groups) }],
-    Tbe_Functional, [Tbe_Fuses], [SameOperandsAndResultElementType, Tbe_WeightedOpInterface]> {
+    Tbe_Functional, [Tbe_Fuses], 
+    [SameOperandsAndResultElementType, Tbe_SlidingWindowOpInterface, Tbe_WeightedOpInterface]> {
   let summary = "2-D convolution";
   let description = [{
     The input is N x C x H x W, the filter O x C/groups x kH x kW, and the bias
@@ -25,6 +26,7 @@ def Tbe_ConvOp : Tbe_KernelOp<"conv",
   }];
   let hasCanonicalizeMethod = 1;
   let moreDeclarations = [{
+    RowWindow getRowWindow();
     int64_t getChannelAxis() { return 1; }
     int64_t getWeightChannelAxis() { return 0; }
     ::mlir::OpOperand &getWeightOperand() { return getFilterMutable(); }
@@ -118,7 +120,7 @@ def Tbe_PoolOp : Tbe_KernelOp<"pool",
     [{ $kind $input `window` $window
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `count_pads` $count_pads) }],
-    Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+    Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType, Tbe_SlidingWindowOpInterface]> {
   let summary = "2-D max or average pooling";
   let description = [{
     The input is N x C x H x W. `pads` are top, left, bottom, right, and each is
@@ -131,6 +133,9 @@ def Tbe_PoolOp : Tbe_KernelOp<"pool",
     ```
   }];
   let hasCanonicalizer = 1;
+  let moreDeclarations = [{
+    RowWindow getRowWindow() { return {getWindow()[0], getStrides()[0], getPads()[0], getPads()[2]}; }
+  }];
 }
 
 def Tbe_ResizeOp : Tbe_KernelOp<"resize",
@@ -164,16 +169,24 @@ def Tbe_LrnOp : Tbe_KernelOp<"lrn",
 def Tbe_ReduceOp : Tbe_KernelOp<"reduce",
     (ins Tbe_ReduceKindAttr:$kind, Tbe_Tensor:$input,
          ConfinedAttr<DenseI64ArrayAttr,
-             [DenseArrayStrictlySorted<DenseI64ArrayAttr>]>:$axes),
-    "$kind $input `axes` $axes", Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+             [DenseArrayStrictlySorted<DenseI64ArrayAttr>]>:$axes,
+         OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<2>, IntMaxValue<64>]>>:$parts),
+    "$kind $input `axes` $axes (`parts` $parts^)?", Tbe_Unary, [Tbe_Fuses],
+    [SameOperandsAndResultElementType]> {
   let summary = "Combines the elements along some axes";
   let description = [{
-    Each reduced dim stays, with size 1.
+    Each reduced dim stays, with size 1. With `parts`, a sum is cut along its first
+    axis into slices that add atomically into the result.
 
     ```mlir
     %y = tbe.reduce <Mean> %x axes [2, 3] : tensor<1x8x7x7xf32> -> tensor<1x8x1x1xf32>
     ```
   }];
+  let builders = [OpBuilder<(ins "::mlir::Type":$result, "ReduceKind":$kind, "::mlir::Value":$input,
+                                 "::llvm::ArrayRef<int64_t>":$axes, "KernelAttr":$kernel), [{
+    build($_builder, $_state, result, kind, input, axes, nullptr, kernel);
+  }]>];
+  let moreDeclarations = "std::optional<std::pair<int64_t, int64_t>> getAtomicSplit();";
 }
 
 def Tbe_SoftmaxOp : Tbe_KernelOp<"softmax", (ins Tbe_FloatTensor:$input, I64Attr:$axis),

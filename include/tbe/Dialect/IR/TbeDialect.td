@@ -23,6 +23,9 @@ def Tbe_Dialect : Dialect {
     | `tbe.target` | a module | the `#tbe.target` to compile for |
     | `tbe.name` | an argument or result | its name in the source model |
     | `tbe.slots` | an operator | a `#tbe.slot` for each result |
+    | `tbe.signals`, `tbe.waits` | an operator | names of tokens: it runs after all that signal one it waits for |
+    | `tbe.stream` | an operator | GE's stream label, on which the members of a group must agree |
+    | `tbe.scope` | an operator | the number of another compiler's group, for `--tbe-check-fusion` |
     | `tbe.input`, `tbe.output` | a buffer argument | the `#tbe.tensor_desc` of what it holds |
     | `tbe.impl` | a launch | keys of the op-compiler JSON that say which Python builds it |
   }];
@@ -35,7 +38,8 @@ def Tbe_Dialect : Dialect {
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kTargetAttr = "tbe.target",
         kNameAttr = "tbe.name", kSlotsAttr = "tbe.slots", kInputAttr = "tbe.input",
-        kOutputAttr = "tbe.output", kImplAttr = "tbe.impl";
+        kOutputAttr = "tbe.output", kImplAttr = "tbe.impl", kSignalsAttr = "tbe.signals",
+        kWaitsAttr = "tbe.waits", kStreamAttr = "tbe.stream", kScopeAttr = "tbe.scope";
 
   /// The targets whose files this context has read.
     struct Targets;

@@ -151,6 +151,7 @@ def Tbe_PoolKindAttr : Tbe_EnumAttr<Tbe_PoolKind, "pool">;
 def Tbe_ResizeKindAttr : Tbe_EnumAttr<Tbe_ResizeKind, "resize">;
 def Tbe_PixelGridAttr : Tbe_EnumAttr<Tbe_PixelGrid, "grid">;
 def Tbe_PadModeAttr : Tbe_EnumAttr<Tbe_PadMode, "pad">;
+def Tbe_L1FusionAttr : Tbe_EnumAttr<Tbe_L1Fusion, "l1_fusion">;
 def Tbe_EngineAttr : Tbe_EnumAttr<Tbe_Engine, "engine">;
 def Tbe_FusionPatternAttr : Tbe_EnumAttr<Tbe_FusionPattern, "pattern">;
 

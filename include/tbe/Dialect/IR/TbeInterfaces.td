@@ -42,6 +42,14 @@ def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
       Whether, with the layouts it has now, its result has the very bytes of its
       first operand.
     }], "bool", "keepsBytes", (ins), "", "return false;">,
+    InterfaceMethod<[{
+      If each operand is one run of the result's bytes, where each starts.
+    }], "::llvm::SmallVector<int64_t>", "getOperandOffsets", (ins), "", "return {};">,
+    InterfaceMethod<[{
+      The origin axis of its input that is cut into parts, whose results add up
+      atomically, and how many they are.
+    }], "std::optional<std::pair<int64_t, int64_t>>", "getAtomicSplit", (ins), "",
+        "return std::nullopt;">,
     InterfaceMethod<"Whether the compiler can compute its result.", "bool",
         "hasHostKernel", (ins), "", "return true;">,
     InterfaceMethod<"Null until formats are inferred.", "::tbe::KernelAttr",
@@ -53,9 +61,25 @@ def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
       ::tbe::KernelAttr kernel = $_op.getKernelAttr();
       return kernel && kernel.getEngine() == ::tbe::Engine::View;
     }
+
+    bool isElementwise() {
+      ::tbe::FusionPattern pattern = $_op.getFusionPattern();
+      return pattern == ::tbe::FusionPattern::ElemWise ||
+             pattern == ::tbe::FusionPattern::Broadcast;
+    }
   }];
   let verify = [{ return ::tbe::detail::verifyKernel($_op); }];
   let verifyWithRegions = 1;
+}
+
+def Tbe_SlidingWindowOpInterface : OpInterface<"SlidingWindowOpInterface"> {
+  let cppNamespace = "::tbe";
+  let description = [{
+    An operator whose every output row depends on a few rows of its first operand,
+    an NCHW image. L1 fusion can cut it into slices of rows. Its GE call has a
+    `pads` attribute: top, bottom, left, right.
+  }];
+  let methods = [InterfaceMethod<"", "::tbe::RowWindow", "getRowWindow">];
 }
 
 def Tbe_WeightedOpInterface : OpInterface<"WeightedOpInterface"> {

@@ -58,8 +58,10 @@ def Tbe_ConcatOp : Tbe_MovementOp<"concat", (ins Variadic<Tbe_Tensor>:$inputs, I
     "$inputs `axis` $axis", Tbe_Functional> {
   let summary = "Joins tensors along one axis";
   let description = [{
-    The inputs agree on every other dim.
+    The inputs agree on every other dim. If the memory plan has put each where it
+    belongs in the result, nothing is launched.
   }];
+  let moreDeclarations = "::llvm::SmallVector<int64_t> getOperandOffsets();";
 }
 
 def Tbe_SliceOp : Tbe_MovementOp<"slice",

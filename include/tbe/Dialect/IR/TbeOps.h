@@ -14,6 +14,13 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+namespace tbe {
+/// Output row i reads `size` rows from `i * stride - padTop` on.
+struct RowWindow {
+  int64_t size, stride, padTop, padBottom;
+};
+} // namespace tbe
+
 namespace tbe::detail {
 
 inline constexpr int64_t kUnitSteps[] = {1, 1};
@@ -37,6 +44,9 @@ bool isConstant(mlir::Value value);
 /// The operands of `op` or, for a tbe.fused, those of its members that come
 /// from outside it.
 llvm::SmallVector<mlir::OpOperand *> outsideOperands(mlir::Operation *op);
+
+/// `op` or, for a tbe.fused, its members, without the views.
+llvm::SmallVector<KernelOpInterface> kernelsOf(mlir::Operation *op);
 
 /// The value whose bytes `value` has, through any views.
 mlir::Value viewSource(mlir::Value value);

@@ -83,6 +83,11 @@ def Tbe_FusedOp : Tbe_Op<"fused", [RecursiveMemoryEffects, SingleBlock]> {
   let description = [{
     The members read values from outside directly, and only what they yield
     reaches device memory. `rule` names the CANN fusion that allows the group.
+    Whether a chip can run it is for `--tbe-check-fusion` to say.
+
+    With `l1 <depth> rows 14`, the members make 14 rows of the result at a time,
+    and pass their slices on in L1. With `l1 <breadth>`, they share one input that
+    stays there.
 
     ```mlir
     %y = tbe.fused "AutomaticUbFusion" -> tensor<8xf16> {
@@ -92,10 +97,13 @@ def Tbe_FusedOp : Tbe_Op<"fused", [RecursiveMemoryEffects, SingleBlock]> {
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<StrAttr>:$rule);
+  let arguments = (ins OptionalAttr<StrAttr>:$rule, OptionalAttr<Tbe_L1FusionAttr>:$l1,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$rows);
   let results = (outs Variadic<Tbe_Tensor>:$results);
   let regions = (region SizedRegion<1>:$members);
-  let assemblyFormat = "($rule^)? `->` type($results) $members attr-dict";
+  let assemblyFormat = [{
+    ($rule^)? (`l1` $l1^)? (`rows` $rows^)? `->` type($results) $members attr-dict
+  }];
   let hasRegionVerifier = 1;
 }
 
@@ -177,6 +185,10 @@ def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     A fused group is named after its kernel binary, and lists that kernel's
     arguments: one for each read of an outside tensor by a member, then its
     results. Its `members` are the launches to make if there is no binary.
+
+    A kernel that works in parts also has `slices`: the members again for each
+    part. There an address only names the tensor, and the descriptor gives the
+    window on it, its place in L1 or the Unified Buffer, and how it accumulates.
   }];
   let arguments = (ins
     StrAttr:$op_type, Tbe_ParamsAttr:$inputs, Tbe_ParamsAttr:$outputs,
@@ -185,7 +197,7 @@ def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     StrArrayAttr:$attr_names, ArrayAttr:$attr_values,
     DefaultValuedOptionalAttr<Tbe_EngineAttr, "::tbe::Engine::AiCore">:$engine,
     OptionalAttr<Tbe_FusionPatternAttr>:$pattern);
-  let regions = (region MaxSizedRegion<1>:$members);
+  let regions = (region MaxSizedRegion<1>:$members, MaxSizedRegion<1>:$slices);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::llvm::StringRef":$type,
       "::llvm::ArrayRef<LaunchParam>":$inputs, "::llvm::ArrayRef<LaunchParam>":$outputs,
@@ -207,9 +219,10 @@ def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     bool isGroup() { return !getMembers().empty(); }
     auto getMemberLaunches() { return getMembers().getOps<LaunchOp>(); }
 
-    /// For each input tensor of each member in turn, the member output that
-    /// it reads, or nothing if it comes from outside the group.
-    ::llvm::SmallVector<std::optional<MemberOutput>> traceMemberInputs();
+    auto getSliceLaunches() { return getSlices().getOps<LaunchOp>(); }
+    /// For each input tensor of each launch of `region` in turn, the output there
+    /// that it reads, or nothing if it comes from outside the group.
+    static ::llvm::SmallVector<std::optional<MemberOutput>> traceInputs(::mlir::Region &region);
   }];
 }
 

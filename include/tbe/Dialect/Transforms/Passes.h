@@ -40,6 +40,7 @@ std::unique_ptr<mlir::Pass>
 createInferFormatsPass(const InferFormatsPassOptions &options,
                        Decisions *decisions);
 std::unique_ptr<mlir::Pass> createFusePass(Decisions *decisions);
+std::unique_ptr<mlir::Pass> createFuseL1Pass(Decisions *decisions);
 std::unique_ptr<mlir::Pass> createPlanMemoryPass(Decisions *decisions);
 
 } // namespace tbe

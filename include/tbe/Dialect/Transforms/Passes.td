@@ -82,9 +82,9 @@ def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
 def FusePass : Pass<"tbe-fuse", "::mlir::func::FuncOp"> {
   let summary = "Group operators that the chip runs as one kernel";
   let description = [{
-    Forms a `tbe.fused` from each cube operator and the epilogue that the chip
-    allows after it, and from connected elementwise operators. Runs after
-    `--tbe-infer-formats`.
+    Forms a `tbe.fused` from the chains that the chip fuses, and from connected
+    elementwise operators, where that saves the most launches and DDR traffic. Runs
+    after `--tbe-infer-formats`.
 
     Remarks of category `tbe-fusion` say why a producer and its consumer stay
     apart.
@@ -92,11 +92,40 @@ def FusePass : Pass<"tbe-fuse", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::tbe::TbeDialect"];
 }
 
+def FuseL1Pass : Pass<"tbe-fuse-l1", "::mlir::func::FuncOp"> {
+  let summary = "Group convolutions and pools whose tensors can stay in L1";
+  let description = [{
+    Depth fusion pushes slices of rows through a chain, and breadth fusion keeps one
+    input resident for several readers. Either confines a kernel to one core. Runs
+    after `--tbe-fuse`, on Ascend310P and Ascend910A.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def CheckFusionPass : Pass<"tbe-check-fusion", "::mlir::func::FuncOp"> {
+  let summary = "Report every rule that a group breaks";
+  let description = [{
+    Judges each `tbe.fused`, each set of operators with the same `tbe.scope`, and the
+    `slices` of each `tbe.launch`, for the module's `tbe.target`. Changes nothing.
+  }];
+}
+
+def CheckMemoryPass : Pass<"tbe-check-memory", "::mlir::func::FuncOp"> {
+  let summary = "Prove that no two live tensors overlap";
+  let description = [{
+    Replays the `tbe.slots` of a function on both launch routes. Changes nothing.
+    `--tbe-lower-to-launch` does the same before it starts.
+  }];
+}
+
 def PlanMemoryPass : Pass<"tbe-plan-memory", "::mlir::func::FuncOp"> {
   let summary = "Give every result a place in one arena";
   let description = [{
-    Sets `tbe.slots` on each kernel, so that tensors which are never live together
-    share memory. A function's results are written straight to the caller's
+    Orders the kernels for a low peak, and sets `tbe.slots` on each, so that tensors
+    which are never live together share memory. Elementwise kernels work in place,
+    and the operands of a concatenation are written into its result.
+
+    A function's results are written straight to the caller's
     buffers, through a copy only if they are an input, a constant or another
     result. Runs after `--tbe-infer-formats`.
   }];

@@ -1,0 +1,49 @@
+// The chains of operators that each chip runs as one kernel.
+
+#ifndef TBE_TARGET_FUSIONRULES_H
+#define TBE_TARGET_FUSIONRULES_H
+
+#include "tbe/Target/Chip.h"
+
+#include "absl/types/span.h"
+
+#include <vector>
+
+namespace tbe {
+
+/// One place in a chain.
+struct FusionStep {
+  /// GE operators. Empty stands for any elementwise one.
+  std::vector<std::string_view> types;
+  int least = 1;
+  int most = 1;
+  /// How many operands it must have, if that matters.
+  std::optional<size_t> operands;
+  /// The type that its result must have, if that matters.
+  std::optional<DataType> dtype;
+  /// Whether it may change the data type or the layout.
+  bool converts = false;
+};
+
+/// Each member reads the one before it, and only the last is used outside.
+struct FusionRule {
+  /// CANN's name for it.
+  std::string_view name;
+  std::vector<FusionStep> steps;
+  bool takesDynamicShapes = false;
+  bool takesBroadcasts = true;
+  bool needsWholeChannelTiles = false;
+};
+
+/// Automatic fusion, of any connected elementwise operators, is not a chain,
+/// and every chip has it.
+absl::Span<const FusionRule> fusionRules(ChipFamily family);
+
+/// Whether a kernel's result can stay in L1 for the next one.
+inline bool hasL1Fusion(ChipFamily family) {
+  return family == ChipFamily::Ascend310P || family == ChipFamily::Ascend910A;
+}
+
+} // namespace tbe
+
+#endif // TBE_TARGET_FUSIONRULES_H

@@ -1,0 +1,487 @@
+#include "tbe/Analysis/FusionChecker.h"
+
+#include "FusionPatterns.h"
+#include "KernelGraph.h"
+
+#include "tbe/Analysis/L1Chain.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace tbe;
+
+/// CANN's limits for automatic fusion.
+static constexpr size_t kMostMembers = 29, kMostUsers = 6;
+
+/// One repeat of the vector unit, and one fractal of the cube.
+static constexpr int64_t kVectorTile = 128, kCubeTile = 256;
+
+static std::string name(Operation *op) {
+  std::string source = sourceName(op->getLoc());
+  return source.empty() ? operatorOf(op).str()
+                        : llvm::formatv("'{0}' ({1})", source, operatorOf(op));
+}
+
+static int64_t countElements(Value value) {
+  return ShapedType::getNumElements(dimsOf(value));
+}
+
+namespace {
+/// The rules, for one set of members in the function's order.
+class Judge {
+public:
+  Judge(ArrayRef<Operation *> members, const KernelGraph &graph,
+        const Target &target, bool quick)
+      : members(members), graph(graph), target(target), quick(quick) {}
+  FusionVerdict run() &&;
+
+private:
+  template <typename... Parts>
+  void refuse(Operation *op, StringRef rule, const char *format,
+              Parts &&...parts) {
+    verdict.violations.push_back(
+        {op, rule, llvm::formatv(format, std::forward<Parts>(parts)...)});
+  }
+  bool isInside(Operation *op) const { return llvm::is_contained(members, op); }
+  bool isReadInside(Operation *op) const;
+  bool isReadOutside(Operation *op) const;
+  bool isCube() const {
+    return chain && isa<WeightedOpInterface>(members.front());
+  }
+  bool isConnected() const;
+
+  void checkEngines();
+  void checkPattern();
+  void checkOtherGroups();
+  void checkSize();
+  void checkUsers();
+  void checkStreams();
+  void checkAtomics();
+  void checkDynamicShapes();
+  void checkLayouts();
+  void checkChainTypes();
+  void checkShapes();
+  void checkViews();
+  void checkUnifiedBuffer();
+  void checkCycle();
+
+  ArrayRef<Operation *> members;
+  const KernelGraph &graph;
+  const Target &target;
+  bool quick;
+  std::optional<ChainMatch> chain;
+  FusionVerdict verdict;
+};
+} // namespace
+
+bool Judge::isReadInside(Operation *op) const {
+  return llvm::any_of(members, [&](Operation *member) {
+    return llvm::is_contained(
+        llvm::map_range(member->getOperands(), producerOf), op);
+  });
+}
+
+bool Judge::isReadOutside(Operation *op) const {
+  bool outside = false;
+  forEachReader(
+      op, [&](Operation *reader) { return !(outside = !isInside(reader)); });
+  return outside;
+}
+
+bool Judge::isConnected() const {
+  llvm::IntEqClasses parts(members.size());
+  for (auto [index, member] : llvm::enumerate(members))
+    for (Value operand : member->getOperands())
+      if (const auto *source = llvm::find(members, producerOf(operand));
+          source != members.end())
+        parts.join(index, source - members.begin());
+  parts.compress();
+  return parts.getNumClasses() == 1;
+}
+
+void Judge::checkEngines() {
+  for (Operation *op : members) {
+    KernelAttr kernel = cast<KernelOpInterface>(op).getKernelAttr();
+    const std::vector<KernelInfo> &known =
+        target.op(operatorOf(op)).aiCoreKernels;
+    DataType dtype = dataTypeOf(op->getOperand(0));
+    if (kernel && kernel.getEngine() == Engine::AiCpu)
+      refuse(op, "engine", "{0} runs on the AI CPU", name(op));
+    // The store says nothing of an operator that is not built in, unless it is
+    // loaded.
+    else if (!known.empty() && llvm::none_of(known, [&](const KernelInfo &row) {
+               return !row.inputs.empty() && row.inputs[0].dtype == dtype;
+             }))
+      refuse(op, "engine", "{0} has no AI Core kernel for {1} in {2}",
+             target.chip().name, name(op), stringifyDataType(dtype));
+  }
+}
+
+void Judge::checkPattern() {
+  if (llvm::all_of(members, isElementwise)) {
+    verdict.pattern = "AutomaticUbFusion";
+    if (!isConnected())
+      refuse(members.back(), "pattern",
+             "the members are not connected by their results");
+    return;
+  }
+  if ((chain = matchChain(members, target.chip().family)))
+    verdict.pattern = chain->rule->name;
+  else
+    refuse(members.back(), "pattern", "{0} has no fusion of {1}",
+           target.chip().name,
+           llvm::join(llvm::map_range(members, operatorOf), " + "));
+}
+
+void Judge::checkOtherGroups() {
+  for (Operation *op : members) {
+    ArrayRef<Operation *> group = graph.membersOf(graph.nodeOf(op));
+    const auto *other = llvm::find_if(
+        group, [&](Operation *member) { return !isInside(member); });
+    if (other != group.end())
+      return refuse(op, "already-fused", "{0} is already in a group with {1}",
+                    name(op), name(*other));
+  }
+}
+
+void Judge::checkSize() {
+  if (members.size() > kMostMembers)
+    refuse(members.back(), "size",
+           "the group would have {0} members, but the limit is {1}",
+           members.size(), kMostMembers);
+  else if (members.size() == 1)
+    refuse(members.back(), "size", "one operator is no fusion");
+}
+
+void Judge::checkUsers() {
+  for (Operation *op : members.drop_back()) {
+    if (!isReadInside(op))
+      continue;
+    if (isReadOutside(op) && chain) {
+      refuse(op, "users",
+             "the result of {0} is also used outside, but {1} writes only its "
+             "last result",
+             name(op), chain->rule->name);
+      continue;
+    }
+    if (isReadOutside(op) && !verdict.pattern.empty())
+      verdict.pattern = "TbeMultiOutputFusionPass";
+    llvm::SmallPtrSet<Operation *, 8> readers;
+    forEachReader(op, [&](Operation *reader) {
+      return !readers.insert(reader).second || readers.size() <= kMostUsers;
+    });
+    if (readers.size() > kMostUsers)
+      refuse(op, "users", "the result of {0} has more than {1} users", name(op),
+             kMostUsers);
+  }
+}
+
+void Judge::checkStreams() {
+  auto label = [](Operation *op) {
+    auto stream = op->getAttrOfType<StringAttr>(TbeDialect::kStreamAttr);
+    return stream ? "the stream '" + stream.str() + "'" : "no stream label";
+  };
+  for (Operation *op : members.drop_front())
+    if (op->getDiscardableAttr(TbeDialect::kStreamAttr) !=
+        members[0]->getDiscardableAttr(TbeDialect::kStreamAttr))
+      return refuse(op, "stream", "{0} has {1}, but {2} has {3}", name(op),
+                    label(op), name(members[0]), label(members[0]));
+}
+
+void Judge::checkAtomics() {
+  for (Operation *op : members)
+    if (cast<KernelOpInterface>(op).getAtomicSplit() && isReadInside(op))
+      refuse(op, "atomic",
+             "the result of {0} is whole only once all its parts have added to "
+             "it, so nothing can follow it",
+             name(op));
+}
+
+void Judge::checkDynamicShapes() {
+  const auto *dynamic = llvm::find_if_not(members, hasStaticShapes),
+             *fixed = llvm::find_if(members, hasStaticShapes);
+  if (dynamic == members.end())
+    return;
+  if (fixed != members.end())
+    refuse(*dynamic, "dynamic-shape",
+           "{0} has dynamic shapes, but {1} has static ones", name(*dynamic),
+           name(*fixed));
+  else if (chain && !chain->rule->takesDynamicShapes)
+    refuse(*dynamic, "dynamic-shape", "{0} takes only static shapes",
+           chain->rule->name);
+}
+
+static std::string storageOf(Value value) {
+  return describe({dataTypeOf(value), blockingOf(value)});
+}
+
+void Judge::checkLayouts() {
+  for (Operation *op : members) {
+    Value result = op->getResult(0);
+    LayoutAttr layout = blockingOf(result);
+    if (auto cube = dyn_cast<WeightedOpInterface>(op);
+        cube &&
+        cast<KernelOpInterface>(op).getFusionPattern() == FusionPattern::Opaque)
+      refuse(op, "layout", "{0} fuses only once its weights are blocked",
+             name(op));
+    if (!isElementwise(op))
+      continue;
+    for (Value operand : op->getOperands()) {
+      ArrayRef<int64_t> dims = dimsOf(operand);
+      // A scalar stays row-major, and so may one row beside FRACTAL_NZ.
+      bool mayBePlain =
+          dims.empty() || dims == ArrayRef<int64_t>{1} ||
+          (layout && layout.getValue().storage == Format::FRACTAL_NZ &&
+           llvm::all_of(dims.drop_back(),
+                        [](int64_t dim) { return dim == 1; }));
+      if (blockingOf(operand) != layout &&
+          !(mayBePlain && !blockingOf(operand)))
+        refuse(op, "layout", "{0} reads {1}, but writes {2}", name(op),
+               storageOf(operand), storageOf(result));
+    }
+  }
+}
+
+/// An epilogue works on the cube's own tiles.
+void Judge::checkChainTypes() {
+  if (!isCube())
+    return;
+  for (auto [previous, op, step] : llvm::zip(members, members.drop_front(),
+                                             llvm::drop_begin(chain->steps))) {
+    Value before = previous->getResult(0), after = op->getResult(0);
+    if (!step->converts && dataTypeOf(before) != dataTypeOf(after))
+      refuse(op, "dtype", "{0} turns {1} into {2}, which {3} cannot", name(op),
+             stringifyDataType(dataTypeOf(before)),
+             stringifyDataType(dataTypeOf(after)), chain->rule->name);
+    else if (isa<CastOp>(op) && dataTypeOf(before) != DataType::Float32)
+      refuse(op, "dtype", "{0} casts only from float32", chain->rule->name);
+    if (isa<TransDataOp>(op) &&
+        (!blockingOf(before) ||
+         blockingOf(before).getValue().storage != Format::FRACTAL_NZ))
+      refuse(op, "layout", "{0} converts only from FRACTAL_NZ to row-major",
+             chain->rule->name);
+  }
+}
+
+void Judge::checkShapes() {
+  auto spell = [](Operation *op) {
+    return stringifyShape(toShape(dimsOf(op->getResult(0))));
+  };
+  Operation *head = members.front();
+  if (isCube()) {
+    for (auto [previous, op] : llvm::zip(members, members.drop_front()))
+      if (dimsOf(op->getResult(0)) != dimsOf(previous->getResult(0)) &&
+          llvm::is_contained(op->getOperands(), previous->getResult(0)))
+        refuse(op, "shape",
+               "{0} makes {1} of {2}, so it cannot work on the cube's tiles",
+               name(op), spell(op), spell(previous));
+    if (int64_t channels = dimsOf(head->getResult(0))[1];
+        chain->rule->needsWholeChannelTiles && channels % 16 != 0)
+      refuse(head, "shape", "{0} needs a multiple of 16 channels, not {1}",
+             chain->rule->name, channels);
+  }
+  if (chain || verdict.pattern.empty() ||
+      !llvm::all_of(members, hasStaticShapes))
+    return;
+  // One loop writes all outputs.
+  for (Operation *op : members.drop_back())
+    if (countElements(op->getResult(0)) !=
+            countElements(members.back()->getResult(0)) &&
+        (isReadOutside(op) || !isReadInside(op)))
+      return refuse(op, "shape", "the group would write both {0} and {1}",
+                    spell(op), spell(members.back()));
+}
+
+/// A reshape inside a kernel is free only if that is one flat loop in a single
+/// shape.
+void Judge::checkViews() {
+  auto readsView = [&](Operation *op) {
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return viewSource(operand) != operand && isInside(producerOf(operand));
+    });
+  };
+  const auto *reader = llvm::find_if(members, readsView);
+  if (reader == members.end() || verdict.pattern.empty() ||
+      !llvm::all_of(members, hasStaticShapes))
+    return;
+  if (chain)
+    return refuse(*reader, "view",
+                  "{0} cannot hold the change of shape before {1}",
+                  chain->rule->name, name(*reader));
+  std::optional<ArrayRef<int64_t>> broadcastShape;
+  for (Operation *op : members) {
+    Value result = op->getResult(0);
+    bool broadcasts = llvm::any_of(op->getOperands(), [&](Value operand) {
+      return countElements(operand) != 1 &&
+             countElements(operand) != countElements(result);
+    });
+    if (countElements(result) != countElements(members.back()->getResult(0)) ||
+        (broadcasts && std::exchange(broadcastShape, dimsOf(result))
+                               .value_or(dimsOf(result)) != dimsOf(result)))
+      return refuse(
+          *reader, "view",
+          "operands broadcast on both sides of the change of shape before {0}",
+          name(*reader));
+  }
+}
+
+void Judge::checkUnifiedBuffer() {
+  if (verdict.pattern.empty() || verdict.pattern == "FixPipe" ||
+      !llvm::all_of(members, hasStaticShapes))
+    return;
+  // Up to a reduction, a tile is all that one lane of its result combines.
+  int64_t tile = isCube() ? kCubeTile : kVectorTile, needed = 0;
+  auto reduces = [](Operation *op) {
+    return cast<KernelOpInterface>(op).getFusionPattern() ==
+           FusionPattern::CommReduce;
+  };
+  const auto *reduction = llvm::find_if(members, reduces);
+  int64_t reducedTile = tile;
+  if (reduction != members.end()) {
+    Value input = (*reduction)->getOperand(0),
+          result = (*reduction)->getResult(0);
+    int64_t lanes =
+        blockingOf(result) ? blockingOf(result).getValue().c0.value_or(1) : 1;
+    int64_t parts = cast<KernelOpInterface>(*reduction)
+                        .getAtomicSplit()
+                        .value_or(std::pair(0, 1))
+                        .second;
+    reducedTile =
+        std::max(tile, lanes * storageBytes(input) /
+                           std::max<int64_t>(storageBytes(result), 1) / parts);
+  }
+  llvm::SmallDenseMap<Value, int64_t, 16> live;
+  llvm::SmallDenseMap<Value, Operation *, 16> lastReader;
+  for (Operation *op : members)
+    for (Value operand : op->getOperands())
+      lastReader[viewSource(operand)] = op;
+  for (const auto *op = members.begin(); op != members.end(); ++op) {
+    auto hold = [&](Value value, bool unreduced) {
+      live.try_emplace(value, std::min(storageBytes(value),
+                                       (unreduced ? reducedTile : tile) *
+                                           byteWidth(dataTypeOf(value))));
+    };
+    // The cube has buffers of its own for its operands.
+    for (Value operand : isa<WeightedOpInterface>(*op)
+                             ? ValueRange()
+                             : ValueRange((*op)->getOperands()))
+      hold(viewSource(operand), op <= reduction);
+    hold((*op)->getResult(0), op < reduction);
+    // Each tile is double-buffered.
+    needed = std::max(needed, 2 * llvm::sum_of(llvm::make_second_range(live)));
+    for (Value operand : (*op)->getOperands())
+      if (lastReader[viewSource(operand)] == *op)
+        live.erase(viewSource(operand));
+  }
+  if (needed > target.chip().unifiedBufferBytes)
+    refuse(members.back(), "unified-buffer",
+           "the smallest tile needs {0} bytes, but the Unified Buffer of {1} "
+           "has {2}",
+           needed, target.chip().name, target.chip().unifiedBufferBytes);
+}
+
+void Judge::checkCycle() {
+  constexpr size_t kQuickEffort = 2048;
+  KernelGraph::Search found =
+      graph.search(members, quick ? kQuickEffort : SIZE_MAX);
+  if (found.detour)
+    refuse(found.detour, "cycle",
+           "{0} would have to run both after the group and before it",
+           name(found.detour));
+  else if (found.gaveUp)
+    refuse(members.back(), "cycle",
+           "more than {0} edges lie between the members, too many to rule out "
+           "a cycle",
+           kQuickEffort);
+}
+
+FusionVerdict Judge::run() && {
+  for (auto rule :
+       {&Judge::checkEngines, &Judge::checkPattern, &Judge::checkOtherGroups,
+        &Judge::checkSize, &Judge::checkStreams, &Judge::checkAtomics,
+        &Judge::checkDynamicShapes, &Judge::checkUsers, &Judge::checkLayouts,
+        &Judge::checkChainTypes, &Judge::checkViews, &Judge::checkShapes,
+        &Judge::checkUnifiedBuffer, &Judge::checkCycle})
+    if (!quick || verdict.isLegal())
+      (this->*rule)();
+  return std::move(verdict);
+}
+
+FusionChecker::FusionChecker(std::unique_ptr<KernelGraph> graph, Target target)
+    : graph(std::move(graph)), target(std::move(target)) {}
+FusionChecker::FusionChecker(FusionChecker &&) noexcept = default;
+FusionChecker::~FusionChecker() = default;
+
+FailureOr<FusionChecker> FusionChecker::create(func::FuncOp function,
+                                               const Target &target) {
+  FailureOr<KernelGraph> graph = KernelGraph::build(function);
+  if (failed(graph))
+    return failure();
+  return FusionChecker(std::make_unique<KernelGraph>(*std::move(graph)),
+                       target);
+}
+
+SmallVector<Operation *>
+FusionChecker::normalize(ArrayRef<Operation *> members) const {
+  auto kernels = llvm::filter_to_vector(
+      members, [&](Operation *op) { return graph->contains(op); });
+  graph->sort(kernels);
+  kernels.erase(llvm::unique(kernels), kernels.end());
+  return kernels;
+}
+
+FusionVerdict FusionChecker::check(ArrayRef<Operation *> members,
+                                   bool quick) const {
+  auto isRanked = [](Type type) { return isa<RankedTensorType>(type); };
+  for (Operation *op : members) {
+    auto kernel = dyn_cast<KernelOpInterface>(op);
+    if (!graph->contains(op) && !(kernel && kernel.isView()))
+      return {"",
+              {{op, "engine",
+                op->getName().getStringRef().str() +
+                    " is no kernel of this function"}}};
+    if (!llvm::all_of(op->getOperandTypes(), isRanked) ||
+        !llvm::all_of(op->getResultTypes(), isRanked))
+      return {"",
+              {{op, "dynamic-shape",
+                "an operator of unknown rank fuses with nothing"}}};
+  }
+  SmallVector<Operation *> kernels = normalize(members);
+  if (kernels.empty())
+    return {"",
+            {{members.empty() ? nullptr : members[0], "size",
+              "the group has no kernel"}}};
+  return Judge(kernels, *graph, target, quick).run();
+}
+
+SmallVector<Violation, 1> FusionChecker::check(FusedOp group) const {
+  auto members = llvm::to_vector_of<Operation *>(kernelsOf(group));
+  if (!group.getL1())
+    return check(members).violations;
+  SmallVector<Violation, 1> violations = checkL1Group(group, target.chip());
+  if (!violations.empty())
+    return violations;
+  // Each stage is a kernel of its own kind, inside a group that the whole must
+  // not cycle through.
+  for (const L1Stage &stage : L1Stage::split(kernelsOf(group)))
+    if (stage.members.size() > 1)
+      violations.append(
+          check(llvm::to_vector_of<Operation *>(stage.members)).violations);
+  llvm::erase_if(violations, [](const Violation &violation) {
+    return violation.rule == "already-fused";
+  });
+  for (const Violation &violation : check(members).violations)
+    if (violation.rule == "cycle" || violation.rule == "stream")
+      violations.push_back(violation);
+  return violations;
+}
+
+void FusionChecker::commit(ArrayRef<Operation *> members) {
+  if (SmallVector<Operation *> kernels = normalize(members);
+      !kernels.empty() && !graph->search(kernels).detour)
+    graph->merge(kernels);
+}
+
+ArrayRef<Operation *> FusionChecker::groupOf(Operation *op) const {
+  return graph->membersOf(graph->nodeOf(op));
+}

@@ -1,0 +1,35 @@
+// Matches operators against the chains that a chip fuses.
+
+#ifndef TBE_LIB_ANALYSIS_FUSIONPATTERNS_H
+#define TBE_LIB_ANALYSIS_FUSIONPATTERNS_H
+
+#include "tbe/Dialect/IR/TbeOps.h"
+#include "tbe/Target/FusionRules.h"
+
+namespace tbe {
+
+/// The GE operator of a kernel, or the one that it would have by default.
+llvm::StringRef operatorOf(mlir::Operation *op);
+
+inline bool isElementwise(mlir::Operation *op) {
+  return llvm::cast<KernelOpInterface>(op).isElementwise();
+}
+
+struct ChainMatch {
+  const FusionRule *rule;
+  /// The one that each member takes.
+  llvm::SmallVector<const FusionStep *> steps;
+};
+
+/// The first rule whose steps `members` take in order.
+std::optional<ChainMatch> matchChain(llvm::ArrayRef<mlir::Operation *> members,
+                                     ChipFamily family);
+
+/// Calls `visit` on each use of the bytes of `op`'s results, through views and
+/// out of its group, until that returns false.
+void forEachReader(mlir::Operation *op,
+                   llvm::function_ref<bool(mlir::Operation *)> visit);
+
+} // namespace tbe
+
+#endif // TBE_LIB_ANALYSIS_FUSIONPATTERNS_H

@@ -1,0 +1,167 @@
+// Proves a memory plan by replaying its writes and reads.
+
+#include "tbe/Analysis/MemoryPlan.h"
+#include "tbe/Analysis/Stages.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace tbe;
+
+SlotAttr tbe::slotOf(Value value) {
+  auto result = dyn_cast<OpResult>(viewSource(value));
+  auto slots =
+      result
+          ? result.getOwner()->getAttrOfType<ArrayAttr>(TbeDialect::kSlotsAttr)
+          : ArrayAttr();
+  return slots ? cast<SlotAttr>(slots[result.getResultNumber()]) : SlotAttr();
+}
+
+bool tbe::isJoinedInPlace(KernelOpInterface op) {
+  SmallVector<int64_t> offsets = op.getOperandOffsets();
+  SlotAttr whole = slotOf(op->getResult(0));
+  return whole && whole.getKind() == SlotKind::Arena &&
+         llvm::equal(
+             op->getOperands(), offsets, [&](Value operand, int64_t offset) {
+               SlotAttr part = slotOf(operand);
+               return part && part.getKind() == SlotKind::Arena &&
+                      part.getPosition() - whole.getPosition() == offset;
+             });
+}
+
+namespace {
+class Replay {
+public:
+  LogicalResult run(Operation *op);
+
+private:
+  /// A buffer, and an offset in it.
+  using Address = std::tuple<SlotKind, int64_t, int64_t>;
+
+  static Address addressOf(Value value, int64_t offset = 0) {
+    SlotAttr slot = slotOf(value);
+    bool isOutput = slot.getKind() == SlotKind::Output;
+    return {slot.getKind(), isOutput ? slot.getPosition() : 0,
+            (isOutput ? 0 : slot.getPosition()) + offset};
+  }
+  static bool overlap(Value a, Value b) {
+    return slotOf(a) && slotOf(b) &&
+           addressOf(a) < addressOf(b, storageBytes(b)) &&
+           addressOf(b) < addressOf(a, storageBytes(a)) &&
+           storageBytes(a) != 0 && storageBytes(b) != 0;
+  }
+
+  LogicalResult checkPlaces(Operation *op) const;
+  LogicalResult read(Operation *op, Value value);
+  void write(Value value, bool keepsBytes);
+
+  /// The tensor that was last written at each address. None overlap.
+  std::map<Address, Value> contents;
+  /// A tensor whose bytes now count as those of another.
+  DenseMap<Value, Value> partOf;
+  DenseMap<Value, Value> overwrittenBy;
+};
+} // namespace
+
+LogicalResult Replay::checkPlaces(Operation *op) const {
+  if (!op->hasAttr(TbeDialect::kSlotsAttr))
+    return op->emitOpError(
+        "has no place in memory yet; run --tbe-plan-memory first");
+  bool elementwise = op->getNumResults() == 1 &&
+                     llvm::all_of(kernelsOf(op), [](KernelOpInterface kernel) {
+                       return kernel.isElementwise();
+                     });
+  for (OpResult result : op->getResults()) {
+    SlotAttr slot = slotOf(result);
+    constexpr int64_t kLargestOffset = int64_t{1} << 60;
+    if (slot.getKind() != SlotKind::Output &&
+        (slot.getPosition() % kOperandAlignment != 0 ||
+         slot.getPosition() > kLargestOffset))
+      return op->emitOpError("is placed at ")
+             << slot.getPosition() << ", which is no multiple of "
+             << kOperandAlignment << " within any memory";
+    if (slot.getKind() == SlotKind::Scratch && !isa<FusedOp>(op->getParentOp()))
+      return op->emitOpError("is placed in the scratch buffer, which only the "
+                             "members of a group have");
+    for (Value other : op->getResults().take_front(result.getResultNumber()))
+      if (overlap(other, result))
+        return op->emitOpError("has two results that overlap");
+    if (auto kernel = dyn_cast<KernelOpInterface>(op);
+        kernel && isJoinedInPlace(kernel))
+      continue;
+    for (OpOperand *operand : outsideOperands(op))
+      if (Value input = operand->get();
+          overlap(input, result) && !(elementwise && slotOf(input) == slot &&
+                                      input.getType() == result.getType()))
+        return op->emitOpError("writes its result over its operand '")
+               << sourceName(input.getLoc()) << "', but cannot work in place";
+  }
+  return success();
+}
+
+LogicalResult Replay::read(Operation *op, Value value) {
+  Value whole = value = viewSource(value);
+  while (Value next = partOf.lookup(whole))
+    whole = next;
+  if (whole != value)
+    partOf[value] = whole;
+  Value culprit = overwrittenBy.lookup(whole);
+  if (!culprit)
+    return success();
+  InFlightDiagnostic error = op->emitOpError("reads '")
+                             << sourceName(value.getLoc()) << "' at "
+                             << slotOf(value)
+                             << ", which was overwritten while it was live";
+  error.attachNote(culprit.getLoc())
+      << "by '" << sourceName(culprit.getLoc()) << "', "
+      << storageBytes(culprit) << " bytes at " << slotOf(culprit);
+  return error;
+}
+
+void Replay::write(Value value, bool keepsBytes) {
+  if (storageBytes(value) == 0)
+    return;
+  auto old = contents.lower_bound(addressOf(value));
+  if (old != contents.begin() && overlap(std::prev(old)->second, value))
+    --old;
+  for (; old != contents.end() && overlap(old->second, value);
+       old = contents.erase(old))
+    (keepsBytes ? partOf : overwrittenBy)[old->second] = value;
+  contents[addressOf(value)] = value;
+}
+
+LogicalResult Replay::run(Operation *op) {
+  bool launches = !kernelsOf(op).empty();
+  if (!launches && !isa<func::ReturnOp>(op))
+    return success();
+  if (launches && failed(checkPlaces(op)))
+    return failure();
+  for (OpOperand *operand : outsideOperands(op))
+    if (failed(read(op, operand->get())))
+      return failure();
+  // The route without a binary runs the members, and must be sound too.
+  auto group = dyn_cast<FusedOp>(op);
+  if (group) {
+    for (KernelOpInterface member : kernelsOf(group))
+      if (failed(run(member)))
+        return failure();
+    for (auto [inner, outer] : llvm::zip_equal(
+             group.getBody()->back().getOperands(), group.getResults()))
+      if (slotOf(inner) != slotOf(outer) || overwrittenBy.contains(inner))
+        return group.emitOpError(
+                   "has a result that its members do not leave at ")
+               << slotOf(outer);
+  }
+  for (Value result : op->getResults())
+    write(result, group || isJoinedInPlace(cast<KernelOpInterface>(op)));
+  return success();
+}
+
+LogicalResult tbe::verifyMemoryPlan(func::FuncOp function) {
+  if (failed(verifyPlannedGraph(function)))
+    return failure();
+  Replay replay;
+  return success(llvm::all_of(function.front(), [&](Operation &op) {
+    return succeeded(replay.run(&op));
+  }));
+}
