@@ -125,7 +125,8 @@ void Judge::checkPattern() {
              "the members are not connected by their results");
     return;
   }
-  if ((chain = matchChain(members, target.chip().family)))
+  chain = matchChain(members, target.chip().family);
+  if (chain)
     verdict.pattern = chain->rule->name;
   else
     refuse(members.back(), "pattern", "{0} has no fusion of {1}",

@@ -116,7 +116,8 @@ void FusionPlanner::weigh(MutableArrayRef<Chain> chains) const {
       });
     };
     for (Operation *member : chain.members) {
-      int64_t lost = 0;
+      // Of its readers, only one was likely to fuse with it.
+      int64_t lostReader = 0;
       for (size_t index : edgesAt.at(member)) {
         const Edge &edge = edges[index];
         Operation *other =
@@ -124,10 +125,14 @@ void FusionPlanner::weigh(MutableArrayRef<Chain> chains) const {
         if (llvm::is_contained(chain.members, other))
           chain.gain +=
               edge.consumer == member && !edge.isAutomatic() ? edge.saving : 0;
-        else if (edge.isAutomatic() && !isTakenElsewhere(other))
-          lost = std::max(lost, edge.saving);
+        else if (!edge.isAutomatic() || isTakenElsewhere(other))
+          continue;
+        else if (edge.consumer == member)
+          chain.gain -= edge.saving;
+        else
+          lostReader = std::max(lostReader, edge.saving);
       }
-      chain.gain -= lost;
+      chain.gain -= lostReader;
     }
   }
 }

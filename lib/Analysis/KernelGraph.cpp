@@ -164,9 +164,11 @@ void KernelGraph::merge(ArrayRef<Operation *> members) {
 std::vector<KernelGraph::Node> KernelGraph::order() const {
   std::priority_queue<Node, std::vector<Node>, std::greater<>> ready;
   std::vector<size_t> waiting(nodes.size());
-  for (auto [node, entry] : llvm::enumerate(nodes))
-    if ((waiting[node] = entry.before.size()) == 0 && !entry.members.empty())
+  for (auto [node, entry] : llvm::enumerate(nodes)) {
+    waiting[node] = entry.before.size();
+    if (entry.before.empty() && !entry.members.empty())
       ready.push(node);
+  }
   std::vector<Node> result;
   while (!ready.empty()) {
     result.push_back(ready.top());

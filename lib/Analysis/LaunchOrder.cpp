@@ -77,7 +77,8 @@ static std::vector<Node> leastGrowth(const KernelGraph &graph,
                                  storageBytes(source)};
     for (Value result : launchOf(graph, node)->getResults())
       written[node] += storageBytes(result);
-    if ((waiting[node] = graph.predecessors(node).size()) == 0)
+    waiting[node] = graph.predecessors(node).size();
+    if (waiting[node] == 0)
       ready.push_back(node);
   }
   auto growth = [&](Node node) {

@@ -157,6 +157,7 @@ BlockBuilder::BlockBuilder(const LaunchOrder &order,
 
 std::vector<Lifetime> BlockBuilder::lifetimes() const {
   std::vector<Lifetime> result;
+  result.reserve(roots.size());
   for (size_t root : roots)
     result.push_back({blocks[root].first, blocks[root].last,
                       slotEnd(0, blocks[root].bytes)});
