@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Builds the tools, then checks pretrained models against onnxruntime: those named, or all of
+# all-MiniLM-L6-v2, resnet-50, vit-base-patch16-224 and distilgpt2. The first run installs PyTorch
+# and downloads the models from Hugging Face. PyTorch and the ONNX files stay in build/pretrained.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools/setup.sh --tests
+cmake --build --preset tools
+
+venv=build/pretrained/venv
+requirements=test/Benchmark/pretrained-requirements.txt
+if ! cmp -s "$requirements" "$venv/requirements.txt"; then
+  echo "Installing $requirements"
+  /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --requirement "$requirements"
+  cp "$requirements" "$venv/requirements.txt"
+fi
+echo
+exec "$venv/bin/python" test/Benchmark/pretrained.py "$@"
