@@ -4,7 +4,7 @@ set(TBE_TEST_PYTHON python3 CACHE STRING "A Python that has test/requirements.tx
 
 tbe_add_executable(tbe-unit-tests
   Unit/CastTest.cpp Unit/GoldenTest.cpp Unit/HostDeviceTest.cpp Unit/KernelsTest.cpp
-  Unit/LayoutTest.cpp Unit/NamesTest.cpp Unit/TargetTest.cpp
+  Unit/KernelValuesTest.cpp Unit/LayoutTest.cpp Unit/NamesTest.cpp Unit/TargetTest.cpp
   PRIVATE TbeHostDevice TbeKernels TbeRuntime TbeTarget GTest::gmock_main)
 target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
 

@@ -207,7 +207,9 @@ absl::StatusOr<OperandInfo> acl::describeOperand(std::optional<DataType> dtype,
   if (takesC0(*storage)) {
     int64_t c0 = storageShape.empty() ? 0 : storageShape.back();
     bool fillsBlock = c0 > 0 && c0 <= 256 && c0 * bitWidth(*dtype) == 256;
-    if (!fillsBlock && (c0 != 16 || bitWidth(*dtype) < 16))
+    // Bools keep the tiles of the floats that were compared.
+    bool takes16 = bitWidth(*dtype) >= 16 || dtype == DataType::Bool;
+    if (!fillsBlock && (c0 != 16 || !takes16))
       return invalid("the storage shape ", stringifyShape(storageShape),
                      " does not end in a C0 of ", *dtype);
     info.layout.c0 = c0;

@@ -1,5 +1,5 @@
 tbe_add_library(TbeKernels
-  Conversion.cpp Cube.cpp Elementwise.cpp Image.cpp Kernel.cpp Movement.cpp Operands.cpp
-  Reduction.cpp
+  Conversion.cpp Convolution.cpp Cube.cpp Elementwise.cpp Image.cpp Indexing.cpp Kernel.cpp
+  MatMul.cpp Movement.cpp Normalization.cpp Operands.cpp Ordering.cpp Quantization.cpp Reduction.cpp
   PUBLIC TbeLayout
   PRIVATE TbeDnnl)

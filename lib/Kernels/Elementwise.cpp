@@ -1,13 +1,26 @@
 // Elementwise kernels. Like TBE's, they see only storage shapes, so they
 // compute on padding too.
 
+#include "Arithmetic.h"
 #include "Operands.h"
 
-#include <algorithm>
-#include <cmath>
+#include <concepts>
+#include <numbers>
 
 using namespace tbe;
 using namespace tbe::kernels;
+
+namespace {
+/// Which ports hold bools, whatever type the others share.
+enum class Ports : uint8_t { Alike, BoolOutput, BoolCondition };
+
+/// An operator's arithmetic, which is all that is instantiated for each one.
+struct Loop {
+  DataType dtype;
+  /// Overwrites the first operand. Empty if the operator does not take `dtype`.
+  std::function<void(void *const *operands, int64_t count)> run;
+};
+} // namespace
 
 /// The storage shape of an input. A row-major vector beside FRACTAL_NZ is read
 /// as one row of tiles.
@@ -20,12 +33,17 @@ static Shape shapeOf(const Call &call, size_t index) {
   return {shape[0] / *output.c0, 1, 1, *output.c0};
 }
 
-static absl::Status checkBroadcast(const Call &call) {
+static absl::Status checkBroadcast(const Call &call, Ports ports,
+                                   DataType dtype) {
+  DataType result = ports == Ports::BoolOutput ? DataType::Bool : dtype;
+  TBE_REQUIRE(call.output().dtype == result, "the output is ",
+              call.output().dtype, ", but the inputs give ", result);
   Shape shape;
   for (size_t i = 0; i < call.numInputs(); ++i) {
-    TBE_REQUIRE(call.input(i).dtype == call.output().dtype, "input ", i, " is ",
-                call.input(i).dtype, ", but the output is ",
-                call.output().dtype);
+    DataType wanted =
+        ports == Ports::BoolCondition && i == 0 ? DataType::Bool : dtype;
+    TBE_REQUIRE(call.input(i).dtype == wanted, "input ", i, " is ",
+                call.input(i).dtype, ", not ", wanted);
     TBE_ASSIGN_OR_RETURN(shape, broadcastShapes(shape, shapeOf(call, i)));
   }
   const Shape &output = call.output().storageShape;
@@ -37,78 +55,252 @@ static absl::Status checkBroadcast(const Call &call) {
   return absl::OkStatus();
 }
 
-template <typename T, size_t... Index>
-static void apply(const Call &call, const KernelBuffers &data, auto function,
-                  std::index_sequence<Index...>) {
-  std::vector<T> inputs[] = {
-      broadcast(loadStored<T>(call.input(Index), data.inputs[Index]),
-                shapeOf(call, Index), call.output().storageShape)...};
-  for (size_t i = 0, end = inputs[0].size(); i < end; ++i)
-    inputs[0][i] = static_cast<T>(function(inputs[Index][i]...));
-  storeStored(call.output(), inputs[0], data.outputs[0]);
+static void apply(const Call &call, const KernelBuffers &data,
+                  const Loop &loop) {
+  const OperandInfo &y = call.output();
+  int64_t count = numElements(y.storageShape), width = byteWidth(loop.dtype);
+  std::vector<std::vector<std::byte>> values(call.numInputs());
+  std::vector<void *> operands;
+  for (size_t i = 0; i < values.size(); ++i) {
+    int64_t given = numElements(call.input(i).storageShape);
+    values[i].resize(given * width);
+    castElements(call.input(i).dtype, data.inputs[i], loop.dtype,
+                 values[i].data(), given);
+    if (given != count) {
+      std::vector<std::byte> spread(count * width);
+      broadcastBytes(shapeOf(call, i), y.storageShape, width, values[i].data(),
+                     spread.data());
+      values[i] = std::move(spread);
+    }
+    operands.push_back(values[i].data());
+  }
+  loop.run(operands.data(), count);
+  castElements(loop.dtype, operands[0], y.dtype, data.outputs[0], count);
 }
 
-/// `configure` turns the call's attributes into a function of elements.
-template <size_t Arity>
-static Prototype configured(std::string_view type,
-                            std::vector<AttributeSpec> attributes,
-                            auto configure) {
-  auto build = [configure](const Call &call) -> absl::StatusOr<Kernel> {
-    TBE_RETURN_IF_ERROR(checkBroadcast(call));
-    return [&call, function = configure(call)](const KernelBuffers &data) {
-      withComputeType(call.output().dtype, [&]<typename T>(T) {
-        apply<T>(call, data, function, std::make_index_sequence<Arity>());
-      });
+static Prototype
+prototypeOf(std::string_view type, size_t arity,
+            std::vector<AttributeSpec> attributes, Ports ports,
+            const std::function<Loop(const Call &, DataType)> &loopFor) {
+  auto build = [=](const Call &call) -> absl::StatusOr<Kernel> {
+    DataType dtype = call.input(ports == Ports::BoolCondition ? 1 : 0).dtype;
+    TBE_RETURN_IF_ERROR(checkBroadcast(call, ports, dtype));
+    Loop loop = loopFor(call, dtype);
+    TBE_REQUIRE(loop.run != nullptr, "it does not take ", dtype);
+    return [&call, loop](const KernelBuffers &data) {
+      apply(call, data, loop);
       return absl::OkStatus();
     };
   };
   return {type,
-          Arity,
-          Arity,
+          arity,
+          arity,
           std::move(attributes),
           anyFormat(),
           build,
           /*worksInPlace=*/true};
 }
 
+template <typename T, size_t... Index>
+static Loop makeLoop(auto function, std::index_sequence<Index...>) {
+  if constexpr (requires(T *x) { function(x[Index]...); })
+    return {kComputeType<T>, [function](void *const *operands, int64_t count) {
+              T *x[] = {static_cast<T *>(operands[Index])...};
+              for (int64_t i = 0; i < count; ++i)
+                x[0][i] = static_cast<T>(function(x[Index][i]...));
+            }};
+  else
+    return {kComputeType<T>, nullptr};
+}
+
+/// `configure` turns the call's attributes into a function of elements, whose
+/// constraints say which types the operator takes.
 template <size_t Arity>
-static Prototype plain(std::string_view type, auto function) {
-  return configured<Arity>(type, {}, [=](const Call &) { return function; });
+static Prototype configured(std::string_view type,
+                            std::vector<AttributeSpec> attributes,
+                            auto configure, Ports ports = Ports::Alike) {
+  return prototypeOf(type, Arity, std::move(attributes), ports,
+                     [configure](const Call &call, DataType dtype) {
+                       return withComputeType(dtype, [&]<typename T>(T) {
+                         return makeLoop<T>(configure(call),
+                                            std::make_index_sequence<Arity>());
+                       });
+                     });
 }
 
-/// The larger and the smaller, with NaN if either is.
-template <typename T>
-static T larger(T a, T b) {
-  return a < b || std::isnan(b) ? b : a;
-}
-template <typename T>
-static T smaller(T a, T b) {
-  return b < a || std::isnan(b) ? b : a;
-}
-template <typename T>
-static T clip(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) {
-  return smaller(larger(x, low), high);
+template <size_t Arity>
+static Prototype plain(std::string_view type, auto function,
+                       Ports ports = Ports::Alike) {
+  return configured<Arity>(
+      type, {}, [=](const Call &) { return function; }, ports);
 }
 
-/// Integers as unsigned, so that overflow wraps.
+/// Integers skip rounding, as a double would lose their low bits.
 template <typename T>
-static auto wrapping(T x) {
-  if constexpr (std::is_integral_v<T>)
-    return static_cast<uint64_t>(x);
-  else
-    return x;
+static bool isWhole(T) {
+  return std::is_integral_v<T>;
 }
 
-template <typename T>
-static auto divide(T a, T b) {
-  // These two divisors trap.
-  if constexpr (std::is_integral_v<T>)
-    return b == 0 || b == -1 ? wrapping(a) * wrapping(b) : wrapping(a / b);
-  else
-    return a / b;
+static double softplus(double x) {
+  return larger(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+}
+
+static double gelu(double x, bool byTanh) {
+  using namespace std::numbers;
+  return x / 2 *
+         (1 + (byTanh
+                   ? std::tanh(sqrt2 * inv_sqrtpi * (x + 0.044715 * x * x * x))
+                   : std::erf(x / sqrt2)));
+}
+
+static Prototype geluV2() {
+  Prototype prototype =
+      configured<1>("GeluV2", {{"approximate", "none"}}, [](const Call &call) {
+        return [byTanh = call.get<std::string>("approximate") == "tanh"](
+                   std::floating_point auto x) { return gelu(x, byTanh); };
+      });
+  prototype.build =
+      [build = prototype.build](const Call &call) -> absl::StatusOr<Kernel> {
+    const auto &form = call.get<std::string>("approximate");
+    TBE_REQUIRE(form == "none" || form == "tanh", "approximate is '", form,
+                "'; use none or tanh");
+    return build(call);
+  };
+  return prototype;
+}
+
+static Prototype shift(std::string_view type, bool left) {
+  return configured<2>(type, {}, [left](const Call &call) {
+    return
+        [left, width = wrapping(bitWidth(call.input().dtype))]<std::integral T>(
+            T x, T count) -> uint64_t {
+          if (wrapping(count) >= width)
+            return 0;
+          return left ? wrapping(x) << count : wrapping(x >> count);
+        };
+  });
+}
+
+static void addMathematics(Registry &registry) {
+  registry.insert(
+      registry.end(),
+      {plain<1>("Sin", [](std::floating_point auto x) { return std::sin(x); }),
+       plain<1>("Cos", [](std::floating_point auto x) { return std::cos(x); }),
+       plain<1>("Tan", [](std::floating_point auto x) { return std::tan(x); }),
+       plain<1>("Asin",
+                [](std::floating_point auto x) { return std::asin(x); }),
+       plain<1>("Acos",
+                [](std::floating_point auto x) { return std::acos(x); }),
+       plain<1>("Atan",
+                [](std::floating_point auto x) { return std::atan(x); }),
+       plain<1>("Sinh",
+                [](std::floating_point auto x) { return std::sinh(x); }),
+       plain<1>("Cosh",
+                [](std::floating_point auto x) { return std::cosh(x); }),
+       plain<1>("Asinh",
+                [](std::floating_point auto x) { return std::asinh(x); }),
+       plain<1>("Acosh",
+                [](std::floating_point auto x) { return std::acosh(x); }),
+       plain<1>("Atanh",
+                [](std::floating_point auto x) { return std::atanh(x); }),
+       plain<1>("Floor",
+                [](auto x) {
+                  return isWhole(x) ? x
+                                    : static_cast<decltype(x)>(std::floor(x));
+                }),
+       plain<1>("Ceil",
+                [](auto x) {
+                  return isWhole(x) ? x
+                                    : static_cast<decltype(x)>(std::ceil(x));
+                }),
+       plain<1>("Round",
+                [](auto x) {
+                  return isWhole(x)
+                             ? x
+                             : static_cast<decltype(x)>(std::nearbyint(x));
+                }),
+
+       plain<1>("Sign", [](auto x) { return x > 0   ? 1
+                                            : x < 0 ? -1
+                                                    : x; }),
+       plain<1>("Reciprocal", [](std::floating_point auto x) { return 1 / x; }),
+       plain<1>("Softplus",
+                [](std::floating_point auto x) { return softplus(x); }),
+       plain<1>("Mish",
+                [](std::floating_point auto x) {
+                  return x * std::tanh(softplus(x));
+                }),
+       plain<1>(
+           "Gelu",
+           [](std::floating_point auto x) { return gelu(x, /*byTanh=*/true); }),
+       geluV2(),
+       configured<1>("Swish", {{"scale", 1.0F}},
+                     [](const Call &call) {
+                       return [scale = call.get<float>("scale")](
+                                  std::floating_point auto x) {
+                         return x / (1 + std::exp(-scale * x));
+                       };
+                     }),
+       configured<1>("Elu", {{"alpha", 1.0F}},
+                     [](const Call &call) {
+                       return [alpha = call.get<float>("alpha")](
+                                  std::floating_point auto x) {
+                         return x < 0 ? alpha * std::expm1(x) : x;
+                       };
+                     }),
+       plain<2>("Mod", [](auto a, auto b) { return truncatedMod(a, b); }),
+       plain<2>("FloorMod", [](auto a, auto b) { return flooredMod(a, b); })});
+}
+
+static void addLogic(Registry &registry) {
+  registry.insert(
+      registry.end(),
+      {plain<2>(
+           "Equal", [](auto a, auto b) { return a == b; }, Ports::BoolOutput),
+       plain<2>(
+           "NotEqual", [](auto a, auto b) { return a != b; },
+           Ports::BoolOutput),
+       plain<2>(
+           "Less", [](auto a, auto b) { return a < b; }, Ports::BoolOutput),
+       plain<2>(
+           "LessEqual", [](auto a, auto b) { return a <= b; },
+           Ports::BoolOutput),
+       plain<2>(
+           "Greater", [](auto a, auto b) { return a > b; }, Ports::BoolOutput),
+       plain<2>(
+           "GreaterEqual", [](auto a, auto b) { return a >= b; },
+           Ports::BoolOutput),
+       plain<2>("BitwiseAnd", []<std::integral T>(T a, T b) { return a & b; }),
+       plain<2>("BitwiseOr", []<std::integral T>(T a, T b) { return a | b; }),
+       plain<2>("BitwiseXor", []<std::integral T>(T a, T b) { return a ^ b; }),
+       plain<1>(
+           "IsNan", [](auto x) { return std::isnan(x); }, Ports::BoolOutput),
+       plain<1>(
+           "IsInf", [](auto x) { return std::isinf(x); }, Ports::BoolOutput),
+       plain<1>("Invert", [](std::integral auto x) { return ~x; }),
+       plain<1>(
+           "LogicalNot", [](std::integral auto x) { return x == 0; },
+           Ports::BoolOutput),
+       plain<2>(
+           "LogicalAnd",
+           []<std::integral T>(T a, T b) { return a != 0 && b != 0; },
+           Ports::BoolOutput),
+       plain<2>(
+           "LogicalOr",
+           []<std::integral T>(T a, T b) { return a != 0 || b != 0; },
+           Ports::BoolOutput),
+       shift("LeftShift", /*left=*/true), shift("RightShift", /*left=*/false),
+       plain<3>(
+           "SelectV2",
+           [](auto condition, auto a, auto b) {
+             return condition != 0 ? a : b;
+           },
+           Ports::BoolCondition)});
 }
 
 void kernels::addElementwiseKernels(Registry &registry) {
+  addMathematics(registry);
+  addLogic(registry);
   registry.insert(
       registry.end(),
       {plain<1>("Abs",
@@ -145,7 +337,7 @@ void kernels::addElementwiseKernels(Registry &registry) {
        plain<2>("RealDiv", [](auto a, auto b) { return divide(a, b); }),
        plain<2>("Maximum", [](auto a, auto b) { return larger(a, b); }),
        plain<2>("Minimum", [](auto a, auto b) { return smaller(a, b); }),
-       plain<2>("Pow", [](auto a, auto b) { return std::pow(a, b); }),
+       plain<2>("Pow", [](auto a, auto b) { return power(a, b); }),
        plain<3>("ClipByValue", [](auto x, auto low, auto high) {
          return clip(x, low, high);
        })});

@@ -21,11 +21,23 @@ absl::StatusOr<Ints> Call::constantInts(size_t index) const {
   return values;
 }
 
+absl::StatusOr<int64_t> Call::constantInt(size_t index) const {
+  TBE_ASSIGN_OR_RETURN(Ints values, constantInts(index));
+  TBE_REQUIRE(values.size() == 1, "input ", index, " must be one number");
+  return values[0];
+}
+
 absl::Status Call::expectOutput(ShapeRef shape) const {
-  TBE_REQUIRE(output().shape == shape && output().dtype == input().dtype,
-              "the output is ", stringifyShape(output().shape), " ",
-              output().dtype, ", but the inputs give ", stringifyShape(shape),
-              " ", input().dtype);
+  return expectOutput(0, shape, input().dtype);
+}
+
+absl::Status Call::expectOutput(size_t index, ShapeRef shape,
+                                DataType dtype) const {
+  const OperandInfo &info = output(index);
+  TBE_REQUIRE(info.shape == shape && info.dtype == dtype,
+              index == 0 ? "the output" : "output " + std::to_string(index),
+              " is ", stringifyShape(info.shape), " ", info.dtype,
+              ", but the inputs give ", stringifyShape(shape), " ", dtype);
   return absl::OkStatus();
 }
 
@@ -38,12 +50,25 @@ absl::Status Call::expectSameLayout() const {
   return absl::OkStatus();
 }
 
+absl::Status Call::expectRetiled(int64_t inputC0, int64_t outputC0) const {
+  const Layout &from = input().layout, &to = output().layout;
+  if (isOriginFormat(from.storage) && isOriginFormat(to.storage))
+    return absl::OkStatus();
+  TBE_REQUIRE(from.storage == to.storage && from.c0 == inputC0 &&
+                  to.c0 == outputC0,
+              "the input needs C0 = ", inputC0,
+              ", and the output the same format with C0 = ", outputC0);
+  return absl::OkStatus();
+}
+
 static const Prototype *findPrototype(std::string_view type) {
   static const Registry registry = [] {
     Registry all;
     for (auto *add :
-         {addConversionKernels, addCubeKernels, addElementwiseKernels,
-          addImageKernels, addMovementKernels, addReductionKernels})
+         {addConversionKernels, addConvolutionKernels, addElementwiseKernels,
+          addImageKernels, addIndexingKernels, addMatMulKernels,
+          addMovementKernels, addNormalizationKernels, addOrderingKernels,
+          addQuantizationKernels, addReductionKernels})
       add(all);
     return all;
   }();
@@ -73,7 +98,7 @@ static absl::Status checkOperands(const Prototype &prototype,
                                   const KernelCall &call) {
   TBE_REQUIRE(call.inputs.size() >= prototype.requiredInputs &&
                   call.inputs.size() <= prototype.maxInputs &&
-                  call.outputs.size() == 1,
+                  call.outputs.size() == prototype.outputs,
               "it does not take ", call.inputs.size(), " inputs and ",
               call.outputs.size(), " outputs");
   for (size_t i = 0; i < call.inputs.size(); ++i) {
@@ -84,8 +109,10 @@ static absl::Status checkOperands(const Prototype &prototype,
         input ? checkOperand(prototype, *input) : absl::OkStatus();
     TBE_REQUIRE(status.ok(), "input ", i, ": ", status.message());
   }
-  absl::Status status = checkOperand(prototype, call.outputs.front());
-  TBE_REQUIRE(status.ok(), "output 0: ", status.message());
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    absl::Status status = checkOperand(prototype, call.outputs[i]);
+    TBE_REQUIRE(status.ok(), "output ", i, ": ", status.message());
+  }
   return absl::OkStatus();
 }
 
@@ -111,10 +138,12 @@ static absl::StatusOr<Kernel> build(const Prototype &prototype,
                                     KernelCall call) {
   TBE_RETURN_IF_ERROR(checkOperands(prototype, call));
   TBE_RETURN_IF_ERROR(completeAttributes(prototype, call));
+  bool writesNothing = std::ranges::all_of(
+      call.outputs, [](const OperandInfo &info) { return info.bytes() == 0; });
   auto checked = std::make_shared<const Call>(std::move(call));
   TBE_ASSIGN_OR_RETURN(Kernel kernel, prototype.build(*checked));
-  return [checked, kernel](KernelBuffers buffers) {
-    if (checked->output().bytes() == 0)
+  return [checked, kernel, writesNothing](KernelBuffers buffers) {
+    if (writesNothing)
       return absl::OkStatus();
     for (size_t i = 0; i < checked->numInputs(); ++i)
       if (const OperandInfo *info = checked->optionalInput(i);

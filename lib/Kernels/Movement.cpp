@@ -118,9 +118,8 @@ static absl::StatusOr<Kernel> buildConcat(const Call &call, size_t count,
 static absl::StatusOr<Kernel> buildConcatV2(const Call &call) {
   size_t last = call.numInputs() - 1;
   TBE_REQUIRE(call.optionalInput(last), "concat_dim is absent");
-  TBE_ASSIGN_OR_RETURN(Ints axis, call.constantInts(last));
-  TBE_REQUIRE(axis.size() == 1, "concat_dim must be one number");
-  return buildConcat(call, last, axis[0]);
+  TBE_ASSIGN_OR_RETURN(int64_t axis, call.constantInt(last));
+  return buildConcat(call, last, axis);
 }
 
 static absl::StatusOr<Kernel> buildGather(const Call &call) {

@@ -9,19 +9,29 @@
 
 namespace tbe::kernels {
 
-/// Kernels compute in one of three types, and round once when they store.
+/// Kernels compute in one of a few types, and round once when they store.
 template <typename T>
 inline constexpr DataType kComputeType =
-    std::is_same_v<T, float>    ? DataType::Float32
-    : std::is_same_v<T, double> ? DataType::Float64
-                                : DataType::Int64;
+    std::is_same_v<T, float>      ? DataType::Float32
+    : std::is_same_v<T, double>   ? DataType::Float64
+    : std::is_same_v<T, uint32_t> ? DataType::UInt32
+    : std::is_same_v<T, uint64_t> ? DataType::UInt64
+                                  : DataType::Int64;
+
+/// Calls `body` with a value of the widest type of `dtype`'s kind.
+template <typename Body>
+auto withWideType(DataType dtype, Body body) {
+  if (dtype == DataType::UInt64)
+    return body(uint64_t{});
+  return isFloat(dtype) ? body(double{}) : body(int64_t{});
+}
 
 /// Calls `body` with a value of the type to compute `dtype` in.
 template <typename Body>
 auto withComputeType(DataType dtype, Body body) {
-  if (dtype == DataType::Float64)
-    return body(double{});
-  return isFloat(dtype) ? body(float{}) : body(int64_t{});
+  return isFloat(dtype) && dtype != DataType::Float64
+             ? body(float{})
+             : withWideType(dtype, body);
 }
 
 template <typename T>
@@ -59,6 +69,12 @@ absl::StatusOr<std::vector<T>> toOriginOrder(const OperandInfo &info,
   return values;
 }
 
+template <typename T>
+absl::StatusOr<std::vector<T>> loadOrigin(const OperandInfo &info,
+                                          const std::byte *data) {
+  return toOriginOrder(info, loadStored<T>(info, data));
+}
+
 /// Stores elements given in origin order, with zeros as padding.
 template <typename T>
 absl::Status storeOrigin(const OperandInfo &info, const std::vector<T> &values,
@@ -80,6 +96,13 @@ absl::StatusOr<size_t> storageAxis(const OperandInfo &info, size_t axis);
 struct AxisSplit {
   int64_t outer, size, inner;
   AxisSplit(ShapeRef shape, size_t axis);
+
+  /// How many lines run along the axis.
+  int64_t lines() const { return outer * inner; }
+  /// The offset of element `i` of a line.
+  int64_t at(int64_t line, int64_t i) const {
+    return (line / inner * size + i) * inner + line % inner;
+  }
 };
 
 absl::StatusOr<Shape> broadcastShapes(ShapeRef a, ShapeRef b);
@@ -89,15 +112,6 @@ Shape broadcastStrides(ShapeRef shape, size_t rank);
 
 void broadcastBytes(ShapeRef from, ShapeRef to, int64_t width,
                     const std::byte *source, std::byte *target);
-
-template <typename T>
-std::vector<T> broadcast(std::vector<T> values, ShapeRef from, ShapeRef to) {
-  if (numElements(from) == numElements(to))
-    return values;
-  std::vector<T> result(numElements(to));
-  broadcastBytes(from, to, sizeof(T), bytesOf(values), bytesOf(result));
-  return result;
-}
 
 /// Steps `index` through `shape` in row-major order; false after the last.
 bool nextIndex(Shape &index, ShapeRef shape);

@@ -1,5 +1,6 @@
-// Reductions, which work on the storage shape, and softmax.
+// Reductions, which work on the storage shape, and running sums.
 
+#include "Arithmetic.h"
 #include "Operands.h"
 
 #include <algorithm>
@@ -10,17 +11,20 @@ using namespace tbe;
 using namespace tbe::kernels;
 
 namespace {
-enum class Reduction : uint8_t { Sum, Mean, Max, Min };
+enum class Reduction : uint8_t { Sum, Mean, Prod, Max, Min };
 } // namespace
 
 template <typename T>
-static T identityOf(Reduction kind) {
-  using Limits = std::numeric_limits<T>;
-  if (kind == Reduction::Max)
-    return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  if (kind == Reduction::Min)
-    return Limits::has_infinity ? Limits::infinity() : Limits::max();
-  return 0;
+static T identityOf(Reduction kind, DataType dtype) {
+  if (kind != Reduction::Max && kind != Reduction::Min)
+    return kind == Reduction::Prod ? 1 : 0;
+  if constexpr (std::is_floating_point_v<T>) {
+    return kind == Reduction::Max ? -INFINITY : INFINITY;
+  } else {
+    bool isSigned = kindOf(dtype) == DataTypeKind::Signed;
+    uint64_t highest = UINT64_MAX >> (64 - bitWidth(dtype) + isSigned);
+    return kind == Reduction::Min ? highest : isSigned ? ~highest : 0;
+  }
 }
 
 /// `kept` is the input's storage shape with the reduced dims set to 1.
@@ -29,16 +33,18 @@ static void reduce(const Call &call, const KernelBuffers &data, Reduction kind,
                    const Shape &kept) {
   const Shape &shape = call.input().storageShape;
   std::vector<T> x = loadStored<T>(call.input(), data.inputs[0]);
-  std::vector<T> y(numElements(kept), identityOf<T>(kind));
+  std::vector<T> y(numElements(kept), identityOf<T>(kind, call.input().dtype));
   Shape strides = broadcastStrides(kept, kept.size()), index(shape.size());
   for (T value : x) {
     T &total = y[std::inner_product(index.begin(), index.end(), strides.begin(),
                                     int64_t{0})];
     if (kind == Reduction::Sum || kind == Reduction::Mean)
-      total += value;
-    else if (std::isnan(value) ||
-             (kind == Reduction::Max ? value > total : value < total))
-      total = value;
+      total = wrapping(total) + wrapping(value);
+    else if (kind == Reduction::Prod)
+      total = wrapping(total) * wrapping(value);
+    else
+      total =
+          kind == Reduction::Max ? larger(total, value) : smaller(total, value);
     nextIndex(index, shape);
   }
   if (size_t count = x.size() / y.size();
@@ -75,58 +81,59 @@ static absl::StatusOr<Kernel> buildReduce(const Call &call, Reduction kind,
   TBE_REQUIRE(numElements(kept) == numElements(call.output().storageShape),
               "the output is not stored as ", stringifyShape(kept));
   return [&call, kind, kept](const KernelBuffers &data) {
-    (isFloat(call.input().dtype) ? reduce<double>
-                                 : reduce<int64_t>)(call, data, kind, kept);
+    withWideType(call.input().dtype,
+                 [&]<typename T>(T) { reduce<T>(call, data, kind, kept); });
     return absl::OkStatus();
   };
 }
 
-static void softmax(std::vector<double> &values, AxisSplit split) {
-  for (int64_t line = 0; line < split.outer * split.inner; ++line) {
-    auto at = [&](int64_t i) -> double & {
-      return values[(line / split.inner * split.size + i) * split.inner +
-                    line % split.inner];
-    };
-    double largest = at(0), sum = 0;
-    for (int64_t i = 1; i < split.size; ++i)
-      largest = std::max(largest, at(i));
-    for (int64_t i = 0; i < split.size; ++i)
-      sum += at(i) = std::exp(at(i) - largest);
-    for (int64_t i = 0; i < split.size; ++i)
-      at(i) /= sum;
+template <typename T>
+static void accumulate(const Call &call, const KernelBuffers &data,
+                       AxisSplit split) {
+  bool exclusive = call.get<bool>("exclusive"),
+       reverse = call.get<bool>("reverse");
+  std::vector<T> values = loadStored<T>(call.input(), data.inputs[0]);
+  for (int64_t line = 0; line < split.lines(); ++line) {
+    T total = 0;
+    for (int64_t i = 0; i < split.size; ++i) {
+      T &value = values[split.at(line, reverse ? split.size - 1 - i : i)];
+      T before = total;
+      total += value;
+      value = exclusive ? before : total;
+    }
   }
+  storeStored(call.output(), values, data.outputs[0]);
 }
 
-static absl::StatusOr<Kernel> buildSoftmax(const Call &call) {
+static absl::StatusOr<Kernel> buildCumsum(const Call &call) {
   const OperandInfo &x = call.input();
-  const Ints &axes = call.get<Ints>("axes");
-  TBE_REQUIRE(axes.size() == 1 && isFloat(x.dtype),
-              "only one axis of floats is implemented");
-  TBE_ASSIGN_OR_RETURN(size_t axis, normalizeAxis(axes[0], x.shape.size()));
+  TBE_ASSIGN_OR_RETURN(int64_t given, call.constantInt(1));
+  TBE_ASSIGN_OR_RETURN(size_t axis, normalizeAxis(given, x.shape.size()));
   TBE_RETURN_IF_ERROR(call.expectOutput(x.shape));
-  TBE_RETURN_IF_ERROR(call.expectSameLayout());
-  return [&, axis](const KernelBuffers &data) -> absl::Status {
-    TBE_ASSIGN_OR_RETURN(
-        std::vector<double> values,
-        toOriginOrder(x, loadStored<double>(x, data.inputs[0])));
-    softmax(values, {x.shape, axis});
-    return storeOrigin(call.output(), values, data.outputs[0]);
+  return [&, axis](const KernelBuffers &data) {
+    (isFloat(x.dtype) ? accumulate<double>
+                      : accumulate<uint64_t>)(call, data, {x.shape, axis});
+    return absl::OkStatus();
   };
+}
+
+static Prototype reduceByInput(std::string_view type, Reduction kind) {
+  return {type,
+          2,
+          2,
+          {{"keep_dims", false}},
+          {},
+          [=](const Call &call) -> absl::StatusOr<Kernel> {
+            TBE_ASSIGN_OR_RETURN(Ints axes, call.constantInts(1));
+            return buildReduce(call, kind, axes);
+          }};
 }
 
 /// Adds the form that takes its axes as an input, and its twin that takes them
 /// as an attribute.
 static void addReduce(Registry &registry, std::string_view type,
                       std::string_view twin, Reduction kind) {
-  registry.push_back({type,
-                      2,
-                      2,
-                      {{"keep_dims", false}},
-                      {},
-                      [=](const Call &call) -> absl::StatusOr<Kernel> {
-                        TBE_ASSIGN_OR_RETURN(Ints axes, call.constantInts(1));
-                        return buildReduce(call, kind, axes);
-                      }});
+  registry.push_back(reduceByInput(type, kind));
   registry.push_back({twin,
                       1,
                       1,
@@ -142,10 +149,11 @@ void kernels::addReductionKernels(Registry &registry) {
   addReduce(registry, "ReduceMean", "ReduceMeanD", Reduction::Mean);
   addReduce(registry, "ReduceMax", "ReduceMaxD", Reduction::Max);
   addReduce(registry, "ReduceMin", "ReduceMinD", Reduction::Min);
-  registry.push_back({"SoftmaxV2",
-                      1,
-                      1,
-                      {{"axes", Ints{-1}}},
-                      {Format::NC1HWC0, Format::FRACTAL_NZ},
-                      buildSoftmax});
+  registry.push_back(reduceByInput("ReduceProd", Reduction::Prod));
+  registry.push_back({"Cumsum",
+                      2,
+                      2,
+                      {{"exclusive", false}, {"reverse", false}},
+                      {},
+                      buildCumsum});
 }

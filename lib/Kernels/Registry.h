@@ -34,7 +34,9 @@ public:
   const OperandInfo &input(size_t index = 0) const {
     return *optionalInput(index);
   }
-  const OperandInfo &output() const { return call.outputs.front(); }
+  const OperandInfo &output(size_t index = 0) const {
+    return call.outputs[index];
+  }
 
   template <typename T>
   const T &get(std::string_view name) const {
@@ -44,11 +46,18 @@ public:
   /// The value of an integer input that must be given with the call.
   absl::StatusOr<Ints> constantInts(size_t index) const;
 
+  /// Likewise, of a scalar or a vector of one element.
+  absl::StatusOr<int64_t> constantInt(size_t index) const;
+
   /// Checks that the output has this shape, and the first input's type.
   absl::Status expectOutput(ShapeRef shape) const;
+  absl::Status expectOutput(size_t index, ShapeRef shape, DataType dtype) const;
 
   /// Checks that the first input and the output are stored alike.
   absl::Status expectSameLayout() const;
+
+  /// Likewise, for kernels between types whose tiles differ in width.
+  absl::Status expectRetiled(int64_t inputC0, int64_t outputC0) const;
 
 private:
   KernelCall call;
@@ -64,6 +73,7 @@ struct Prototype {
   /// `call` outlives the kernel.
   std::function<absl::StatusOr<Kernel>(const Call &call)> build;
   bool worksInPlace = false;
+  size_t outputs = 1;
 };
 
 using Registry = std::vector<Prototype>;
@@ -72,10 +82,15 @@ using Registry = std::vector<Prototype>;
 std::vector<Format> anyFormat();
 
 void addConversionKernels(Registry &registry);
-void addCubeKernels(Registry &registry);
+void addConvolutionKernels(Registry &registry);
 void addElementwiseKernels(Registry &registry);
 void addImageKernels(Registry &registry);
+void addIndexingKernels(Registry &registry);
+void addMatMulKernels(Registry &registry);
 void addMovementKernels(Registry &registry);
+void addNormalizationKernels(Registry &registry);
+void addOrderingKernels(Registry &registry);
+void addQuantizationKernels(Registry &registry);
 void addReductionKernels(Registry &registry);
 
 } // namespace tbe::kernels

@@ -22,12 +22,24 @@ constexpr Types kF16 = bit(DataType::Float16), kF32 = bit(DataType::Float32),
                 kBool = bit(DataType::Bool);
 constexpr Types kFloats = kF16 | kF32, kCpuFloats = kFloats | kF64,
                 kSigned = kI8 | kI16 | kI32 | kI64, kShortUnsigned = kU8 | kU16,
-                kBytes = kI8 | kU8,
+                kBytes = kI8 | kU8, kCompared = kFloats | kBytes | kI32,
                 kIntegers = kSigned | kShortUnsigned | kU32 | kU64,
                 kCpuNumbers = kCpuFloats | kIntegers,
                 kAll = kFloats | kIntegers | kBool;
 
-/// An operator whose first input and output have one type and format.
+/// The types of the first input and output, of an entry's type T.
+enum class Signature : uint8_t {
+  /// T to T.
+  Uniform,
+  /// T to bool.
+  Predicate,
+  /// T to int64.
+  Position,
+  /// A bool, and then T, to T.
+  Selection,
+};
+
+/// An operator whose first input and output have one format.
 struct Entry {
   std::string_view type;
   Selector selector;
@@ -36,9 +48,12 @@ struct Entry {
   Types addedBy910B;
   Types aiCpu;
   Format format = Format::ND;
+  Signature signature = Signature::Uniform;
 };
 
 using enum Selector;
+using enum Signature;
+using Format::ND, Format::NC1HWC0, Format::FRACTAL_NZ, Format::FRACTAL_Z;
 using enum ChipFamily;
 
 // clang-format off
@@ -78,10 +93,70 @@ constexpr Entry kEntries[] = {
   {"ReduceMinD",  Reduce, kF16 | kBytes | kI32,    kF32,        kBF16, 0},
   {"SoftmaxV2",   Rule,   kFloats,                 0,           kBF16, kCpuFloats},
 
+  {"Acos",       Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Acosh",      Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Asinh",      Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Atan",       Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Atanh",      Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Ceil",       Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Cosh",       Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Floor",      Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Sin",        Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Sinh",       Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Softplus",   Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Tan",        Agnostic, kFloats,        0,       kBF16, kCpuFloats},
+  {"Asin",       Agnostic, kFloats,        0,       kBF16, kF32 | kF64},
+  {"Gelu",       Agnostic, kFloats,        0,       kBF16, 0},
+  {"Swish",      Agnostic, kFloats,        0,       kBF16, 0},
+  {"GeluV2",     Agnostic, 0,              kFloats, kBF16, 0},
+  {"Mish",       Agnostic, kF16,           kF32,    kBF16, 0},
+  {"Elu",        Agnostic, kF16,           kF32,    kBF16, kCpuFloats | kBF16},
+  {"Round",      Agnostic, kFloats | kI32, 0,       kBF16, kCpuFloats | kI32 | kI64},
+  {"Sign",       Agnostic, kFloats | kI32, 0,       kBF16, kCpuFloats | kI32 | kI64},
+  {"Cos",        Rule,     kFloats,        0,       kBF16, kCpuFloats},
+  {"Reciprocal", Rule,     kFloats,        0,       kBF16, kCpuFloats},
+  {"LogicalNot", Agnostic, kBool,          0,       0,     kBool},
+  {"Invert",     Agnostic, kI16 | kU16,    0,       0,     kIntegers},
+
+  {"Mod",        Broadcast, kFloats | kBytes,   kI32,        kBF16, kCpuFloats | kBytes | kI32 | kI64},
+  {"FloorMod",   Broadcast, kFloats,            kI32 | kI64, kBF16, kCpuFloats | kI32 | kI64},
+  {"BitwiseAnd", Broadcast, kI16 | kU16 | kI32, 0,           kI64,  kIntegers},
+  {"BitwiseOr",  Broadcast, kI16 | kU16 | kI32, 0,           kI64,  kIntegers},
+  {"BitwiseXor", Broadcast, kI16 | kU16 | kI32, 0,           kI64,  kIntegers},
+  {"LeftShift",  Table,     0,                  0,           0,     kIntegers},
+  {"RightShift", Table,     0,                  0,           0,     kIntegers},
+  {"LogicalAnd", Broadcast, kBool,              0,           0,     kBool},
+  {"LogicalOr",  Broadcast, kBool,              0,           0,     kBool},
+
+  {"Equal",        Broadcast, kCompared | kBool, kI64,    kBF16, kCpuFloats | kSigned | kU8 | kBool, ND, Predicate},
+  {"NotEqual",     Broadcast, kCompared | kBool, kI64,    kBF16, kCpuNumbers | kBool,                ND, Predicate},
+  {"Less",         Broadcast, kCompared,         kI64,    kBF16, kCpuNumbers,                        ND, Predicate},
+  {"LessEqual",    Broadcast, kCompared,         kI64,    kBF16, kCpuNumbers,                        ND, Predicate},
+  {"Greater",      Broadcast, kCompared,         kI64,    kBF16, kCpuNumbers,                        ND, Predicate},
+  {"GreaterEqual", Broadcast, kCompared | kI64,  0,       kBF16, kCpuNumbers,                        ND, Predicate},
+  {"IsNan",        Agnostic,  0,                 kFloats, kBF16, kCpuFloats,                         ND, Predicate},
+  {"IsInf",        Table,     0,                 kFloats, kBF16, kCpuFloats,                         ND, Predicate},
+  {"SelectV2",     Table,     kCompared,         kI64,    kBF16, kBool,                              ND, Selection},
+
+  {"ArgMaxV2", Table, 0, kFloats | kI64, kBF16 | kI32, kCpuFloats | kSigned | kShortUnsigned, ND, Position},
+  {"ArgMin",   Table, 0, kFloats | kI64, kBF16 | kI32, kCpuFloats | kSigned | kShortUnsigned, ND, Position},
+
+  {"ReduceProd",   Table, kFloats | kBytes, kI64,        kBF16, kCpuNumbers},
+  {"Cumsum",       Table, kFloats | kI32,   0,           kBF16, kCpuNumbers},
+  {"TopKV2",       Table, 0,                kFloats,     kBF16, 0},
+  {"LogSoftmaxV2", Table, kFloats,          0,           kBF16, kCpuFloats},
+  {"LayerNorm",    Rule,  kFloats,          0,           kBF16, 0},
+  {"RmsNorm",      Table, 0,                kFloats,     kBF16, 0},
+  {"Range",        Table, 0,                kI32 | kI64, 0,     kI32 | kI64},
+
+  {"BroadcastTo",     Table, kFloats | kI32, kBytes | kU32 | kI64 | kBool, kBF16, kCpuNumbers | kBool},
+  {"GatherElements",  Table, 0,              kFloats | kIntegers,          kBF16, kCpuNumbers | kBool | kBF16},
+  {"ScatterElements", Table, 0,              kFloats | kBytes | kI32,      kBF16, kCpuNumbers | kBool | kBF16},
+
   {"Conv2D",          Rule,  kF16,    0, kF32 | kBF16, 0},
   {"FullyConnection", Rule,  kF16,    0, 0,            0},
-  {"MatMulV2",        Rule,  kFloats, 0, kBF16,        0},
-  {"BatchMatMulV2",   Rule,  kFloats, 0, kBF16,        kCpuFloats | kBF16},
+  {"MatMulV2",        Rule,  kFloats | kI32, 0, kBF16, 0},
+  {"BatchMatMulV2",   Rule,  kFloats | kI32, 0, kBF16, kCpuFloats | kBF16 | kSigned | kU8},
   {"LRN",             Table, kFloats, 0, 0,            0,          Format::NCHW},
   {"MaxPoolV3",       Table, kF16,    0, kF32,         0,          Format::NC1HWC0},
   {"AvgPoolV2",       Table, kF16,    0, 0,            kCpuFloats, Format::NC1HWC0},
@@ -104,6 +179,19 @@ constexpr std::tuple<ChipFamily, std::string_view, Types> kGaps[] = {
   {Ascend910A, "ReduceSum",    kI64},
   {Ascend910A, "ReduceMax",    kI8 | kI64},
   {Ascend910A, "ReduceMin",    kI8 | kI64},
+  {Ascend310B, "FloorMod",        kI64},
+  {Ascend310B, "Range",           kI64},
+  {Ascend310B, "ArgMaxV2",        kAll},
+  {Ascend310B, "ArgMin",          kAll},
+  {Ascend310B, "IsInf",           kAll},
+  {Ascend310B, "RmsNorm",         kAll},
+  {Ascend310P, "ArgMaxV2",        kAll},
+  {Ascend310P, "ArgMin",          kAll},
+  {Ascend310P, "IsNan",           kAll},
+  {Ascend310P, "ScatterElements", kAll},
+  {Ascend910A, "IsInf",           kAll},
+  {Ascend910A, "IsNan",           kAll},
+  {Ascend910A, "TopKV2",          kF32},
 };
 
 /// The types that each type can be cast to.
@@ -173,6 +261,9 @@ static OpInfo describeTransData(ChipFamily family) {
           {{{dtype, storage}}, {{dtype, origin}}});
     }
   }
+  // The weights of an int8 matrix product.
+  for (DataType dtype : members(kBytes))
+    transData.aiCoreKernels.push_back({{{dtype, ND}}, {{dtype, FRACTAL_Z}}});
   return transData;
 }
 
@@ -184,28 +275,79 @@ static OpInfo describe(const Entry &entry, ChipFamily family) {
     if (where == family && type == entry.type)
       types &= ~missing;
   OpInfo info{.pattern = entry.selector, .aiCpuTypes = members(entry.aiCpu)};
-  for (DataType dtype : members(types))
-    info.aiCoreKernels.push_back(
-        {{{dtype, entry.format}}, {{dtype, entry.format}}});
+  for (DataType dtype : members(types)) {
+    PortInfo port{dtype, entry.format};
+    KernelInfo kernel{{port}, {port}};
+    if (entry.signature == Selection)
+      kernel.inputs = {{DataType::Bool}, port};
+    else if (entry.signature != Uniform)
+      kernel.outputs[0].dtype =
+          entry.signature == Predicate ? DataType::Bool : DataType::Int64;
+    info.aiCoreKernels.push_back(std::move(kernel));
+  }
   return info;
+}
+
+static OpInfo describeConvTranspose(ChipFamily family) {
+  OpInfo info;
+  for (DataType dtype :
+       members(family == Ascend910B ? kFloats | kBF16 : kF16)) {
+    PortInfo image{dtype, NC1HWC0};
+    info.aiCoreKernels.push_back(
+        {{{DataType::Int32}, image, {dtype, FRACTAL_Z}}, {image}});
+  }
+  return info;
+}
+
+/// The int8 products, and the operators before and after them.
+static void addQuantized(OpStore &store, ChipFamily family) {
+  using enum DataType;
+  auto add = [&](const char *type, std::vector<PortInfo> inputs,
+                 PortInfo output) {
+    store[type].aiCoreKernels.push_back({std::move(inputs), {output}});
+  };
+  add("Conv2D", {{Int8, NC1HWC0}, {Int8, FRACTAL_Z}, {Int32}},
+      {Int32, NC1HWC0});
+  for (const char *type : {"MatMulV2", "BatchMatMulV2"})
+    add(type, {{Int8, FRACTAL_NZ}, {Int8, FRACTAL_Z}, {Int32}},
+        {Int32, FRACTAL_NZ});
+  DataType scale =
+      family == Ascend310 || family == Ascend910A ? Float16 : UInt64;
+  for (Format format : {NC1HWC0, FRACTAL_NZ})
+    add("AscendDequant", {{Int32, format}, {scale, NC1HWC0}},
+        {Float16, format});
+  for (Format format : {NC1HWC0, FRACTAL_NZ, ND})
+    if (format != ND || family == Ascend310P || family == Ascend910B)
+      for (DataType dtype : members(kFloats))
+        add("AscendQuant", {{dtype, format}}, {Int8, format});
 }
 
 static OpStore describe(ChipFamily family) {
   OpStore store = {{"Cast", describeCast(family)},
-                   {"TransData", describeTransData(family)}};
+                   {"TransData", describeTransData(family)},
+                   {"Conv2DTranspose", describeConvTranspose(family)}};
   for (const Entry &entry : kEntries)
     store.emplace(entry.type, describe(entry, family));
-  for (const char *type :
-       {"Conv2D", "FullyConnection", "MatMulV2", "BatchMatMulV2"}) {
+  addQuantized(store, family);
+  // Later stores list row-major formats for these, which outranks the pattern.
+  if (family != Ascend310)
+    for (const char *type : {"Equal", "FloorMod"})
+      store[type].pattern = Table;
+  for (const char *type : {"Conv2D", "Conv2DTranspose", "FullyConnection",
+                           "MatMulV2", "BatchMatMulV2"}) {
     store[type].precision = PrecisionList::White;
     store[type].heavy =
         family != Ascend910B || !std::string_view(type).ends_with("MatMulV2");
   }
   store["LRN"].heavy = true;
+  store["IsInf"].precision = PrecisionList::White;
+  if (family == Ascend910B)
+    store["RmsNorm"].precision = PrecisionList::White;
   if (family != Ascend310P)
     store["ReduceMeanD"].precision = PrecisionList::Black;
   if (family != Ascend310P && family != Ascend310)
-    for (const char *type : {"Log", "Pow", "ReduceSum"})
+    for (const char *type :
+         {"Log", "LogSoftmaxV2", "Pow", "ReduceProd", "ReduceSum"})
       store[type].precision = PrecisionList::Black;
   return store;
 }

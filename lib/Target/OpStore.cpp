@@ -2,6 +2,7 @@
 
 #include "tbe/Target/OpStore.h"
 
+#include "ChipStore.h"
 #include "ConfigFile.h"
 
 #include "absl/strings/ascii.h"
@@ -217,6 +218,11 @@ absl::StatusOr<OpInfo> EntryReader::read() {
   }
   TBE_RETURN_IF_ERROR(readPorts("input", info.inputs));
   TBE_RETURN_IF_ERROR(readPorts("output", info.outputs));
+  if (ports.empty())
+    for (const auto &[key, value] : keys)
+      if (!absl::StrContains(key, '.'))
+        return invalid(key, " is no key of an operator store, whose keys look "
+                            "like input0.name");
   TBE_RETURN_IF_ERROR(readFlags());
   TBE_RETURN_IF_ERROR(checkLengths());
   info.attributes = items("attr.list");
@@ -248,6 +254,11 @@ static absl::Status readFile(const fs::path &path, OpStore &store) {
   TBE_ASSIGN_OR_RETURN(Sections entries, isIni ? readIni(path) : readJsonSections(path));
   for (const auto &[type, keys] : entries) {
     absl::StatusOr<OpInfo> info = EntryReader(keys).read();
+    // CANN's in-place operators have no outputs, so only known ones can be told
+    // to lack theirs.
+    if (info.ok() && !info->inputs.empty() && info->outputs.empty() &&
+        builtinOpStore(ChipFamily::Ascend910B)->contains(type))
+      info = invalid("output0.name is missing");
     if (!info.ok())
       return invalid(path.string(), ": operator '", type,
                      "': ", info.status().message());
@@ -268,14 +279,23 @@ void OpInfo::update(OpInfo newer) {
   *this = std::move(newer);
 }
 
-absl::StatusOr<OpStore> tbe::readOpStore(const std::string &path) {
+/// CANN names a store aic-<store name>-ops-info.
+static bool isForAnother(const Chip &chip, const fs::path &file) {
+  std::string name = absl::AsciiStrToLower(file.filename().string());
+  return name.starts_with("aic-ascend") &&
+         !name.starts_with("aic-" + chip.storeName + "-");
+}
+
+static absl::StatusOr<OpStore> readFiles(const std::string &path,
+                                         const Chip *chip) {
   std::vector<fs::path> files;
   std::error_code notFolder;
   for (const fs::directory_entry &entry :
        fs::directory_iterator(path, notFolder))
     if (std::string kind =
             absl::AsciiStrToLower(entry.path().extension().string());
-        kind == ".json" || kind == ".ini")
+        (kind == ".json" || kind == ".ini") &&
+        !(chip && isForAnother(*chip, entry)))
       files.push_back(entry);
   if (notFolder)
     files.emplace_back(path);
@@ -285,6 +305,16 @@ absl::StatusOr<OpStore> tbe::readOpStore(const std::string &path) {
   for (const fs::path &file : files)
     TBE_RETURN_IF_ERROR(readFile(file, store));
   if (store.empty())
-    return invalid(path, ": it describes no operator");
+    return invalid(path, ": it describes no operator",
+                   chip ? " for " + chip->name : "");
   return store;
+}
+
+absl::StatusOr<OpStore> tbe::readOpStore(const std::string &path) {
+  return readFiles(path, nullptr);
+}
+
+absl::StatusOr<OpStore> tbe::readOpStoreFor(const Chip &chip,
+                                            const std::string &path) {
+  return readFiles(path, &chip);
 }

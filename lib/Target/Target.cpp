@@ -1,4 +1,5 @@
 #include "tbe/Target/Target.h"
+#include "ChipStore.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include <algorithm>
@@ -26,7 +27,7 @@ absl::StatusOr<Target> Target::load(const TargetSpec &spec) {
                    "or Ascend910B2");
   OpStore store = *builtin;
   for (const std::string &path : spec.opInfo) {
-    TBE_ASSIGN_OR_RETURN(OpStore file, readOpStore(path));
+    TBE_ASSIGN_OR_RETURN(OpStore file, readOpStoreFor(chip, path));
     for (auto &[type, info] : file)
       store[type].update(std::move(info));
   }

@@ -148,6 +148,26 @@ TEST_F(StoreFiles, ErrorsNameTheFileTheOperatorAndTheKey) {
               HasSubstr("cannot read"));
 }
 
+TEST_F(StoreFiles, OnlyAnUnknownOperatorMayLackOutputs) {
+  std::string input =
+      "input0.name=x\ninput0.paramType=required\ninput0.dtype=float16";
+  EXPECT_THAT(errorOf("a.ini", "[Relu]\n" + input),
+              HasSubstr("a.ini: operator 'Relu': output0.name is missing"));
+  EXPECT_EQ(errorOf("a.ini", "[ZeroInPlace]\n" + input), "");
+}
+
+TEST_F(StoreFiles, AFolderGivesOnlyTheChipsOwnStore) {
+  write("aic-ascend310-ops-info.ini", kMish);
+  write("aic-ascend310p-ops-info.ini", mishWith("NC1HWC0", "FRACTAL_NZ"));
+  EXPECT_TRUE(
+      runs(*Target::load({"Ascend310", {root}}), "Mish", Float16, NC1HWC0));
+  EXPECT_FALSE(
+      runs(*Target::load({"Ascend310P3", {root}}), "Mish", Float16, NC1HWC0));
+  EXPECT_THAT(
+      std::string(Target::load({"Ascend910B2", {root}}).status().message()),
+      HasSubstr("describes no operator for Ascend910B2"));
+}
+
 static std::string platformFile(const std::string &l1) {
   return "[version]\nSoC_version=Ascend310P3\nShort_SoC_version=Ascend310P\n["
          "SoCInfo]\nai_core_cnt=4\n"
@@ -169,6 +189,11 @@ TEST_F(StoreFiles, APlatformFileGivesTheFigures) {
       std::string(
           Chip::read(write("bad.ini", platformFile("1M"))).status().message()),
       HasSubstr("bad.ini: [AICoreSpec] l1_size is '1M'"));
+}
+
+TEST_F(StoreFiles, APlatformFileIsNoStore) {
+  EXPECT_THAT(errorOf("chip.ini", platformFile("2048")),
+              HasSubstr("chip.ini: operator 'AICoreSpec': l1_size is no key"));
 }
 
 TEST_F(StoreFiles, AnInstallIsFoundThroughTheEnvironment) {
@@ -239,12 +264,15 @@ TEST_F(RealStores, AgreeWithEveryBuiltinRow) {
     OpStore real = read(chip.storeName);
     for (const auto &[type, own] : *builtinOpStore(chip.family)) {
       SCOPED_TRACE(chip.name + " " + type);
-      ASSERT_TRUE(real.contains(type));
       const OpInfo &theirs = real[type];
+      EXPECT_THAT(own.aiCpuTypes, testing::IsSubsetOf(aiCpu[type].aiCpuTypes));
+      if (!theirs.hasPrototype()) {
+        EXPECT_TRUE(own.aiCoreKernels.empty());
+        continue;
+      }
       EXPECT_EQ(own.heavy, theirs.heavy);
       EXPECT_EQ(own.precision == PrecisionList::Black,
                 theirs.precision == PrecisionList::Black);
-      EXPECT_THAT(own.aiCpuTypes, testing::IsSubsetOf(aiCpu[type].aiCpuTypes));
       if (theirs.selector() == Selector::Rule && theirs.aiCoreKernels.empty())
         continue;
       EXPECT_TRUE(theirs.selector() == Selector::Rule ||
