@@ -151,8 +151,8 @@ Error Device::enqueue(Stream *stream, Task task) {
   for (Extent output : task.outputs)
     for (Extent input : task.inputs)
       if (overlap(output, input) &&
-          !(task.worksInPlace && output.data == input.data &&
-            output.bytes == input.bytes))
+          (!task.worksInPlace || output.data != input.data ||
+           output.bytes != input.bytes))
         return fail(kInvalidParameter, task.name,
                     ": an output overlaps an input");
   queued.task = std::move(task);

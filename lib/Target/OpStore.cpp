@@ -202,7 +202,7 @@ void EntryReader::addKernels(bool unknownShape) {
           .push_back({columns.dtypes[row], format});
     }
     if (!deleted &&
-        !(unknownShape && std::ranges::count(info.aiCoreKernels, kernel) != 0))
+        (!unknownShape || std::ranges::count(info.aiCoreKernels, kernel) == 0))
       info.aiCoreKernels.push_back(std::move(kernel));
   }
 }
