@@ -1,6 +1,5 @@
 #include "Driver.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -121,7 +120,7 @@ Driver::Driver(int argc, char **argv, StringRef overview)
 
   DialectRegistry registry;
   registerDialects(registry);
-  registry.insert<arith::ArithDialect>();
+
   context.appendDialectRegistry(registry);
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(print);

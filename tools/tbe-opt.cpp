@@ -1,6 +1,5 @@
 #include "tbe/Compiler/Pipeline.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -10,7 +9,7 @@ int main(int argc, char **argv) {
   tbe::registerPasses();
   mlir::DialectRegistry registry;
   tbe::registerDialects(registry);
-  registry.insert<mlir::arith::ArithDialect>();
+
   return mlir::asMainReturnCode(mlir::MlirOptMain(
       argc, argv, "Runs passes on the tbe dialect\n", registry));
 }

@@ -47,7 +47,8 @@ struct Flags : CompileFlags {
 };
 } // namespace
 
-/// Floats in [0, 1), and integers that are 0 or 1.
+/// Floats in [0, 1), and integers that are 0 or 1. A dim is as large as it may
+/// be or, without a bound, as small.
 static absl::StatusOr<std::vector<Array>>
 randomInputs(const ModelSignature &signature) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
@@ -57,8 +58,11 @@ randomInputs(const ModelSignature &signature) {
     if (!isCastable(port.dtype))
       return invalid("cannot make random ", port.dtype, " for '", port.name,
                      "'; pass --input");
-    TBE_ASSIGN_OR_RETURN(Array input, Array::zeros(port.dtype, port.shape));
-    std::vector<float> values(numElements(port.shape));
+    Shape shape;
+    for (Interval dim : port.range)
+      shape.push_back(dim.max.value_or(std::max<int64_t>(dim.min, 1)));
+    TBE_ASSIGN_OR_RETURN(Array input, Array::zeros(port.dtype, shape));
+    std::vector<float> values(numElements(shape));
     for (float &value : values)
       value = isFloat(port.dtype) ? static_cast<float>(random() >> 8) * 0x1p-24F
                                   : static_cast<float>(random() & 1);
@@ -72,9 +76,9 @@ randomInputs(const ModelSignature &signature) {
 static void printOutput(const ModelPort &port, const Array &output) {
   llvm::outs() << llvm::formatv("  {0,-12} {1} {2}", printable(port.name),
                                 stringifyDataType(port.dtype),
-                                stringifyShape(port.shape));
+                                stringifyShape(output.shape));
   if (isCastable(port.dtype) && !output.bytes.empty()) {
-    std::vector<double> values(numElements(port.shape));
+    std::vector<double> values(numElements(output.shape));
     castElements(port.dtype, output.bytes.data(), DataType::Float64,
                  values.data(), std::ssize(values));
     auto [least, most] = std::ranges::minmax(values);
@@ -145,7 +149,11 @@ run(Driver &driver, const Flags &flags, StringRef folder,
   llvm::Expected<std::vector<Array>> outputs = model->runOnHostDevice(
       inputs, {flags.route == Route::Binary, flags.trace});
   if (!outputs)
-    return driver.fail(llvm::toString(outputs.takeError()));
+    return driver.fail(
+        llvm::toString(outputs.takeError()) +
+        (flags.inputs.empty()
+             ? " (the inputs were random; give yours with --input)"
+             : ""));
   if (!flags.outputFolder.empty())
     if (absl::Status status = writeOutputs(flags.outputFolder, *outputs);
         !status.ok())
@@ -172,7 +180,7 @@ int main(int argc, char **argv) {
     absl::StatusOr<Array> input = readNpy(path);
     if (!input.ok())
       return driver.fail(messageOf(input.status()));
-    shapes->ofData.push_back(input->shape);
+
     inputs.push_back(*std::move(input));
   }
   if (fs::is_directory(flags.model))
@@ -186,6 +194,7 @@ int main(int argc, char **argv) {
     return driver.fail("cannot create a temporary folder: " + error.message());
   llvm::scope_exit cleanUp(
       [&] { std::ignore = fs::remove_directories(folder); });
+  shapes->data = inputs;
   OwningOpRef<ModuleOp> module =
       loadModel(flags.model, driver.context, *shapes);
   if (!module)

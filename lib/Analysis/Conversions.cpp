@@ -1,7 +1,5 @@
 #include "Conversions.h"
 
-#include "tbe/Layout/Pack.h"
-
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -11,7 +9,7 @@ ConversionRoutes::ConversionRoutes(const Target &target,
                                    const FormatGraph::Tensor &tensor,
                                    ArrayRef<Form> sources,
                                    ArrayRef<Form> wanted)
-    : target(target), dims(dimsOf(tensor.value)),
+    : target(target), dims(sizesOf(tensor.value)),
       atCompileTime(isConstant(tensor.value)), pin(tensor.detour),
       wanted(wanted) {
   llvm::SmallSetVector<LayoutAttr, 4> layouts;
@@ -68,7 +66,7 @@ void ConversionRoutes::addStep(size_t from, Form form, Engine engine) {
 void ConversionRoutes::tryTransData(size_t from, LayoutAttr layout) {
   Form source = allStates[from].form, result{source.dtype, layout};
   const Layout &blocked = (layout ? layout : source.layout).getValue();
-  if (packingIsIdentity(blocked, toShape(dims)))
+  if (packingKeepsBytes(dims, blocked))
     return addStep(from, result, Engine::View);
 
   const Chip &chip = target.chip();

@@ -77,7 +77,7 @@ private:
               llvm::MutableArrayRef<std::optional<size_t>> stepOfGoal);
 
   const Target &target;
-  llvm::ArrayRef<int64_t> dims;
+  Sizes dims;
   /// Then any conversion is possible.
   bool atCompileTime;
   std::optional<LayoutAttr> pin;

@@ -12,7 +12,7 @@ int64_t tbe::rowCost(const FormatGraph::Node &node, const Row &row) {
     return 0;
   int64_t bytes = 0;
   auto touch = [&](Value value, const Form &form) {
-    bytes += storageBytes(dimsOf(value), form.dtype, form.layout).value_or(0);
+    bytes += storageBytes(sizesOf(value), form.dtype, form.layout).value_or(0);
   };
   for (auto [operand, form] : llvm::zip_equal(node.operands, row.operands))
     touch(operand->get(), form);
@@ -36,7 +36,7 @@ static void prune(Operation *op, Rows &rows) {
   auto forgetPadding = [](MutableArrayRef<Form> forms, ValueRange values) {
     for (auto [form, value] : llvm::zip_equal(forms, values))
       if (form.padding != Padding::Zero &&
-          !hasPadding(dimsOf(value), form.layout))
+          !hasPadding(sizesOf(value), form.layout))
         form.padding = Padding::Zero;
   };
   Rows kept;
@@ -58,7 +58,7 @@ static SmallVector<std::optional<LayoutAttr>, 1> applyPins(Operation *op,
                                                            Rows &rows) {
   SmallVector<std::optional<LayoutAttr>, 1> detours(op->getNumResults());
   for (auto [index, result] : llvm::enumerate(op->getResults())) {
-    if (!cast<RankedTensorType>(result.getType()).getEncoding())
+    if (!layoutOf(result.getType()))
       continue;
     auto differs = [&](const Row &row) {
       return row.results[index].layout != blockingOf(result);

@@ -22,9 +22,7 @@ static std::string name(Operation *op) {
                         : llvm::formatv("'{0}' ({1})", source, operatorOf(op));
 }
 
-static int64_t countElements(Value value) {
-  return ShapedType::getNumElements(dimsOf(value));
-}
+static Size countElements(Value value) { return product(sizesOf(value)); }
 
 namespace {
 /// The rules, for one set of members in the function's order.
@@ -47,6 +45,10 @@ private:
   bool isReadOutside(Operation *op) const;
   bool isCube() const {
     return chain && isa<WeightedOpInterface>(members.front());
+  }
+  bool knowsSizes() const {
+    return llvm::all_of(members,
+                        [](Operation *op) { return hasKnownSizes(op); });
   }
   bool isConnected() const;
 
@@ -104,13 +106,15 @@ void Judge::checkEngines() {
     KernelAttr kernel = cast<KernelOpInterface>(op).getKernelAttr();
     const std::vector<KernelInfo> &known =
         target.op(operatorOf(op)).aiCoreKernels;
-    DataType dtype = dataTypeOf(op->getOperand(0));
+    DataType dtype = dataTypeOf(op->getNumOperands() == 0 ? op->getResult(0)
+                                                          : op->getOperand(0));
     if (kernel && kernel.getEngine() == Engine::AiCpu)
       refuse(op, "engine", "{0} runs on the AI CPU", name(op));
     // The store says nothing of an operator that is not built in, unless it is
     // loaded.
     else if (!known.empty() && llvm::none_of(known, [&](const KernelInfo &row) {
-               return !row.inputs.empty() && row.inputs[0].dtype == dtype;
+               return std::ranges::count(row.inputs, dtype, &PortInfo::dtype) !=
+                      0;
              }))
       refuse(op, "engine", "{0} has no AI Core kernel for {1} in {2}",
              target.chip().name, name(op), stringifyDataType(dtype));
@@ -266,12 +270,12 @@ void Judge::checkChainTypes() {
 
 void Judge::checkShapes() {
   auto spell = [](Operation *op) {
-    return stringifyShape(toShape(dimsOf(op->getResult(0))));
+    return tbe::spell(sizesOf(op->getResult(0)));
   };
   Operation *head = members.front();
   if (isCube()) {
     for (auto [previous, op] : llvm::zip(members, members.drop_front()))
-      if (dimsOf(op->getResult(0)) != dimsOf(previous->getResult(0)) &&
+      if (sizesOf(op->getResult(0)) != sizesOf(previous->getResult(0)) &&
           llvm::is_contained(op->getOperands(), previous->getResult(0)))
         refuse(op, "shape",
                "{0} makes {1} of {2}, so it cannot work on the cube's tiles",
@@ -281,8 +285,7 @@ void Judge::checkShapes() {
       refuse(head, "shape", "{0} needs a multiple of 16 channels, not {1}",
              chain->rule->name, channels);
   }
-  if (chain || verdict.pattern.empty() ||
-      !llvm::all_of(members, hasStaticShapes))
+  if (chain || verdict.pattern.empty() || !knowsSizes())
     return;
   // One loop writes all outputs.
   for (Operation *op : members.drop_back())
@@ -302,14 +305,13 @@ void Judge::checkViews() {
     });
   };
   const auto *reader = llvm::find_if(members, readsView);
-  if (reader == members.end() || verdict.pattern.empty() ||
-      !llvm::all_of(members, hasStaticShapes))
+  if (reader == members.end() || verdict.pattern.empty() || !knowsSizes())
     return;
   if (chain)
     return refuse(*reader, "view",
                   "{0} cannot hold the change of shape before {1}",
                   chain->rule->name, name(*reader));
-  std::optional<ArrayRef<int64_t>> broadcastShape;
+  std::optional<Sizes> broadcastShape;
   for (Operation *op : members) {
     Value result = op->getResult(0);
     bool broadcasts = llvm::any_of(op->getOperands(), [&](Value operand) {
@@ -317,8 +319,8 @@ void Judge::checkViews() {
              countElements(operand) != countElements(result);
     });
     if (countElements(result) != countElements(members.back()->getResult(0)) ||
-        (broadcasts && std::exchange(broadcastShape, dimsOf(result))
-                               .value_or(dimsOf(result)) != dimsOf(result)))
+        (broadcasts && std::exchange(broadcastShape, sizesOf(result))
+                               .value_or(sizesOf(result)) != sizesOf(result)))
       return refuse(
           *reader, "view",
           "operands broadcast on both sides of the change of shape before {0}",
@@ -327,8 +329,7 @@ void Judge::checkViews() {
 }
 
 void Judge::checkUnifiedBuffer() {
-  if (verdict.pattern.empty() || verdict.pattern == "FixPipe" ||
-      !llvm::all_of(members, hasStaticShapes))
+  if (verdict.pattern.empty() || verdict.pattern == "FixPipe" || !knowsSizes())
     return;
   // Up to a reduction, a tile is all that one lane of its result combines.
   int64_t tile = isCube() ? kCubeTile : kVectorTile, needed = 0;
@@ -341,6 +342,11 @@ void Judge::checkUnifiedBuffer() {
   if (reduction != members.end()) {
     Value input = (*reduction)->getOperand(0),
           result = (*reduction)->getResult(0);
+    for (auto [before, after] : llvm::zip(sizesOf(input), sizesOf(result)))
+      if (before != after && !before.bounds().max)
+        return refuse(*reduction, "unified-buffer",
+                      "{0} reduces {1}, which has no upper bound",
+                      name(*reduction), before.str());
     int64_t lanes =
         blockingOf(result) ? blockingOf(result).getValue().c0.value_or(1) : 1;
     int64_t parts = cast<KernelOpInterface>(*reduction)

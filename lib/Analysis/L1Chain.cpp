@@ -10,7 +10,8 @@ static bool isImage(Value value) {
   LayoutAttr layout = blockingOf(value);
   return layout && layout.getValue().origin == Format::NCHW &&
          layout.getValue().storage == Format::NC1HWC0 &&
-         dimsOf(value).size() == 4 && storageBytes(value) != 0;
+         dimsOf(value).size() == 4 && isStatic(sizesOf(value)) &&
+         storageBytes(value) != 0;
 }
 
 int64_t tbe::rowBytes(Value image, int64_t rows) {
@@ -20,7 +21,9 @@ int64_t tbe::rowBytes(Value image, int64_t rows) {
 static bool startsStage(KernelOpInterface op) {
   auto sliding = dyn_cast<SlidingWindowOpInterface>(*op);
   if (!sliding || op.getFusionPattern() == FusionPattern::Opaque ||
-      !isImage(op->getOperand(0)) || !isImage(op->getResult(0)))
+      !isImage(op->getOperand(0)) ||
+      dataTypeOf(op->getOperand(0)) == DataType::Int8 ||
+      !isImage(op->getResult(0)))
     return false;
   // Every slice must hold a row that is not padding.
   RowWindow window = sliding.getRowWindow();

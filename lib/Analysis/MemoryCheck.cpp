@@ -29,6 +29,11 @@ bool tbe::isJoinedInPlace(KernelOpInterface op) {
              });
 }
 
+/// Whether the slot's position is the number of a buffer, not an offset.
+static bool isWholeBuffer(SlotAttr slot) {
+  return slot.getKind() == SlotKind::Output || slot.getKind() == SlotKind::Bin;
+}
+
 namespace {
 class Replay {
 public:
@@ -40,9 +45,9 @@ private:
 
   static Address addressOf(Value value, int64_t offset = 0) {
     SlotAttr slot = slotOf(value);
-    bool isOutput = slot.getKind() == SlotKind::Output;
-    return {slot.getKind(), isOutput ? slot.getPosition() : 0,
-            (isOutput ? 0 : slot.getPosition()) + offset};
+    bool isOwn = isWholeBuffer(slot);
+    return {slot.getKind(), isOwn ? slot.getPosition() : 0,
+            (isOwn ? 0 : slot.getPosition()) + offset};
   }
   static bool overlap(Value a, Value b) {
     return slotOf(a) && slotOf(b) &&
@@ -74,9 +79,20 @@ LogicalResult Replay::checkPlaces(Operation *op) const {
   for (OpResult result : op->getResults()) {
     SlotAttr slot = slotOf(result);
     constexpr int64_t kLargestOffset = int64_t{1} << 60;
-    if (slot.getKind() != SlotKind::Output &&
-        (slot.getPosition() % kOperandAlignment != 0 ||
-         slot.getPosition() > kLargestOffset))
+    if (!isWholeBuffer(slot) && !isBounded(result))
+      return op->emitOpError(
+                 "has a result of unbounded size, which needs a bin, not ")
+             << slot;
+    if (Operation &exit = op->getParentOfType<func::FuncOp>().front().back();
+        slot.getKind() == SlotKind::Output &&
+        !isa<FusedOp>(op->getParentOp()) &&
+        (slot.getPosition() >= exit.getNumOperands() ||
+         viewSource(exit.getOperand(slot.getPosition())) != result))
+      return op->emitOpError("is placed in output ")
+             << slot.getPosition()
+             << ", but is not that result of the function";
+    if (!isWholeBuffer(slot) && (slot.getPosition() % kOperandAlignment != 0 ||
+                                 slot.getPosition() > kLargestOffset))
       return op->emitOpError("is placed at ")
              << slot.getPosition() << ", which is no multiple of "
              << kOperandAlignment << " within any memory";
@@ -139,6 +155,14 @@ LogicalResult Replay::run(Operation *op) {
   for (OpOperand *operand : outsideOperands(op))
     if (failed(read(op, operand->get())))
       return failure();
+  for (OpOperand &result :
+       launches ? MutableArrayRef<OpOperand>() : op->getOpOperands())
+    if (slotOf(result.get()) != SlotAttr::get(op->getContext(),
+                                              SlotKind::Output,
+                                              result.getOperandNumber()))
+      return op->emitOpError("result ")
+             << result.getOperandNumber()
+             << " is not placed in its output; run --tbe-plan-memory first";
   // The route without a binary runs the members, and must be sound too.
   auto group = dyn_cast<FusedOp>(op);
   if (group) {

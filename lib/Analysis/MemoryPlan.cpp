@@ -21,9 +21,9 @@ SmallVector<OpOperand *> tbe::findResultsToCopy(func::FuncOp function) {
   return results;
 }
 
-/// All groups reuse the scratch buffer. A member's result that the group yields
-/// goes where the group's result does.
-static void placeMembers(FusedOp group, MemoryPlan &plan) {
+/// All groups reuse the scratch buffer, and the bins from `bin` on. A member's
+/// result that the group yields goes where the group's result does.
+static void placeMembers(FusedOp group, int64_t bin, MemoryPlan &plan) {
   for (auto [inner, outer] : llvm::zip_equal(
            group.getBody()->back().getOperands(), group.getResults())) {
     SlotAttr slot = plan.slots.at(outer);
@@ -31,12 +31,17 @@ static void placeMembers(FusedOp group, MemoryPlan &plan) {
   }
   int64_t offset = 0;
   for (KernelOpInterface member : kernelsOf(group))
-    for (Value result : member->getResults())
-      if (plan.slots
-              .try_emplace(result, SlotAttr::get(group.getContext(),
-                                                 SlotKind::Scratch, offset))
-              .second)
-        offset = slotEnd(offset, storageBytes(result));
+    for (Value result : member->getResults()) {
+      if (plan.slots.contains(result))
+        continue;
+      plan.slots[result] =
+          isBounded(result)
+              ? SlotAttr::get(
+                    group.getContext(), SlotKind::Scratch,
+                    std::exchange(offset,
+                                  slotEnd(offset, storageBytes(result))))
+              : SlotAttr::get(group.getContext(), SlotKind::Bin, bin++);
+    }
 }
 
 namespace {
@@ -50,8 +55,9 @@ public:
   /// The blocks that are no part of another, in the order of their first write.
   std::vector<Lifetime> lifetimes() const;
 
-  /// Gives each tensor its slot, from an offset for each of `lifetimes`.
-  void place(ArrayRef<int64_t> offsets, MemoryPlan &plan) const;
+  /// Gives each tensor its slot, from an offset for each of `lifetimes`, and
+  /// says how many bins the unbounded ones take.
+  int64_t place(ArrayRef<int64_t> offsets, MemoryPlan &plan) const;
 
 private:
   /// `bytes` is exact here.
@@ -59,6 +65,7 @@ private:
     /// The later block that it has become a part of, and its offset there.
     std::optional<size_t> parent;
     int64_t offset = 0;
+    bool isBounded = true;
   };
 
   Block *wholeBlockOf(Value operand);
@@ -143,12 +150,13 @@ BlockBuilder::BlockBuilder(const LaunchOrder &order,
       blockOf[result] = blocks.size();
       blocks.push_back({{time, std::max(time, lastRead.lookup(result)),
                          storageBytes(result)}});
+      blocks.back().isBounded = isBounded(result);
       if (auto kernel = dyn_cast<KernelOpInterface>(op))
         joinOperands(kernel);
     }
   }
   for (auto [index, block] : llvm::enumerate(blocks))
-    if (!block.parent)
+    if (!block.parent && block.isBounded)
       roots.push_back(index);
   llvm::sort(roots, [&](size_t a, size_t b) {
     return std::pair(blocks[a].first, a) < std::pair(blocks[b].first, b);
@@ -164,16 +172,35 @@ std::vector<Lifetime> BlockBuilder::lifetimes() const {
   return result;
 }
 
-void BlockBuilder::place(ArrayRef<int64_t> offsets, MemoryPlan &plan) const {
+int64_t BlockBuilder::place(ArrayRef<int64_t> offsets, MemoryPlan &plan) const {
   std::vector<int64_t> addresses(blocks.size());
   for (auto [root, offset] : llvm::zip_equal(roots, offsets))
     addresses[root] = offset;
   for (size_t index = blocks.size(); index-- > 0;)
     if (std::optional<size_t> parent = blocks[index].parent)
       addresses[index] = addresses[*parent] + blocks[index].offset;
+  // A bin is as large as its largest tensor, so the nearest in size share one.
+  std::vector<Lifetime> bins;
+  for (auto [block, address] : llvm::zip_equal(blocks, addresses)) {
+    if (block.isBounded)
+      continue;
+    auto misfit = [&](const Lifetime &bin) {
+      return std::pair(bin.last >= block.first,
+                       std::abs(bin.bytes - block.bytes));
+    };
+    address = std::ranges::min_element(bins, {}, misfit) - bins.begin();
+    if (bins.empty() || misfit(bins[address]).first) {
+      address = std::ssize(bins);
+      bins.emplace_back();
+    }
+    bins[address] = {0, block.last, std::max(bins[address].bytes, block.bytes)};
+  }
   for (auto [value, block] : blockOf)
     plan.slots[value] =
-        SlotAttr::get(value.getContext(), SlotKind::Arena, addresses[block]);
+        SlotAttr::get(value.getContext(),
+                      blocks[block].isBounded ? SlotKind::Arena : SlotKind::Bin,
+                      addresses[block]);
+  return std::ssize(bins);
 }
 
 FailureOr<MemoryPlan> tbe::planMemory(func::FuncOp function) {
@@ -201,8 +228,8 @@ FailureOr<MemoryPlan> tbe::planMemory(func::FuncOp function) {
   }
   plan.arenaBytes = best.bytes;
   plan.lowerBound = best.lowerBound;
-  blocks->place(best.offsets, plan);
+  int64_t bins = blocks->place(best.offsets, plan);
   for (FusedOp group : function.getOps<FusedOp>())
-    placeMembers(group, plan);
+    placeMembers(group, bins, plan);
   return plan;
 }

@@ -19,21 +19,59 @@ static LogicalResult verifyValue(Value value,
     return mlir::emitError(value.getLoc()) << name() << " ";
   };
   auto type = dyn_cast<TensorType>(value.getType());
-  if (!type || !type.hasStaticShape())
-    return emitError()
-           << "is " << value.getType()
-           << ", not a tensor of static shape; give the shapes of the "
-              "inputs with --input-shape, and run --tbe-infer-shapes";
+  if (!hasKnownSizes(value.getType()))
+    return emitError() << "is " << value.getType()
+                       << ", not a tensor of static shape or with formulas for "
+                          "its dims; give the shapes of the inputs with "
+                          "--input-shape, and run --tbe-infer-shapes";
   if (failed(verifyTensorType(type, emitError)))
     return failure();
   if (byteWidth(dataTypeOf(value)) == 0)
     return emitError() << "has elements of " << type.getElementType()
                        << ", which no operator takes";
-  if (storageBytes(value) > kMaxTensorBytes)
+  if (!storageBytes(sizesOf(value), dataTypeOf(value), blockingOf(value)))
+    return emitError() << "has the shape " << spell(sizesOf(value))
+                       << ", whose size overflows; narrow the ranges";
+  if (storageBytes(value) > kMaxTensorBytes && isBounded(value))
     return emitError() << "takes " << storageBytes(value)
                        << " bytes, but the limit for a tensor is "
                        << kMaxTensorBytes;
   return success();
+}
+
+/// Checks that the host can read every symbol off an input.
+static LogicalResult verifySymbols(func::FuncOp function) {
+  llvm::StringMap<Interval> given;
+  for (Value input : function.getArguments())
+    for (const Size &size : sizesOf(input))
+      if (const Size::Atom *symbol = size.asSymbol())
+        given.try_emplace(symbol->spelling, symbol->range);
+  std::string stray;
+  AttrTypeWalker walker;
+  walker.addWalk([&](SizesAttr sizes) {
+    for (const Size &size : sizes.getValues())
+      size.forEachSymbol([&](const Size::Atom &symbol) {
+        if (auto known = given.find(symbol.spelling);
+            known == given.end() || known->second != symbol.range)
+          stray = symbol.spelling;
+      });
+  });
+  return failure(
+      function
+          .walk([&](Operation *op) {
+            if (isa<ConstantOp>(op))
+              return WalkResult::advance();
+            walker.walk(op->getAttrDictionary());
+            for (Type type : op->getResultTypes())
+              walker.walk(type);
+            if (stray.empty())
+              return WalkResult::advance();
+            op->emitOpError("uses the symbol '")
+                << stray
+                << "', but no argument has it, with that range, as a dim";
+            return WalkResult::interrupt();
+          })
+          .wasInterrupted());
 }
 
 LogicalResult tbe::verifyStaticGraph(func::FuncOp function) {
@@ -49,7 +87,9 @@ LogicalResult tbe::verifyStaticGraph(func::FuncOp function) {
              func::ReturnOp>(op))
       return op.emitOpError("has no kernel")
              << (isa<BatchNormOp>(op) ? "; run --tbe-fold-batch-norm first"
-                                      : "");
+                 : isa<QuantizeOp, DequantizeOp>(op)
+                     ? "; run --tbe-lower-quantization first"
+                     : "");
     for (Value result : op.getResults())
       if (failed(
               verifyValue(result, [] { return std::string("this result"); })))
@@ -57,11 +97,11 @@ LogicalResult tbe::verifyStaticGraph(func::FuncOp function) {
     for (KernelOpInterface member : kernelsOf(&op))
       if (KernelAttr kernel = member.getKernelAttr();
           member != &op && (!kernel || kernel.getEngine() != Engine::AiCore ||
-                            !hasStaticShapes(member)))
-        return member->emitOpError("needs static shapes and an AI Core kernel "
-                                   "to be compiled in a tbe.fused");
+                            !hasKnownSizes(member)))
+        return member->emitOpError("needs known sizes and an AI Core kernel to "
+                                   "be compiled in a tbe.fused");
   }
-  return success();
+  return verifySymbols(function);
 }
 
 LogicalResult tbe::verifyPlannedGraph(func::FuncOp function) {

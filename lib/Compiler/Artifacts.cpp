@@ -86,7 +86,8 @@ LogicalResult tbe::writeKernelRequests(func::FuncOp function,
     return failure();
   llvm::StringSet<> names;
   for (LaunchOp launch : function.getOps<LaunchOp>()) {
-    if (!launch.isGroup())
+    // A binary with dynamic shapes needs tiling data, which only CANN can make.
+    if (!launch.isGroup() || !launch.getDims().empty())
       continue;
     StringRef name = launch.getOpType();
     if (name.empty() ||

@@ -8,6 +8,7 @@
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Pass/PassManager.h"
+#include "tbe/Dialect/Transforms/InputShapes.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -83,19 +84,27 @@ void Interpreter::define(Value value, ConstantBytes bytes) {
 LogicalResult Interpreter::run(Operation *op) {
   if (isa<func::ReturnOp>(op))
     return success();
-  Value result = op->getResult(0);
   auto kernel = dyn_cast<KernelOpInterface>(op);
   if (kernel && widen) {
     kernel.setKernelAttr({});
-    result.setType(widened(result));
+    for (Value result : op->getResults())
+      result.setType(widened(result));
   }
-  FailureOr<ConstantBytes> bytes = !kernel ? evaluateConstant(result)
-                                   : widen && isa<TransDataOp>(op)
-                                       ? values.at(op->getOperand(0))
-                                       : evaluateOperator(kernel, values);
-  if (failed(bytes))
-    return failure();
-  define(result, *std::move(bytes));
+  if (!kernel || (widen && isa<TransDataOp>(op))) {
+    FailureOr<ConstantBytes> bytes = kernel
+                                         ? values.at(op->getOperand(0))
+                                         : evaluateConstant(op->getResult(0));
+    if (failed(bytes))
+      return failure();
+    define(op->getResult(0), *std::move(bytes));
+  } else {
+    FailureOr<SmallVector<ConstantBytes, 1>> results =
+        evaluateOperator(kernel, values);
+    if (failed(results))
+      return failure();
+    for (auto [result, bytes] : llvm::zip_equal(op->getResults(), *results))
+      define(result, std::move(bytes));
+  }
   for (Value operand : op->getOperands())
     if (--unread[operand] == 0)
       values.erase(operand);
@@ -145,14 +154,22 @@ FailureOr<Comparison> tbe::compareWithFloat32(ModuleOp module,
     return emitError(
         module.getLoc(),
         "a comparison needs the model as a graph without fused groups");
+  InputShapes exact;
+  for (auto [argument, input] :
+       llvm::zip_equal(function.getArguments(), inputs))
+    if (!cast<TensorType>(argument.getType()).hasStaticShape())
+      exact.byName[inputName(function, argument.getArgNumber())] =
+          widestRange(input.shape);
+  if (failed(exact.apply(function)))
+    return failure();
   // Compiling has already made every remark.
   ScopedDiagnosticHandler quiet(
       module.getContext(), [](Diagnostic &diagnostic) {
         return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
       });
   PassManager simplify(module.getContext()), plan(module.getContext());
-  addSimplifyingPasses(simplify, options);
-  addFormatPass(plan, withDefaultChip(options, module), nullptr);
+  addSimplifyingPasses(simplify, withDefaultChip(options, module));
+  addFormatPass(plan, options, nullptr);
   if (failed(simplify.run(module)))
     return failure();
   IRMapping copies;

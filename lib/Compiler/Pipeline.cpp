@@ -4,6 +4,7 @@
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -23,23 +24,29 @@ llvm::cl::ValuesClass tbe::bufferOptimizeValues() {
 
 void tbe::addSimplifyingPasses(OpPassManager &passes,
                                const PipelineOptions &options) {
+  passes.addPass(createSetTargetPass({options.target.socVersion,
+                                      llvm::to_vector(options.target.opInfo),
+                                      options.target.platformConfig}));
   OpPassManager &simplify = passes.nest<func::FuncOp>();
   simplify.addPass(createInferShapesPass());
+  PrecisionMode mode = options.formats.precisionMode;
+  simplify.addPass(
+      createLowerQuantizationPass({mode == PrecisionMode::MustKeepOriginDtype ||
+                                   mode == PrecisionMode::ForceFp32}));
   simplify.addPass(createFoldBatchNormPass());
   simplify.addPass(createCanonicalizerPass());
-  simplify.addPass(createCSEPass());
+  simplify.addPass(createRecognizePass());
   simplify.addPass(createFoldConstantsPass());
   if (!options.pins.empty())
     simplify.addPass(createPinLayoutsPass({options.pins}));
+  // After the pins, which tell twins apart.
+  simplify.addPass(createCSEPass());
 }
 
 void tbe::addFormatPass(OpPassManager &passes, const PipelineOptions &options,
                         Decisions *decisions) {
   passes.addPass(createInferFormatsPass(
-      {.socVersion = options.target.socVersion,
-       .opInfo = llvm::to_vector(options.target.opInfo),
-       .platformConfig = options.target.platformConfig,
-       .keepDtype = llvm::to_vector(options.formats.keepDtype),
+      {.keepDtype = llvm::to_vector(options.formats.keepDtype),
        .precisionMode = options.formats.precisionMode,
        .strategy = options.formats.strategy},
       decisions));
@@ -67,7 +74,8 @@ void tbe::buildLaunchPipeline(OpPassManager &passes,
 }
 
 void tbe::registerDialects(DialectRegistry &registry) {
-  registry.insert<TbeDialect, func::FuncDialect, LLVM::LLVMDialect>();
+  registry.insert<TbeDialect, arith::ArithDialect, func::FuncDialect,
+                  LLVM::LLVMDialect>();
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }

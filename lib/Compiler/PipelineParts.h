@@ -7,6 +7,7 @@
 
 namespace tbe {
 
+/// These also set the module's target.
 void addSimplifyingPasses(mlir::OpPassManager &passes,
                           const PipelineOptions &options);
 void addFormatPass(mlir::OpPassManager &passes, const PipelineOptions &options,

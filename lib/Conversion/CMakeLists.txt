@@ -1,2 +1,3 @@
-tbe_add_library(TbeConversion USES_MLIR LowerToLaunch.cpp ModelTables.cpp Slices.cpp TbeToLLVM.cpp
+tbe_add_library(TbeConversion USES_MLIR
+  CodeEmitter.cpp HostCode.cpp LowerToLaunch.cpp ModelTables.cpp Slices.cpp TbeToLLVM.cpp
   PUBLIC TbeAnalysis)

@@ -1,9 +1,11 @@
+#include "HostCode.h"
 #include "Slices.h"
 #include "tbe/Analysis/FusionChecker.h"
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SHA256.h"
 
@@ -36,16 +38,20 @@ public:
 private:
   struct Address {
     Value buffer;
-    int64_t offset;
+    OpFoldResult offset;
   };
 
-  LaunchTensor at(Address address, TensorDescAttr desc) {
-    return {desc, address.buffer, builder.getIndexAttr(address.offset)};
+  static LaunchTensor at(Address address, TensorDescAttr desc) {
+    return {desc, address.buffer, address.offset};
   }
+  LaunchOp createLaunch(Location loc, StringRef type,
+                        SmallVector<LaunchParam> inputs,
+                        SmallVector<LaunchParam> outputs,
+                        ArrayRef<CallAttribute> attributes);
 
   SmallVector<DictionaryAttr> addArguments();
   Address addWeight(Value constant, bool unpacked);
-  LogicalResult placeResults(Operation *op);
+  void placeResults();
   LaunchTensor locate(const CallTensor &tensor);
   FailureOr<SmallVector<LaunchParam>> locateForCall(ArrayRef<CallParam> params);
   void createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
@@ -66,6 +72,7 @@ private:
   DenseMap<Value, Address> addresses, unpackedAddresses;
   llvm::StringMap<int> nameUses;
   std::optional<FusionChecker> checker;
+  std::optional<HostCode> host;
 };
 } // namespace
 
@@ -73,13 +80,13 @@ SmallVector<DictionaryAttr> Lowering::addArguments() {
   SmallVector<DictionaryAttr> attributes;
   auto add = [&](StringRef role, Value tensor, const std::string &name) {
     attributes.push_back(builder.getDictionaryAttr(
-        NamedAttribute(role, describeTensor(tensor, name))));
+        NamedAttribute(role, withRange(describeTensor(tensor, name)))));
     return body->addArgument(builder.getType<BufferType>(), tensor.getLoc());
   };
   for (BlockArgument input : function.getArguments())
     addresses[input] = {add(TbeDialect::kInputAttr, input,
                             inputName(function, input.getArgNumber())),
-                        0};
+                        builder.getIndexAttr(0)};
   for (OpOperand &result : function.front().back().getOpOperands())
     add(TbeDialect::kOutputAttr, result.get(),
         outputName(function, result.getOperandNumber()));
@@ -107,32 +114,61 @@ Lowering::Address Lowering::addWeight(Value constant, bool unpacked) {
   auto offset = static_cast<int64_t>(weights.getBytes());
   WeightOp::create(inside, value.getLoc(), value, offset);
   weights.setBytes(slotEnd(offset, storageBytes(value)));
-  return known->second = {weights, offset};
+  return known->second = {weights, builder.getIndexAttr(offset)};
 }
 
-LogicalResult Lowering::placeResults(Operation *op) {
-  for (Value result : op->getResults()) {
-    SlotAttr slot = slotOf(result);
-    int64_t position = slot.getPosition();
-    auto inShared = [&](auto buffer) {
-      buffer.setBytes(std::max<uint64_t>(
-          buffer.getBytes(), slotEnd(position, storageBytes(result))));
-      return Address{buffer, position};
-    };
-    if (slot.getKind() != SlotKind::Output)
-      addresses[result] = slot.getKind() == SlotKind::Arena ? inShared(arena)
-                                                            : inShared(scratch);
-    else if (position < function.getNumResults())
-      addresses[result] = {
-          body->getArgument(function.getNumArguments() + position), 0};
-    else
-      return op->emitOpError("is placed in output ")
-             << position << ", which the function lacks";
-  }
-  return success();
+void Lowering::placeResults() {
+  SmallVector<Value> binned;
+  function.walk([&](Operation *op) {
+    if (kernelsOf(op).empty() || isa<DeferredOp>(op->getParentOp()))
+      return;
+    for (Value result : op->getResults()) {
+      SlotAttr slot = slotOf(result);
+      int64_t position = slot.getPosition();
+      auto inShared = [&](auto buffer) {
+        buffer.setBytes(std::max<uint64_t>(
+            buffer.getBytes(), slotEnd(position, storageBytes(result))));
+        return Address{buffer, builder.getIndexAttr(position)};
+      };
+      if (slot.getKind() == SlotKind::Bin) {
+        host->addToBin(position, result);
+        binned.push_back(result);
+      } else if (slot.getKind() != SlotKind::Output) {
+        addresses[result] = slot.getKind() == SlotKind::Arena
+                                ? inShared(arena)
+                                : inShared(scratch);
+      } else {
+        addresses[result] = {
+            body->getArgument(function.getNumArguments() + position),
+            builder.getIndexAttr(0)};
+      }
+    }
+  });
+  host->placeBins(arena);
+  for (Value result : binned)
+    addresses[result] = {arena,
+                         host->offsetOfBin(slotOf(result).getPosition())};
+}
+
+LaunchOp Lowering::createLaunch(Location loc, StringRef type,
+                                SmallVector<LaunchParam> inputs,
+                                SmallVector<LaunchParam> outputs,
+                                ArrayRef<CallAttribute> attributes) {
+  SmallVector<Value> dims;
+  for (LaunchParam &param : llvm::concat<LaunchParam>(inputs, outputs))
+    for (LaunchTensor &tensor : param.tensors) {
+      dims.append(host->dynamicDims(sizesOf(tensor.desc)));
+      tensor.desc = withRange(tensor.desc);
+    }
+  return LaunchOp::create(builder, loc, type, inputs, outputs, attributes,
+                          dims);
 }
 
 LaunchTensor Lowering::locate(const CallTensor &tensor) {
+  if (tensor.computed)
+    return at(
+        {host->hostInts(tensor.computed.getValues()), builder.getIndexAttr(0)},
+        tensor.desc);
   if (!tensor.value)
     return {tensor.desc};
   Value source = viewSource(tensor.value);
@@ -168,8 +204,9 @@ void Lowering::createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
                             ArrayRef<LaunchParam> outputs,
                             ArrayRef<CallAttribute> attributes) {
   KernelAttr kernel = op.getKernelAttr();
-  auto launch = LaunchOp::create(builder, op.getLoc(), kernel.getOpType(),
-                                 inputs, outputs, attributes);
+  auto launch =
+      createLaunch(op.getLoc(), kernel.getOpType(), llvm::to_vector(inputs),
+                   llvm::to_vector(outputs), attributes);
   if (kernel.getEngine() != Engine::AiCore)
     launch.setEngine(kernel.getEngine());
   else if (op.getFusionPattern() != FusionPattern::Opaque)
@@ -256,8 +293,7 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
   SmallVector<LaunchParam> inputs, outputs;
   SmallVector<KernelOpInterface> members = kernelsOf(group);
   for (KernelOpInterface member : members) {
-    if (failed(placeResults(member)))
-      return failure();
+
     OperatorCall call = member.getCall(member.getKernelAttr().getOpType());
     for (const CallParam &param : call.inputs)
       for (const CallTensor &tensor : param.tensors)
@@ -265,7 +301,7 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
             viewSource(tensor.value).getParentBlock() == &function.front())
           inputs.push_back({ParamKind::Required, {locate(tensor)}});
     for (const CallParam &param : call.outputs)
-      for (auto [desc, value] : param.tensors)
+      for (auto [desc, value, computed] : param.tensors)
         if (member == group ||
             llvm::any_of(value.getUsers(), llvm::IsaPred<YieldOp>))
           outputs.push_back(
@@ -273,7 +309,7 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
                {locate(
                    {isAtomic(member) ? accumulating(desc) : desc, value})}});
   }
-  auto launch = LaunchOp::create(builder, group->getLoc(), "", inputs, outputs);
+  auto launch = createLaunch(group->getLoc(), "", inputs, outputs, {});
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&launch.getMembers());
   for (KernelOpInterface member : members)
@@ -297,15 +333,23 @@ LogicalResult Lowering::run() {
   Type buffer = builder.getType<BufferType>();
   weights = WeightsOp::create(builder, loc, buffer, 0);
   weights.getContents().emplaceBlock();
-  arena = ArenaOp::create(builder, loc, buffer, 0);
+  arena = ArenaOp::create(builder, loc, buffer, 0, Value());
   scratch = ScratchOp::create(builder, loc, buffer, 0);
+
+  host.emplace(weights);
+  host->bindInputs(function, body->getArguments());
+  function.walk([&](ShapeRuleOpInterface op) { host->guard(op); });
+  for (auto [result, output] : llvm::zip_equal(
+           function.front().back().getOperands(),
+           body->getArguments().drop_front(function.getNumArguments())))
+    host->setDims(output, result);
+  placeResults();
 
   for (Operation &op : function.front().without_terminator()) {
     auto kernel = dyn_cast<KernelOpInterface>(op);
     if (isa<ConstantOp, DeferredOp>(op) || (kernel && kernel.isView()))
       continue;
-    if (failed(placeResults(&op)))
-      return failure();
+
     if (llvm::all_of(op.getResults(),
                      [](Value result) { return storageBytes(result) == 0; }) ||
         (kernel && isJoinedInPlace(kernel)))
@@ -314,13 +358,6 @@ LogicalResult Lowering::run() {
                                            : lowerGroup(&op)))
       return failure();
   }
-  for (OpOperand &result : function.front().back().getOpOperands())
-    if (addresses.lookup(viewSource(result.get())).buffer !=
-        body->getArgument(function.getNumArguments() +
-                          result.getOperandNumber()))
-      return result.getOwner()->emitOpError("result ")
-             << result.getOperandNumber()
-             << " is not placed in its output; run --tbe-plan-memory first";
   func::ReturnOp::create(builder, function.front().back().getLoc());
   for (Operation *shared :
        std::initializer_list<Operation *>{weights, arena, scratch})

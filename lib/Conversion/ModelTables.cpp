@@ -19,8 +19,13 @@ TbeSpan ModelTables::addIntegers(ShapeRef values) {
 
 /// What `desc` says that AscendCL's descriptors cannot, if anything.
 static StringRef findUnlaunchable(TensorDescAttr desc) {
-  if (!desc.getByteSize() || !desc.getTensor().hasStaticShape())
-    return "a shape or size that is not static";
+  if (!desc.getTensor().hasRank() || bitWidth(desc.getDataType()) == 0)
+    return "a rank or size that is not static";
+  if (const Layout &layout = desc.getLayout().getValue();
+      !desc.getTensor().hasStaticShape() &&
+      (desc.getIrregularStorage() || layout.groups != 1 || layout.rnn ||
+       !layout.axes.empty()))
+    return "a storage shape that its formats alone do not give";
   if (desc.getPlacement() && desc.getPlacement().getSpace() != MemorySpace::DDR)
     return "a placement outside DDR";
   if (desc.getSlice() || desc.getL1())
@@ -47,6 +52,11 @@ FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
     if (StringRef what = findUnlaunchable(desc); !what.empty())
       return emitError(loc, "the runtime cannot launch an operand with ")
              << what << ": " << desc;
+    Shape bounds;
+    if (!desc.getTensor().hasStaticShape())
+      for (Interval dim : desc.getOriginBounds().value_or(
+               widestRange(toShape(desc.getTensor().getShape()))))
+        bounds.insert(bounds.end(), {dim.min, dim.max.value_or(kUnknownDim)});
     std::vector<std::byte> value;
     if (desc.hasValue())
       value = toBytes(desc.getConstant().getValue());
@@ -58,6 +68,7 @@ FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
          .storageFormat = static_cast<int64_t>(desc.getStorageFormat()),
          .originShape = addIntegers(desc.getOriginShape().value_or(Shape())),
          .storageShape = addIntegers(desc.getStorageShape().value_or(Shape())),
+         .range = addIntegers(bounds),
          .bytes = desc.getByteSize().value_or(0),
          .preset = presetOf(desc),
          .value = addText(
@@ -121,6 +132,12 @@ LogicalResult ModelTables::addLaunch(LaunchOp launch) {
   FailureOr<TbeSpan> outputs = addTensors(descsOf(launch.getOutputs()), loc);
   if (failed(inputs) || failed(outputs))
     return failure();
+  auto buffer = launch.getBuffers().begin();
+  for (TbeTensorEntry &tensor :
+       MutableArrayRef(tensors).drop_front(inputs->first))
+    if (tensor.kind == TbeTensorInBuffer &&
+        (*buffer++).getDefiningOp<HostIntsOp>())
+      tensor.kind = TbeTensorOnHost;
   TbeSpan attributeSpan{std::ssize(attributes),
                         std::ssize(launch.getAttrValues())};
   for (CallAttribute attribute : launch.getCallAttributes()) {

@@ -1,4 +1,4 @@
-#include "ModelTables.h"
+#include "CodeEmitter.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
 #include "tbe/Runtime/ModelFolder.h"
@@ -27,40 +27,26 @@ std::string tbe::modelSymbol(func::FuncOp function) {
 namespace {
 class ModelEmitter {
 public:
-  ModelEmitter(func::FuncOp function, LLVM::LLVMFuncOp launchFunction)
-      : function(function), launchFunction(launchFunction),
-        symbol(modelSymbol(function)), builder(function.getLoc(), function),
+  explicit ModelEmitter(func::FuncOp function)
+      : function(function), symbol(modelSymbol(function)),
+        builder(function.getLoc(), function),
         pointer(builder.getType<LLVM::LLVMPointerType>()) {}
 
   LogicalResult run(const Chip &chip);
 
 private:
-  /// A buffer, by its place in the runtime's list, and an offset.
-  using Address = std::pair<int32_t, int64_t>;
-
-  struct Call {
-    Location loc;
-    int64_t index;
-    SmallVector<Address> addresses;
-  };
-
   LogicalResult readSignature();
-  LogicalResult readOperation(Operation &op);
-  LogicalResult readAddresses(LaunchOp launch, Call &call);
-  Value constant(int64_t value);
-  LLVM::LLVMFuncOp emitCode();
+  LogicalResult readBuffer(Operation &op);
   template <typename Entry>
   LLVM::GlobalOp emitTable(StringRef name, ArrayRef<Entry> entries);
-  void emitModel();
+  void emitModel(LLVM::LLVMFuncOp measure, LLVM::LLVMFuncOp code);
 
   func::FuncOp function;
-  LLVM::LLVMFuncOp launchFunction;
   std::string symbol;
   ImplicitLocOpBuilder builder;
   Type pointer;
   ModelTables tables;
   DenseMap<Value, int32_t> bufferIndex;
-  std::vector<Call> calls;
 };
 } // namespace
 
@@ -77,6 +63,12 @@ LogicalResult ModelEmitter::readSignature() {
       return emitError(argument.getLoc(),
                        "a model's arguments are buffers with a tbe.input, "
                        "and then buffers with a tbe.output");
+    if (TensorDescAttr desc = input ? input : output;
+        !desc.getTensor().hasStaticShape() &&
+        !keepsOrder(desc.getLayout().getValue()))
+      return emitError(
+          argument.getLoc(),
+          "an input or output whose shape is not static must be row-major");
     (input ? inputs : outputs).push_back(input ? input : output);
     bufferIndex[argument] = static_cast<int32_t>(TbeFirstUserBuffer + index);
   }
@@ -89,18 +81,7 @@ LogicalResult ModelEmitter::readSignature() {
   return success();
 }
 
-LogicalResult ModelEmitter::readAddresses(LaunchOp launch, Call &call) {
-  if (!launch.getOffsets().empty())
-    return launch.emitOpError("has an offset that is not static");
-  for (auto [buffer, offset] :
-       llvm::zip_equal(launch.getBuffers(), launch.getStaticOffsets()))
-    call.addresses.emplace_back(bufferIndex.at(buffer), offset);
-  return success(llvm::all_of(launch.getMemberLaunches(), [&](LaunchOp member) {
-    return succeeded(readAddresses(member, call));
-  }));
-}
-
-LogicalResult ModelEmitter::readOperation(Operation &op) {
+LogicalResult ModelEmitter::readBuffer(Operation &op) {
   auto addBuffer = [&](auto shared, int32_t index) -> LogicalResult {
     if (llvm::is_contained(llvm::make_second_range(bufferIndex), index))
       return op.emitOpError("may appear only once in a model");
@@ -116,62 +97,7 @@ LogicalResult ModelEmitter::readOperation(Operation &op) {
       .Case([&](ScratchOp scratch) {
         return addBuffer(scratch, TbeScratchBuffer);
       })
-      .Case([&](LaunchOp launch) {
-        calls.push_back({launch.getLoc(), std::ssize(tables.launches)});
-        return success(succeeded(tables.addLaunch(launch)) &&
-                       succeeded(readAddresses(launch, calls.back())));
-      })
-      .Default([](Operation *other) -> LogicalResult {
-        if (isa<func::ReturnOp>(other) && other->getNumOperands() == 0)
-          return success();
-        return other->emitOpError("cannot be part of a list of launches");
-      });
-}
-
-Value ModelEmitter::constant(int64_t value) {
-  return LLVM::ConstantOp::create(builder, builder.getI64Type(), value);
-}
-
-LLVM::LLVMFuncOp ModelEmitter::emitCode() {
-  auto type = LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
-                                          {pointer, pointer});
-  auto code = LLVM::LLVMFuncOp::create(builder, symbol + ".run", type,
-                                       LLVM::Linkage::Internal);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(code.addEntryBlock(builder));
-  auto element = [&](Value array, int32_t index) {
-    return LLVM::GEPOp::create(builder, pointer, pointer, array,
-                               ArrayRef<LLVM::GEPArg>{index});
-  };
-
-  SmallVector<Value> buffers;
-  for (unsigned index = 0;
-       index < TbeFirstUserBuffer + function.getNumArguments(); ++index)
-    buffers.push_back(LLVM::LoadOp::create(
-        builder, pointer,
-        element(code.getArgument(1), static_cast<int32_t>(index))));
-  int64_t most = 1;
-  for (const Call &call : calls)
-    most = std::max(most, std::ssize(call.addresses));
-  Value addresses =
-      LLVM::AllocaOp::create(builder, pointer, pointer, constant(most));
-
-  for (const Call &call : calls) {
-    builder.setLoc(call.loc);
-    for (auto [slot, place] : llvm::enumerate(call.addresses)) {
-      Value address = LLVM::GEPOp::create(builder, pointer, builder.getI8Type(),
-                                          buffers[place.first],
-                                          ValueRange(constant(place.second)));
-      LLVM::StoreOp::create(builder, address,
-                            element(addresses, static_cast<int32_t>(slot)));
-    }
-    LLVM::CallOp::create(
-        builder, launchFunction,
-        ValueRange{code.getArgument(0), constant(call.index), addresses});
-  }
-  builder.setLoc(function.getLoc());
-  LLVM::ReturnOp::create(builder, ValueRange());
-  return code;
+      .Default([](Operation *) { return success(); });
 }
 
 template <typename Entry>
@@ -190,7 +116,7 @@ LLVM::GlobalOp ModelEmitter::emitTable(StringRef name,
       builder.getI64TensorAttr(words));
 }
 
-void ModelEmitter::emitModel() {
+void ModelEmitter::emitModel(LLVM::LLVMFuncOp measure, LLVM::LLVMFuncOp code) {
   // In the order of TbeModel's fields.
   Operation *fields[] = {
       emitTable("header", ArrayRef(tables.header)),
@@ -203,7 +129,8 @@ void ModelEmitter::emitModel() {
           LLVM::LLVMArrayType::get(builder.getI8Type(), tables.text.size()),
           /*isConstant=*/true, LLVM::Linkage::Private, symbol + ".text",
           builder.getStringAttr(tables.text)),
-      emitCode()};
+      measure,
+      code};
   static_assert(sizeof(TbeModel) == sizeof fields);
   auto type = LLVM::LLVMStructType::getLiteral(
       builder.getContext(), SmallVector<Type>(std::size(fields), pointer));
@@ -231,9 +158,18 @@ LogicalResult ModelEmitter::run(const Chip &chip) {
   if (failed(readSignature()))
     return failure();
   for (Operation &op : function.getOps())
-    if (failed(readOperation(op)))
+    if (failed(readBuffer(op)))
       return failure();
-  emitModel();
+  FailureOr<LLVM::LLVMFuncOp> measure =
+      emitFunction(function, ModelFunction::Measure, symbol + ".measure",
+                   bufferIndex, tables);
+  if (failed(measure))
+    return failure();
+  FailureOr<LLVM::LLVMFuncOp> code = emitFunction(
+      function, ModelFunction::Run, symbol + ".run", bufferIndex, tables);
+  if (failed(code))
+    return failure();
+  emitModel(*measure, *code);
   function.erase();
   return success();
 }
@@ -246,16 +182,10 @@ struct ConvertTbeToLLVMPass
     FailureOr<Chip> chip = lookupChip(module);
     if (failed(chip))
       return signalPassFailure();
-    auto builder =
-        ImplicitLocOpBuilder::atBlockBegin(module.getLoc(), module.getBody());
-    Type pointer = builder.getType<LLVM::LLVMPointerType>();
-    auto launchFunction = LLVM::LLVMFuncOp::create(
-        builder, "tbeLaunch",
-        LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
-                                    {pointer, builder.getI64Type(), pointer}));
+    declareRuntime(module);
     for (auto function :
          llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-      if (failed(ModelEmitter(function, launchFunction).run(*chip)))
+      if (failed(ModelEmitter(function).run(*chip)))
         return signalPassFailure();
     module->removeAttr(TbeDialect::kTargetAttr);
   }

@@ -55,7 +55,9 @@ static Expected<const TbeModel *> link(orc::LLJIT &linker,
     return symbol.takeError();
   if (Error error = linker.getMainJITDylib().define(orc::absoluteSymbols(
           {{linker.mangleAndIntern("tbeLaunch"),
-            orc::ExecutorSymbolDef::fromPtr(&tbeLaunch)}})))
+            orc::ExecutorSymbolDef::fromPtr(&tbeLaunch)},
+           {linker.mangleAndIntern("tbeRequire"),
+            orc::ExecutorSymbolDef::fromPtr(&tbeRequire)}})))
     return error;
   if (Error error = linker.addObjectFile(std::move(*file)))
     return error;

@@ -8,6 +8,7 @@
 
 #include "absl/types/span.h"
 
+#include "tbe/Layout/Shape.h"
 #include <functional>
 #include <vector>
 
@@ -16,6 +17,19 @@ namespace tbe::runtime {
 template <typename T>
 absl::Span<const T> slice(const T *table, TbeSpan span) {
   return {table + span.first, static_cast<size_t>(span.count)};
+}
+
+/// Whether the descriptor of `tensor` can differ from one run to the next.
+inline bool varies(const TbeTensorEntry &tensor) {
+  return tensor.range.count != 0 || tensor.kind == TbeTensorOnHost;
+}
+
+/// Puts the next of `dims` in the place of each unknown dim.
+inline Shape fillDims(ShapeRef shape, const int64_t *&dims) {
+  Shape filled;
+  for (int64_t dim : shape)
+    filled.push_back(dim == kUnknownDim ? *dims++ : dim);
+  return filled;
 }
 
 class Context {

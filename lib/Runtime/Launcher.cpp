@@ -7,27 +7,29 @@
 using namespace tbe;
 using namespace tbe::runtime;
 
-static int64_t countAddresses(const TbeModel &model,
-                              const TbeLaunchEntry &entry) {
-  int64_t count = 0;
-  for (TbeSpan tensors : {entry.inputs, entry.outputs})
-    for (const TbeTensorEntry &tensor : slice(model.tensors, tensors))
-      count += tensor.kind == TbeTensorInBuffer;
-  return count;
-}
-
 absl::Status TbeLauncher::load(const std::string &kernelFolder) {
   steps.resize(context.model.header->numLaunches);
   for (size_t index = 0; index < steps.size(); ++index) {
     const TbeLaunchEntry &entry = context.model.launches[index];
     Step &step = steps[index];
-    step.numAddresses = countAddresses(context.model, entry);
+    bool isStatic = true;
+    for (TbeSpan tensors : {entry.inputs, entry.outputs})
+      for (const TbeTensorEntry &tensor :
+           slice(context.model.tensors, tensors)) {
+        step.numAddresses +=
+            tensor.kind == TbeTensorInBuffer || tensor.kind == TbeTensorOnHost;
+        step.numDims += std::ranges::count(
+            slice(context.model.integers, tensor.originShape), kUnknownDim);
+        isStatic &= !varies(tensor);
+      }
     if (entry.numMembers == 0) {
       TBE_ASSIGN_OR_RETURN(step.single, SingleOperator::create(context, entry));
       continue;
     }
-    TBE_ASSIGN_OR_RETURN(step.binary,
-                         BinaryKernel::load(context, kernelFolder, entry));
+    if (isStatic) {
+      TBE_ASSIGN_OR_RETURN(step.binary,
+                           BinaryKernel::load(context, kernelFolder, entry));
+    }
     if (step.binary)
       index += entry.numMembers;
     else
@@ -36,28 +38,36 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
   return absl::OkStatus();
 }
 
-absl::Status TbeLauncher::launch(int64_t index, void *const *addresses) {
+absl::Status TbeLauncher::launch(int64_t index, void *const *addresses,
+                                 const int64_t *dims) {
   Step &step = steps[index];
   if (step.binary)
     return step.binary->launch(context, addresses);
   if (step.single)
-    return step.single->launch(context, addresses);
+    return step.single->launch(context, addresses, dims);
   for (int64_t i = 0; i < context.model.launches[index].numMembers; ++i) {
     addresses += steps[index + i].numAddresses;
-    TBE_RETURN_IF_ERROR(launch(index + i + 1, addresses));
+    dims += steps[index + i].numDims;
+    TBE_RETURN_IF_ERROR(launch(index + i + 1, addresses, dims));
   }
   return absl::OkStatus();
 }
 
-absl::Status TbeLauncher::run(void *const *buffers) {
-  context.model.run(this, buffers);
+absl::Status TbeLauncher::measure(const int64_t *dims, int64_t *results) {
+  context.model.measure(this, dims, results);
   return std::exchange(firstFailure, absl::OkStatus());
 }
 
-void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses) {
+absl::Status TbeLauncher::run(const int64_t *dims, void *const *buffers) {
+  context.model.run(this, dims, buffers);
+  return std::exchange(firstFailure, absl::OkStatus());
+}
+
+void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses,
+               const int64_t *dims) {
   if (!launcher->firstFailure.ok())
     return;
-  absl::Status status = launcher->launch(index, addresses);
+  absl::Status status = launcher->launch(index, addresses, dims);
   if (status.ok())
     return;
   const Context &context = launcher->context;
@@ -66,4 +76,15 @@ void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses) {
       absl::StrCat("cannot launch '",
                    context.text(context.model.launches[index].source),
                    "': ", status.message())};
+}
+
+void tbeRequire(TbeLauncher *launcher, int64_t holds, int64_t source,
+                int64_t message, const int64_t *dims) {
+  if (holds || !launcher->firstFailure.ok())
+    return;
+  const char *text = launcher->context.model.text;
+  std::string filled;
+  for (char c : std::string_view(text + message))
+    filled += c == '?' ? std::to_string(*dims++) : std::string(1, c);
+  launcher->firstFailure = invalid("at '", text + source, "': ", filled);
 }

@@ -15,19 +15,23 @@ public:
   /// Whether some fused group runs member by member.
   bool needsScratch() const { return splitsGroups; }
 
-  /// Queues the whole model.
-  absl::Status run(void *const *buffers);
+  /// Calls the model's function of the same name.
+  absl::Status measure(const int64_t *dims, int64_t *results);
+  absl::Status run(const int64_t *dims, void *const *buffers);
 
 private:
   /// A group that has neither route runs its members.
   struct Step {
-    int64_t numAddresses = 0;
+    int64_t numAddresses = 0, numDims = 0;
     std::optional<tbe::runtime::BinaryKernel> binary;
     std::optional<tbe::runtime::SingleOperator> single;
   };
 
-  friend void tbeLaunch(TbeLauncher *, int64_t, void *const *);
-  absl::Status launch(int64_t index, void *const *addresses);
+  friend void tbeLaunch(TbeLauncher *, int64_t, void *const *, const int64_t *);
+  friend void tbeRequire(TbeLauncher *, int64_t, int64_t, int64_t,
+                         const int64_t *);
+  absl::Status launch(int64_t index, void *const *addresses,
+                      const int64_t *dims);
 
   tbe::runtime::Context &context;
   /// One for each entry of the launch table.

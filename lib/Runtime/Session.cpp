@@ -13,16 +13,26 @@ struct Session::State {
         ModelSignature signature)
       : context(model, acl), launcher(context),
         signature(std::move(signature)) {}
+  State(const State &) = delete;
+  ~State() {
+    for (void *buffer : buffers)
+      if (buffer)
+        context.acl.aclrtFree(buffer);
+  }
 
   absl::Status openDevice();
-  absl::Status allocate(int64_t bytes);
+  absl::Status reserve(size_t buffer, int64_t bytes);
   absl::Status allocateBuffers();
   absl::Status uploadWeights(const std::string &path);
+  /// Makes room for one run, and gives its outputs their shapes.
+  absl::StatusOr<std::vector<Array>> prepare(absl::Span<const Array> inputs,
+                                             const int64_t *dims);
 
   Context context;
   TbeLauncher launcher;
   ModelSignature signature;
   std::vector<void *> buffers;
+  std::vector<int64_t> capacities;
 };
 
 static std::vector<ModelPort> portsOf(const TbeModel &model, TbeSpan tensors) {
@@ -31,7 +41,11 @@ static std::vector<ModelPort> portsOf(const TbeModel &model, TbeSpan tensors) {
     ShapeRef shape = slice(model.integers, tensor.storageShape);
     ports.push_back({model.text + tensor.name.first,
                      static_cast<DataType>(tensor.dataType),
-                     Shape(shape.begin(), shape.end())});
+                     Shape(shape.begin(), shape.end()), widestRange(shape)});
+    ShapeRef bounds = slice(model.integers, tensor.range);
+    for (size_t i = 0; i < bounds.size() / 2; ++i)
+      ports.back().range[i] = {
+          bounds[2 * i], widestRange(bounds.subspan(2 * i + 1, 1))[0].max};
   }
   return ports;
 }
@@ -55,12 +69,23 @@ absl::Status ModelSignature::checkInputs(absl::Span<const Array> given) const {
     if (given[i].dtype != port.dtype)
       return invalid("input ", i, " ('", port.name, "') has dtype ",
                      given[i].dtype, ", but the model takes ", port.dtype);
-    if (given[i].shape != port.shape)
+    if (!std::ranges::equal(given[i].shape, port.shape,
+                            [](int64_t dim, int64_t own) {
+                              return dim == own || own == kUnknownDim;
+                            }))
       return invalid("input ", i, " ('", port.name, "') has shape ",
                      stringifyShape(given[i].shape), ", but the model takes ",
                      stringifyShape(port.shape));
+    for (size_t axis = 0; axis < port.range.size(); ++axis)
+      if (int64_t dim = given[i].shape[axis];
+          !port.range[axis].contains({dim, dim}) ||
+          (port.shape[axis] == kUnknownDim && dim > INT32_MAX))
+        return invalid(
+            "input ", i, " ('", port.name, "') has ", dim, " on dim ", axis,
+            ", but the model was compiled for the range ", port.range[axis].min,
+            "~", port.range[axis].max.value_or(INT32_MAX));
     if (std::ssize(given[i].bytes) !=
-        numElements(port.shape) * byteWidth(port.dtype))
+        byteSize(given[i].shape, port.dtype).value_or(-1))
       return invalid("input ", i, " ('", port.name, "') has ",
                      given[i].bytes.size(),
                      " bytes, which is not its shape's size");
@@ -88,24 +113,57 @@ absl::Status Session::State::openDevice() {
   return absl::OkStatus();
 }
 
-absl::Status Session::State::allocate(int64_t bytes) {
-  void *buffer = nullptr;
+/// Buffers only grow, so a run at an earlier shape allocates nothing.
+absl::Status Session::State::reserve(size_t buffer, int64_t bytes) {
   // AscendCL refuses to allocate nothing.
-  TBE_ACL_CALL(context, aclrtMalloc, &buffer, std::max<int64_t>(bytes, 1), 0);
-  buffers.push_back(context.own(buffer, context.acl.aclrtFree));
+  bytes = std::max<int64_t>(bytes, 1);
+  if (bytes <= capacities[buffer])
+    return absl::OkStatus();
+  capacities[buffer] = 0;
+  if (buffers[buffer])
+    TBE_ACL_CALL(context, aclrtFree, std::exchange(buffers[buffer], nullptr));
+  TBE_ACL_CALL(context, aclrtMalloc, &buffers[buffer], bytes, 0);
+  capacities[buffer] = bytes;
   return absl::OkStatus();
 }
 
 absl::Status Session::State::allocateBuffers() {
   const TbeModelHeader &header = *context.model.header;
+  buffers.resize(TbeFirstUserBuffer + header.inputs.count +
+                 header.outputs.count);
+  capacities.resize(buffers.size());
   for (int buffer = 0; buffer < TbeFirstUserBuffer; ++buffer) {
     bool unused = buffer == TbeScratchBuffer && !launcher.needsScratch();
-    TBE_RETURN_IF_ERROR(allocate(unused ? 0 : header.bufferBytes[buffer]));
+    TBE_RETURN_IF_ERROR(
+        reserve(buffer, unused ? 0 : header.bufferBytes[buffer]));
   }
-  for (TbeSpan tensors : {header.inputs, header.outputs})
-    for (const TbeTensorEntry &tensor : slice(context.model.tensors, tensors))
-      TBE_RETURN_IF_ERROR(allocate(tensor.bytes));
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Array>>
+Session::State::prepare(absl::Span<const Array> inputs, const int64_t *dims) {
+  std::vector<int64_t> measured(1);
+  for (const ModelPort &port : signature.outputs)
+    measured.resize(measured.size() +
+                    std::ranges::count(port.shape, kUnknownDim));
+  TBE_RETURN_IF_ERROR(launcher.measure(dims, measured.data()));
+  TBE_RETURN_IF_ERROR(
+      reserve(TbeArenaBuffer,
+              context.model.header->bufferBytes[TbeArenaBuffer] + measured[0]));
+
+  size_t buffer = TbeFirstUserBuffer;
+  for (const Array &input : inputs)
+    TBE_RETURN_IF_ERROR(reserve(buffer++, std::ssize(input.bytes)));
+  std::vector<Array> outputs;
+  const int64_t *next = measured.data() + 1;
+  for (const ModelPort &port : signature.outputs) {
+    Shape shape = fillDims(port.shape, next);
+    TBE_ASSIGN_OR_RETURN(int64_t bytes, byteSize(shape, port.dtype));
+    TBE_RETURN_IF_ERROR(reserve(buffer++, bytes));
+    TBE_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                         Array::zeros(port.dtype, shape));
+  }
+  return outputs;
 }
 
 absl::Status Session::State::uploadWeights(const std::string &path) {
@@ -150,6 +208,14 @@ absl::StatusOr<std::vector<Array>>
 Session::run(absl::Span<const Array> inputs) {
   Context &context = state->context;
   TBE_RETURN_IF_ERROR(state->signature.checkInputs(inputs));
+  std::vector<int64_t> dims;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    for (size_t axis = 0; axis < inputs[i].shape.size(); ++axis)
+      if (state->signature.inputs[i].shape[axis] == kUnknownDim)
+        dims.push_back(inputs[i].shape[axis]);
+  TBE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
+                       state->prepare(inputs, dims.data()));
+
   void *const *buffer = state->buffers.data() + TbeFirstUserBuffer;
   for (const Array &input : inputs) {
     if (size_t bytes = input.bytes.size())
@@ -159,20 +225,17 @@ Session::run(absl::Span<const Array> inputs) {
   }
 
   // Even after a failure, what was queued must not outlast this call.
-  absl::Status status = state->launcher.run(state->buffers.data());
+  absl::Status status = state->launcher.run(dims.data(), state->buffers.data());
   status.Update(
       context.acl.check(context.acl.aclrtSynchronizeStream(context.stream),
                         "aclrtSynchronizeStream"));
   TBE_RETURN_IF_ERROR(status);
 
-  std::vector<Array> outputs;
-  for (const ModelPort &port : state->signature.outputs) {
-    TBE_ASSIGN_OR_RETURN(Array output, Array::zeros(port.dtype, port.shape));
+  for (Array &output : outputs) {
     if (size_t bytes = output.bytes.size())
       TBE_ACL_CALL(context, aclrtMemcpy, output.bytes.data(), bytes, *buffer,
                    bytes, acl::kDeviceToHost);
     ++buffer;
-    outputs.push_back(std::move(output));
   }
   return outputs;
 }

@@ -1,6 +1,8 @@
 #include "SingleOperator.h"
 
+#include "tbe/Layout/Layout.h"
 #include <bit>
+#include <memory>
 
 using namespace tbe;
 using namespace tbe::runtime;
@@ -27,42 +29,67 @@ static absl::Status setAttribute(Context &context, acl::Attributes *attributes,
   return absl::OkStatus();
 }
 
+using OwnedDesc =
+    std::unique_ptr<acl::TensorDesc, void (*)(const acl::TensorDesc *)>;
+
+/// `value` is that of a constant, or empty.
+static absl::StatusOr<OwnedDesc> describe(Context &context,
+                                          const TbeTensorEntry &tensor,
+                                          ShapeRef origin, ShapeRef storage,
+                                          absl::Span<const char> value) {
+  const acl::Library &acl = context.acl;
+  bool absent = tensor.kind == TbeTensorAbsent;
+  OwnedDesc desc(
+      acl.aclCreateTensorDesc(
+          absent ? acl::kUndefined : static_cast<int32_t>(tensor.dataType),
+          static_cast<int>(origin.size()), origin.data(),
+          absent ? acl::kUndefined : static_cast<int32_t>(tensor.originFormat)),
+      acl.aclDestroyTensorDesc);
+  if (!desc)
+    return absl::InternalError("aclCreateTensorDesc failed");
+  if (absent)
+    return desc;
+  acl.aclSetTensorDescName(desc.get(), context.text(tensor.name));
+  TBE_ACL_CALL(context, aclSetTensorFormat, desc.get(),
+               static_cast<int32_t>(tensor.storageFormat));
+  TBE_ACL_CALL(context, aclSetTensorShape, desc.get(),
+               static_cast<int>(storage.size()), storage.data());
+  // AscendCL only copies from this pointer, and refuses an empty value.
+  if (!value.empty())
+    TBE_ACL_CALL(context, aclSetTensorConst, desc.get(),
+                 const_cast<char *>(value.data()), value.size());
+  return desc;
+}
+
 absl::Status SingleOperator::addTensor(Context &context,
                                        const TbeTensorEntry &tensor) {
   const acl::Library &acl = context.acl;
-  const int64_t *integers = context.model.integers;
-  bool absent = tensor.kind == TbeTensorAbsent;
-  acl::TensorDesc *desc =
-      absent
-          ? acl.aclCreateTensorDesc(acl::kUndefined, 0, nullptr,
-                                    acl::kUndefined)
-          : acl.aclCreateTensorDesc(static_cast<int32_t>(tensor.dataType),
-                                    static_cast<int>(tensor.originShape.count),
-                                    integers + tensor.originShape.first,
-                                    static_cast<int32_t>(tensor.originFormat));
-  if (!desc)
-    return absl::InternalError("aclCreateTensorDesc failed");
-  descs.push_back(context.own(desc, acl.aclDestroyTensorDesc));
   acl::DataBuffer *buffer = acl.aclCreateDataBuffer(nullptr, 0);
   if (!buffer)
     return absl::InternalError("aclCreateDataBuffer failed");
   buffers.push_back(context.own(buffer, acl.aclDestroyDataBuffer));
   tensors.push_back(&tensor);
-  if (absent)
+  descs.emplace_back();
+  if (varies(tensor))
     return absl::OkStatus();
-
-  acl.aclSetTensorDescName(desc, context.text(tensor.name));
-  TBE_ACL_CALL(context, aclSetTensorFormat, desc,
-               static_cast<int32_t>(tensor.storageFormat));
-  TBE_ACL_CALL(context, aclSetTensorShape, desc,
-               static_cast<int>(tensor.storageShape.count),
-               integers + tensor.storageShape.first);
-  // AscendCL only copies from this pointer, and refuses an empty value.
-  if (tensor.value.count != 0)
-    TBE_ACL_CALL(context, aclSetTensorConst, desc,
-                 const_cast<char *>(context.text(tensor.value)),
-                 tensor.value.count);
+  const TbeModel &model = context.model;
+  TBE_ASSIGN_OR_RETURN(OwnedDesc desc,
+                       describe(context, tensor,
+                                slice(model.integers, tensor.originShape),
+                                slice(model.integers, tensor.storageShape),
+                                slice(model.text, tensor.value)));
+  descs.back() = context.own(desc.release(), acl.aclDestroyTensorDesc);
   return absl::OkStatus();
+}
+
+static absl::StatusOr<Shape> storageShapeAt(const Context &context,
+                                            const TbeTensorEntry &tensor,
+                                            ShapeRef origin) {
+  Layout layout{static_cast<Format>(tensor.originFormat),
+                static_cast<Format>(tensor.storageFormat)};
+  if (takesC0(layout.storage))
+    layout.c0 = slice(context.model.integers, tensor.storageShape).back();
+  return storageShape(layout, origin);
 }
 
 absl::StatusOr<SingleOperator>
@@ -82,12 +109,36 @@ SingleOperator::create(Context &context, const TbeLaunchEntry &entry) {
   return result;
 }
 
-absl::Status SingleOperator::launch(Context &context, void *const *addresses) {
-  for (size_t i = 0; i < tensors.size(); ++i)
-    if (tensors[i]->kind == TbeTensorInBuffer)
-      TBE_ACL_CALL(context, aclUpdateDataBuffer, buffers[i], *addresses++,
-                   tensors[i]->bytes);
+absl::Status SingleOperator::launch(Context &context, void *const *addresses,
+                                    const int64_t *dims) {
   auto inputs = static_cast<int>(entry->inputs.count);
+  std::vector<OwnedDesc> fresh;
+  bool writes = entry->outputs.count == 0;
+  for (int i = 0; i < std::ssize(tensors); ++i) {
+    const TbeTensorEntry &tensor = *tensors[i];
+    int64_t bytes = tensor.bytes;
+    if (varies(tensor)) {
+      Shape origin =
+          fillDims(slice(context.model.integers, tensor.originShape), dims);
+      TBE_ASSIGN_OR_RETURN(Shape storage,
+                           storageShapeAt(context, tensor, origin));
+      TBE_ASSIGN_OR_RETURN(
+          bytes, byteSize(storage, static_cast<DataType>(tensor.dataType)));
+      absl::Span<const char> value;
+      if (tensor.kind == TbeTensorOnHost)
+        value = {static_cast<const char *>(*addresses++),
+                 static_cast<size_t>(bytes)};
+      TBE_ASSIGN_OR_RETURN(OwnedDesc desc,
+                           describe(context, tensor, origin, storage, value));
+      descs[i] = fresh.emplace_back(std::move(desc)).get();
+    }
+    if (tensor.kind == TbeTensorInBuffer)
+      TBE_ACL_CALL(context, aclUpdateDataBuffer, buffers[i], *addresses++,
+                   bytes);
+    writes |= i >= inputs && bytes != 0;
+  }
+  if (!writes)
+    return absl::OkStatus();
   // Engine 0 lets CANN choose between the AI Core and the AI CPU.
   TBE_ACL_CALL(context, aclopCompileAndExecute, context.text(entry->type),
                inputs, descs.data(), buffers.data(),

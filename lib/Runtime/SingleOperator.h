@@ -9,11 +9,13 @@ namespace tbe::runtime {
 
 class SingleOperator {
 public:
-  /// Builds the descriptors and attributes, which all launches reuse.
+  /// Builds the descriptors and attributes, which all launches reuse. Only
+  /// those that vary are built for each launch.
   static absl::StatusOr<SingleOperator> create(Context &context,
                                                const TbeLaunchEntry &entry);
 
-  absl::Status launch(Context &context, void *const *addresses);
+  absl::Status launch(Context &context, void *const *addresses,
+                      const int64_t *dims);
 
 private:
   explicit SingleOperator(const TbeLaunchEntry &entry) : entry(&entry) {}

@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
       succeeded(shapes) ? loadModel(argv[1], context, *shapes) : nullptr;
   absl::StatusOr<Target> target = Target::load({argv[2]});
   PassManager passes(&context);
-  addSimplifyingPasses(passes, {});
+  addSimplifyingPasses(passes, {{argv[2]}});
   if (!module || !target.ok() || failed(passes.run(*module)))
     return 1;
 

@@ -242,7 +242,7 @@ def test_launches_are_rows_of_the_real_store(tools, test_data, soc, store):
     entries, checked = json.loads(path.read_text()), set()
     files = [f"--op-info={path}", f"--platform-config={test_data}/cann/platform_config/{soc}.ini"]
     for name in networks.SAMPLES:
-        model, inputs = test_data / f"samples/onnx/{name}.onnx", [networks.sample_input(name)]
+        model, inputs = test_data / f"samples/onnx/{name}.onnx", networks.SAMPLES[name]()
         builtin = tools.run(model, inputs, f"--soc-version={soc}")
         real = tools.check(model, inputs, Setting(soc, "force_fp16"), *files)
         assert len(real.trace) == len(builtin.trace)

@@ -61,7 +61,7 @@ def test_random_graphs_agree_however_they_are_fused(tools, seed):
 
 
 def test_yunet_takes_fewer_kernels_than_atc(tools, test_data):
-    model, data = test_data / "samples/onnx/yunet_s_640.onnx", networks.sample_input("yunet_s_640")
+    model, data = test_data / "samples/onnx/yunet_s_640.onnx", networks.SAMPLES["yunet_s_640"]()[0]
     assert len(tools.check(model, [data], Setting("Ascend310B4", "force_fp16")).trace) <= 87
 
 
@@ -95,7 +95,7 @@ def test_l1_fusion_lowers_ddr_traffic(tools, name):
 
 
 def test_resnet50_through_l1(tools):
-    onnx.save(networks.resnet50_before_softmax(), model := tools.fresh("resnet50.onnx"))
+    onnx.save(networks.light_before_softmax("resnet50"), model := tools.fresh("resnet50.onnx"))
     run = tools.check(model, [networks.image()], FP16, L1)
     assert len(run.trace) == tools.plan(model, L1)["summary"]["kernels"]
     assert any(op["input_desc"][0].get("addr_type") == 1 for op in run.operators("Conv2D"))

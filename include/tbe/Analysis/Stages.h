@@ -11,8 +11,8 @@ namespace tbe {
 /// launches. Graph passes leave those alone.
 bool isGraph(mlir::func::FuncOp function);
 
-/// Checks that a graph is one block of tbe operators on tensors of static shape
-/// and bounded size.
+/// Checks that a graph is one block of tbe operators on tensors whose dims are
+/// numbers or formulas, and which are not too large.
 llvm::LogicalResult verifyStaticGraph(mlir::func::FuncOp function);
 
 /// Checks also that every operator has a kernel.

@@ -12,8 +12,11 @@ def LowerToLaunchPass : Pass<"tbe-lower-to-launch", "::mlir::func::FuncOp"> {
 
     AscendCL's single-operator call cannot describe a grouped FRACTAL_Z filter, so
     launches that take that route get such a filter in its origin format.
+
+    Formulas of dims become `index` arithmetic on `tbe.dim`, their ranges go into the
+    descriptors, and what the shape rules could not prove becomes `tbe.require`.
   }];
-  let dependentDialects = ["::tbe::TbeDialect"];
+  let dependentDialects = ["::tbe::TbeDialect", "::mlir::arith::ArithDialect"];
 }
 
 def ConvertTbeToLLVMPass : Pass<"convert-tbe-to-llvm", "::mlir::ModuleOp"> {
@@ -22,7 +25,8 @@ def ConvertTbeToLLVMPass : Pass<"convert-tbe-to-llvm", "::mlir::ModuleOp"> {
     Each function `@f` becomes a global `tbe_model_f`, of the C type `TbeModel`.
     Descriptors and attributes become tables, and the code computes addresses and
     calls `tbeLaunch` once for each kernel. The weights are dropped; `tbe-compile`
-    has written them by then. Shapes must be static.
+    has written them by then. A second function checks the inputs' dims, and measures
+    the arena and the outputs.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }

@@ -28,6 +28,8 @@ typedef enum {
   TbeTensorConstant,
   /* An optional input that is not given. */
   TbeTensorAbsent,
+  /* A constant whose value lies at the next address, in host memory. */
+  TbeTensorOnHost,
 } TbeTensorKind;
 
 /* What every element of an atomic output is set to before its kernel runs. */
@@ -39,8 +41,12 @@ typedef struct {
   int64_t dataType;
   int64_t originFormat;
   int64_t storageFormat;
-  TbeSpan originShape;  /* in integers */
-  TbeSpan storageShape; /* in integers */
+  /* In integers. A dim of -1 takes the next of the dims given at run time. */
+  TbeSpan originShape;
+  TbeSpan storageShape;
+  /* The least and the most of each origin dim, or -1 for no most. Empty, and
+     `bytes` is set, if the shape is static. */
+  TbeSpan range;
   int64_t bytes;
   int64_t preset;
   TbeSpan value; /* in text */
@@ -93,13 +99,24 @@ typedef struct {
   const TbeAttributeEntry *attributes;
   const int64_t *integers;
   const char *text;
+  /* Takes the dims that the inputs leave open, and calls tbeRequire on them.
+     Gives the bytes that the arena needs beyond `bufferBytes`, and then the
+     dims that the outputs leave open. */
+  void (*measure)(TbeLauncher *launcher, const int64_t *dims, int64_t *results);
   /* Calls tbeLaunch once for each kernel. */
-  void (*run)(TbeLauncher *launcher, void *const *buffers);
+  void (*run)(TbeLauncher *launcher, const int64_t *dims, void *const *buffers);
 } TbeModel;
 
-/* Queues one launch. The addresses are those of its tensors, and then of each
-   member's. After a failure, which the launcher keeps, it does nothing. */
-void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses);
+/* Queues one launch. The addresses and dims are those of its tensors, and then
+   of each member's. After a failure, which the launcher keeps, it does nothing.
+ */
+void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses,
+               const int64_t *dims);
+
+/* Fails the run unless `holds`. The source and the message start at these
+   places in the text, and each '?' of the message stands for one of `dims`. */
+void tbeRequire(TbeLauncher *launcher, int64_t holds, int64_t source,
+                int64_t message, const int64_t *dims);
 
 #ifdef __cplusplus
 }

@@ -15,7 +15,9 @@ namespace tbe {
 struct ModelPort {
   std::string name;
   DataType dtype;
+  /// Has kUnknownDim where `range` leaves a choice.
   Shape shape;
+  ShapeRange range;
 };
 
 struct ModelSignature {

@@ -11,10 +11,14 @@
 namespace tbe {
 
 /// Gives a module with one function, `@main`, whose locations name the nodes.
-/// Null after errors, which cover every unsupported node.
+/// Null after errors, which cover every unsupported node. External data is
+/// looked for beside the path that names `file`.
 mlir::OwningOpRef<mlir::ModuleOp>
 importOnnx(llvm::MemoryBufferRef file, mlir::MLIRContext &context,
            const InputShapes &inputShapes = {});
+
+/// Prints a Markdown page of the operators that it takes.
+void printOnnxOperators(llvm::raw_ostream &os);
 
 } // namespace tbe
 

@@ -6,52 +6,78 @@
 using namespace mlir;
 using namespace tbe;
 
-static TensorDescAttr describe(TensorType type, LayoutAttr layout,
-                               StringRef name, ConstAttr constant) {
-  MLIRContext *context = type.getContext();
-  Dims dims(type.getShape());
-  if (Layout full = layout.getValue();
-      !full.axes.empty() && !layout.getRange()) {
-    dims = toDims(expandRank(full, toShape(dims)).value_or(Shape()));
-    full.axes.clear();
-    layout = LayoutAttr::get(context, full);
-  }
+Sizes tbe::expandSizes(const Layout &layout, ArrayRef<Size> sizes) {
+  // Each dim stands for its own place, counted from 2.
+  auto places = llvm::to_vector(llvm::seq<int64_t>(2, std::ssize(sizes) + 2));
+  Sizes result;
+  for (int64_t place : expandRank(layout, toShape(places)).value_or(Shape()))
+    result.push_back(place == 1 ? 1 : sizes[place - 2]);
+  return result;
+}
+
+static TensorDescAttr assemble(Type tensor, LayoutAttr layout, StringRef name,
+                               ConstAttr constant) {
+  MLIRContext *context = tensor.getContext();
   return TensorDescAttr::get(
-      context, RankedTensorType::get(dims, type.getElementType()), layout,
+      context, cast<RankedTensorType>(tensor).dropEncoding(), layout,
       StringAttr::get(context, name), {}, {}, {}, constant, {}, {}, {}, {}, {},
       {}, {}, false, false, false);
 }
 
+static TensorDescAttr describe(Sizes sizes, Type element, Layout layout,
+                               StringRef name, ConstAttr constant = {}) {
+  if (!layout.axes.empty())
+    sizes = expandSizes(layout, sizes);
+  layout.axes.clear();
+  RankedTensorType type = getTensorType(
+      sizes, element, LayoutAttr::get(element.getContext(), layout));
+  return assemble(type, cast<LayoutAttr>(type.getEncoding()), name, constant);
+}
+
 TensorDescAttr tbe::describeTensor(Value value, StringRef name, Format plain) {
-  auto type = cast<RankedTensorType>(value.getType());
-  auto layout = cast_or_null<LayoutAttr>(type.getEncoding());
-  if (!layout || (plain != Format::ND && !blockingOf(value)))
-    layout = LayoutAttr::get(type.getContext(), Layout{plain, plain});
-  return describe(type, layout, name, {});
+  LayoutAttr layout = layoutOf(value.getType());
+  bool isPlain = !layout || (plain != Format::ND && !blockingOf(value));
+  return describe(sizesOf(value), getElementTypeOrSelf(value),
+                  isPlain ? Layout{plain, plain} : layout.getValue(), name);
+}
+
+Sizes tbe::sizesOf(TensorDescAttr desc) {
+  SizesAttr formulas = desc.getLayout().getSizes();
+  return formulas ? Sizes(formulas.getValues()) : sizesOf(desc.getTensor());
+}
+
+TensorDescAttr tbe::withRange(TensorDescAttr desc) {
+  if (!desc.getLayout().getSizes())
+    return desc;
+  ShapeRange range = rangeOf(sizesOf(desc));
+  MLIRContext *context = desc.getContext();
+  return assemble(
+      desc.getTensor(),
+      LayoutAttr::get(
+          context, desc.getLayout().getValue(),
+          RangeAttr::get(context, ArrayRef(range.data(), range.size()))),
+      desc.getName(), {});
 }
 
 TensorDescAttr tbe::inOriginFormat(TensorDescAttr desc) {
   Format origin = desc.getOriginFormat();
-  return describe(desc.getTensor(),
-                  LayoutAttr::get(desc.getContext(), Layout{origin, origin}),
-                  desc.getName(), {});
+  return describe(sizesOf(desc), desc.getTensor().getElementType(),
+                  Layout{origin, origin}, desc.getName());
 }
 
-TensorDescAttr tbe::withShape(TensorDescAttr desc, ArrayRef<int64_t> dims) {
-  return describe(desc.getTensor().clone(dims), desc.getLayout(),
-                  desc.getName(), {});
+TensorDescAttr tbe::withShape(TensorDescAttr desc, ArrayRef<Size> sizes) {
+  return describe(Sizes(sizes), desc.getTensor().getElementType(),
+                  desc.getLayout().getValue(), desc.getName());
 }
 
 TensorDescAttr tbe::withOrigin(TensorDescAttr desc, Format origin) {
   Layout layout = desc.getLayout().getValue();
-  Dims dims;
+  Sizes sizes;
   for (char axis : axisNames(origin))
-    dims.push_back(
-        desc.getTensor().getDimSize(axisNames(layout.origin).find(axis)));
+    sizes.push_back(sizesOf(desc)[axisNames(layout.origin).find(axis)]);
   layout.origin = origin;
-  return describe(desc.getTensor().clone(dims),
-                  LayoutAttr::get(desc.getContext(), layout), desc.getName(),
-                  {});
+  return describe(sizes, desc.getTensor().getElementType(), layout,
+                  desc.getName());
 }
 
 OperatorCall &OperatorCall::input(StringRef name, Value value, Format plain) {
@@ -62,8 +88,7 @@ OperatorCall &OperatorCall::input(StringRef name, Value value, Format plain) {
 
 static CallParam describeAs(StringRef name, Value value, const Layout &layout) {
   TensorDescAttr desc =
-      describe(cast<TensorType>(value.getType()),
-               LayoutAttr::get(value.getContext(), layout), name, {});
+      describe(sizesOf(value), getElementTypeOrSelf(value), layout, name);
   return {ParamKind::Required, {{desc, value}}};
 }
 
@@ -96,9 +121,9 @@ OperatorCall &OperatorCall::variadicInput(StringRef name, ValueRange values) {
 
 OperatorCall &OperatorCall::constantInput(StringRef name,
                                           DenseElementsAttr value) {
-  TensorDescAttr desc = describe(cast<TensorType>(value.getType()),
-                                 LayoutAttr::get(context, Layout{}), name,
-                                 ConstAttr::get(context, value, RangeAttr()));
+  TensorDescAttr desc =
+      describe(sizesOf(value.getType()), value.getElementType(), {}, name,
+               ConstAttr::get(context, value, RangeAttr()));
   inputs.push_back({ParamKind::Required, {{desc, Value()}}});
   return *this;
 }
@@ -110,6 +135,34 @@ OperatorCall &OperatorCall::intsInput(StringRef name,
     return constantInput(name, builder.getI64TensorAttr(values));
   return constantInput(
       name, builder.getI32TensorAttr(llvm::to_vector_of<int32_t>(values)));
+}
+
+static Dims numbersOf(ArrayRef<Size> sizes) {
+  return llvm::map_to_vector(sizes,
+                             [](const Size &size) { return size.dim(); });
+}
+
+OperatorCall &OperatorCall::sizesInput(StringRef name, ArrayRef<Size> values) {
+  return isStatic(values) ? intsInput(name, numbersOf(values))
+                          : hostInput(name, values, std::ssize(values));
+}
+
+OperatorCall &OperatorCall::hostInput(StringRef name, ArrayRef<Size> values,
+                                      ArrayRef<int64_t> dims) {
+  Builder builder(context);
+  auto range = llvm::map_to_vector(
+      values, [](const Size &size) { return size.bounds(); });
+  ConstAttr constant =
+      isStatic(values)
+          ? ConstAttr::get(context, builder.getI64TensorAttr(numbersOf(values)),
+                           {})
+          : ConstAttr::get(context, {}, RangeAttr::get(context, range));
+  CallTensor tensor{
+      describe(Sizes(dims), builder.getI64Type(), {}, name, constant)};
+  if (!isStatic(values))
+    tensor.computed = SizesAttr::get(context, values);
+  inputs.push_back({ParamKind::Required, {tensor}});
+  return *this;
 }
 
 OperatorCall &OperatorCall::output(StringRef name, Value value, Format plain) {

@@ -3,76 +3,11 @@
 #include "RowBuilder.h"
 #include "ShapeRules.h"
 
+#include "ElementwiseKinds.h"
 #include <cmath>
 
 using namespace mlir;
 using namespace tbe;
-
-namespace {
-
-/// What a function makes of padding.
-enum class PaddingRule : uint8_t {
-  /// Zero stays zero, and nothing finite overflows.
-  Keeps,
-  /// Only zero is safe, and stays zero.
-  KeepsZero,
-  /// Anything finite gives something finite.
-  Bounded,
-  /// Only zero is safe, and gives something finite.
-  FiniteAtZero,
-  /// Zero is neutral.
-  Additive,
-  /// Zero cancels anything finite.
-  Multiplicative,
-  Unsafe,
-};
-
-enum class Domain : uint8_t { Any, Numbers, Floats };
-
-struct KindInfo {
-  ElementwiseKind kind;
-  StringRef type;
-  Domain domain;
-  PaddingRule padding;
-  SmallVector<StringRef, 3> inputs = {"x"};
-  SmallVector<StringRef, 2> params = {};
-  StringRef output = "y";
-};
-
-} // namespace
-
-static const KindInfo &infoOf(ElementwiseKind kind) {
-  using K = ElementwiseKind;
-  using enum PaddingRule;
-  using enum Domain;
-  // clang-format off
-  static const KindInfo infos[] = {
-    {K::Identity,    "TensorMove",  Any,     Keeps},
-    {K::Abs,         "Abs",         Numbers, Keeps},
-    {K::Erf,         "Erf",         Floats,  Keeps},
-    {K::Exp,         "Exp",         Floats,  FiniteAtZero},
-    {K::HardSigmoid, "HardSigmoid", Floats,  Bounded, {"input_x"}, {"alpha", "beta"}, "output_y"},
-    {K::HardSwish,   "HardSwish",   Floats,  Keeps},
-    {K::LeakyRelu,   "LeakyRelu",   Floats,  KeepsZero, {"x"}, {"negative_slope"}},
-    {K::Log,         "Log",         Floats,  Unsafe},
-    {K::Neg,         "Neg",         Numbers, Keeps},
-    {K::Relu,        "Relu",        Numbers, Keeps},
-    {K::Relu6,       "Relu6",       Numbers, Keeps},
-    {K::Sigmoid,     "Sigmoid",     Floats,  Bounded},
-    {K::Sqrt,        "Sqrt",        Floats,  KeepsZero},
-    {K::Tanh,        "Tanh",        Floats,  Keeps},
-    {K::Add,         "Add",         Numbers, Additive,       {"x1", "x2"}},
-    {K::Div,         "RealDiv",     Numbers, Unsafe,         {"x1", "x2"}},
-    {K::Maximum,     "Maximum",     Numbers, Keeps,          {"x1", "x2"}},
-    {K::Minimum,     "Minimum",     Numbers, Keeps,          {"x1", "x2"}},
-    {K::Mul,         "Mul",         Numbers, Multiplicative, {"x1", "x2"}},
-    {K::Pow,         "Pow",         Numbers, Unsafe,         {"x1", "x2"}},
-    {K::Sub,         "Sub",         Numbers, Additive,       {"x1", "x2"}},
-    {K::Clip,        "ClipByValue", Numbers, Keeps, {"x", "clip_value_min", "clip_value_max"}},
-  };
-  // clang-format on
-  return *std::ranges::find(infos, kind, &KindInfo::kind);
-}
 
 static Padding applyRule(PaddingRule rule, ArrayRef<Form> operands) {
   using enum Padding;
@@ -91,6 +26,7 @@ static Padding applyRule(PaddingRule rule, ArrayRef<Form> operands) {
   case PaddingRule::Multiplicative:
     return best.padding == Zero && worst.padding != Anything ? Zero : Anything;
   case PaddingRule::Unsafe:
+  case PaddingRule::Unblocked:
     break;
   }
   return Anything;
@@ -107,19 +43,42 @@ LogicalResult ElementwiseOp::verify() {
                          << " param(s)";
   if (!llvm::all_of(params, [](float param) { return std::isfinite(param); }))
     return emitOpError("needs finite params");
-  Type element = getType().getElementType();
-  if ((info.domain == Domain::Floats && !isa<FloatType>(element)) ||
-      (info.domain == Domain::Numbers && element.isInteger(1)))
+  bool selects = getKind() == ElementwiseKind::Select;
+  Type element = getElementTypeOrSelf(getInputs().back()),
+       flag = IntegerType::get(getContext(), 1);
+  bool isFloat = isa<FloatType>(element), isBool = element == flag;
+  if ((info.domain == Domain::Floats && !isFloat) ||
+      (info.domain == Domain::Numbers && isBool) ||
+      (info.domain == Domain::Integers && (isFloat || isBool)) ||
+      (info.domain == Domain::Bools && !isBool))
     return emitOpError() << name << " does not take " << element;
+  for (auto [index, input] : llvm::enumerate(getInputs()))
+    if (Type wanted = selects && index == 0 ? flag : element;
+        getElementTypeOrSelf(input) != wanted)
+      return emitOpError() << name << " needs elements of " << wanted
+                           << " in operand " << index << ", not "
+                           << getElementTypeOrSelf(input);
+  if (Type wanted = resultElement(getKind(), element);
+      getType().getElementType() != wanted)
+    return emitOpError() << name << " gives elements of " << wanted << ", not "
+                         << getType().getElementType();
   return success();
 }
 
-FailureOr<Dims> ElementwiseOp::inferResultShape(unsigned) {
-  FailureOr<Dims> dims = Dims();
+Type ElementwiseOp::resultElement(ElementwiseKind kind, Type last) {
+  return infoOf(kind).padding == PaddingRule::Unblocked &&
+                 kind != ElementwiseKind::Select
+             ? IntegerType::get(last.getContext(), 1)
+             : last;
+}
+
+FailureOr<Sizes> ElementwiseOp::inferResultShape(unsigned,
+                                                 Conditions &conditions) {
+  FailureOr<Sizes> sizes = Sizes();
   for (Value input : getInputs())
-    if (succeeded(dims))
-      dims = broadcastDims(*this, Dims(*dims), dimsOf(input));
-  return dims;
+    if (succeeded(sizes))
+      sizes = broadcastSizes(*this, Sizes(*sizes), sizesOf(input), conditions);
+  return sizes;
 }
 
 /// What a scalar brings to the padding. One known only at run time may be
@@ -160,17 +119,17 @@ static void addBlockedRows(ElementwiseOp op, RowBuilder &rows,
 
 /// Whether `value` is one number for each column of `matrix`, in whole tiles.
 static bool isAlignedRow(Value value, Value matrix) {
-  ArrayRef<int64_t> dims = dimsOf(value), whole = dimsOf(matrix);
-  return whole.size() >= 2 && !dims.empty() && dims != whole &&
-         dims.back() == whole.back() && dims.back() % 16 == 0 &&
-         ShapedType::getNumElements(dims) == dims.back();
+  Sizes sizes = sizesOf(value), whole = sizesOf(matrix);
+  return whole.size() >= 2 && !sizes.empty() && sizes != whole &&
+         sizes.back() == whole.back() && sizes.back().isMultipleOf(16) &&
+         product(sizes) == sizes.back();
 }
 
 /// Add and Mul can apply a row-major vector to FRACTAL_NZ.
 static void addMixedRows(ElementwiseOp op, RowBuilder &rows, DataType dtype) {
   for (unsigned matrix : {0, 1}) {
     if (bitWidth(dtype) != 16 ||
-        dimsOf(op.getOperand(matrix)) != dimsOf(op.getResult()) ||
+        sizesOf(op.getOperand(matrix)) != sizesOf(op.getResult()) ||
         !isAlignedRow(op.getOperand(1 - matrix), op.getResult()))
       continue;
     LayoutAttr layouts[2];
@@ -182,6 +141,8 @@ static void addMixedRows(ElementwiseOp op, RowBuilder &rows, DataType dtype) {
 }
 
 Rows ElementwiseOp::getRows(const Target &target, DataType dtype) {
+  if (infoOf(getKind()).padding == PaddingRule::Unblocked)
+    return rowMajorRows(*this, target, dtype);
   RowBuilder rows(*this, target, dtype);
   bool adds = getKind() == ElementwiseKind::Add;
   // Only the rules of Add and Mul let a scalar meet padding.
@@ -192,7 +153,7 @@ Rows ElementwiseOp::getRows(const Target &target, DataType dtype) {
       llvm::any_of(getInputs(), isScalar) &&
       (!hasOwnRule || (adds && isScalar(getInputs()[0])));
   for (LayoutAttr blocking : broadcastLayouts(*this, target, dtype))
-    if (bool padded = hasPadding(dimsOf(getResult()), blocking);
+    if (bool padded = hasPadding(sizesOf(getResult()), blocking);
         !padded || !scalarNeedsAlignment)
       addBlockedRows(*this, rows, blocking, padded);
   if (hasOwnRule)
@@ -212,7 +173,7 @@ FusionPattern ElementwiseOp::getFusionPattern() {
   if (getKind() == ElementwiseKind::Identity)
     return FusionPattern::Opaque;
   bool broadcasts = llvm::any_of(getInputs(), [&](Value input) {
-    return dimsOf(input) != dimsOf(getResult());
+    return sizesOf(input) != sizesOf(getResult());
   });
   return broadcasts ? FusionPattern::Broadcast : FusionPattern::ElemWise;
 }
@@ -226,16 +187,18 @@ OperatorCall ElementwiseOp::getCall(StringRef) {
     if (TensorDescAttr &desc = call.inputs.back().tensors[0].desc;
         blockingOf(getResult()) && !blockingOf(input) &&
         isAlignedRow(input, getResult()))
-      desc = withShape(desc, dimsOf(input).back());
+      desc = withShape(desc, sizesOf(input).back());
   }
   for (auto [name, value] :
        llvm::zip_equal(info.params, getParams().value_or(ArrayRef<float>())))
     call.floatAttr(name, value);
+  if (getKind() == ElementwiseKind::Gelu)
+    call.stringAttr("approximate", "none");
   return call.output(info.output, getResult());
 }
 
-FailureOr<Dims> CastOp::inferResultShape(unsigned) {
-  return Dims(dimsOf(getInput()));
+FailureOr<Sizes> CastOp::inferResultShape(unsigned, Conditions &) {
+  return sizesOf(getInput());
 }
 
 // The model asked for these types, so the precision mode does not change them.
@@ -283,13 +246,13 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
   return getInput().getType() == getType() ? getInput() : Value();
 }
 
-FailureOr<Dims> BatchNormOp::inferResultShape(unsigned) {
-  ArrayRef<int64_t> dims = dimsOf(getInput());
-  if (failed(checkAxis(*this, 1, dims.size())))
-    return failure();
+FailureOr<Sizes> BatchNormOp::inferResultShape(unsigned,
+                                               Conditions &conditions) {
+  FailureOr<Sizes> sizes = sizesWithAxis(*this, getInput(), 1);
   for (Value parameter : getOperands().drop_front())
-    if (!llvm::equal(dimsOf(parameter), dims.slice(1, 1), mayEqual))
+    if (succeeded(sizes) &&
+        !conditions.equal(sizesOf(parameter), ArrayRef((*sizes)[1])))
       return emitOpError("has a parameter of shape ")
-             << spell(dimsOf(parameter)) << " for the input " << spell(dims);
-  return Dims(dims);
+             << spell(parameter) << " for the input " << spell(*sizes);
+  return sizes;
 }

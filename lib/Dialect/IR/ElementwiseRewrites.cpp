@@ -14,15 +14,15 @@ static LogicalResult alignRanks(ElementwiseOp op, PatternRewriter &rewriter) {
   if (!isUndecided(op))
     return failure();
   size_t rank = dimsOf(op.getResult()).size();
-  bool allSingle = op.getType().getNumElements() == 1;
+  bool allSingle = product(sizesOf(op.getResult())) == 1;
   bool changed = false;
   for (OpOperand &operand : op.getInputsMutable()) {
-    Dims dims(dimsOf(operand.get()));
-    if (ShapedType::getNumElements(dims) == 1 && !allSingle)
+    Sizes dims = sizesOf(operand.get());
+    if (product(dims) == 1 && !allSingle)
       dims.truncate(std::min<size_t>(dims.size(), 1));
     else if (!isScalar(operand.get()))
       dims.insert(dims.begin(), rank - dims.size(), 1);
-    if (dims == dimsOf(operand.get()))
+    if (dims == sizesOf(operand.get()))
       continue;
     Value aligned = createReshape(rewriter, op.getLoc(), operand.get(), dims);
     rewriter.modifyOpInPlace(op, [&] { operand.set(aligned); });
@@ -64,7 +64,27 @@ static LogicalResult moveScalarRight(ElementwiseOp op,
   return success();
 }
 
+/// A kernel broadcasts by itself.
+static LogicalResult absorbExpand(ElementwiseOp op, PatternRewriter &rewriter) {
+  for (OpOperand &operand : op.getInputsMutable()) {
+    auto expand = operand.get().getDefiningOp<ExpandOp>();
+    auto hasFullShape = [&](OpOperand &other) {
+      return &other != &operand &&
+             sizesOf(other.get()) == sizesOf(op.getResult());
+    };
+    if (!expand || !isUndecided(op) || !isUndecided(expand) ||
+        llvm::none_of(op.getInputsMutable(), hasFullShape))
+      continue;
+    rewriter.modifyOpInPlace(op, [&] { operand.set(expand.getInput()); });
+    return success();
+  }
+  return failure();
+}
+
 void ElementwiseOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                 MLIRContext *) {
-  patterns.add(alignRanks).add(recognizeRelu).add(moveScalarRight);
+  patterns.add(alignRanks)
+      .add(recognizeRelu)
+      .add(moveScalarRight)
+      .add(absorbExpand);
 }

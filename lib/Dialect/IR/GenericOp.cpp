@@ -14,10 +14,10 @@ LogicalResult GenericOp::verify() {
   return success();
 }
 
-FailureOr<Dims> GenericOp::inferResultShape(unsigned index) {
+FailureOr<Sizes> GenericOp::inferResultShape(unsigned index, Conditions &) {
   if (!cast<TensorType>(getResult(index).getType()).hasRank())
     return emitOpError("needs the shape of each result in its type");
-  return Dims(dimsOf(getResult(index)));
+  return sizesOf(getResult(index));
 }
 
 /// The parameter that each of `count` tensors belongs to. Empty if they do not
@@ -38,8 +38,7 @@ static SmallVector<size_t> assign(ArrayRef<ParameterInfo> parameters,
 
 /// What the layout of `value` calls its axes, or else NCHW for rank 4.
 static Format originOf(Value value) {
-  auto layout = cast_or_null<LayoutAttr>(
-      cast<RankedTensorType>(value.getType()).getEncoding());
+  LayoutAttr layout = layoutOf(value.getType());
   if (layout && layout.getValue().origin != Format::ND)
     return layout.getValue().origin;
   return dimsOf(value).size() == 4 ? Format::NCHW : Format::ND;
@@ -108,7 +107,7 @@ static SmallVector<LayoutAttr> selectLayouts(GenericOp op, Selector selector,
   SmallVector<LayoutAttr> layouts = broadcastLayouts(op, target, dtype);
   if (llvm::any_of(op.getInputs(), isScalar))
     llvm::erase_if(layouts, [&](LayoutAttr layout) {
-      return hasPadding(dimsOf(op.getResult(0)), layout);
+      return hasPadding(sizesOf(op.getResult(0)), layout);
     });
   return layouts;
 }

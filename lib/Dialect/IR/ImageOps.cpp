@@ -23,14 +23,15 @@ static bool padsFitWindow(ArrayRef<int64_t> pads, ArrayRef<int64_t> window) {
          std::max(pads[1], pads[3]) < window[1];
 }
 
-FailureOr<Dims> PoolOp::inferResultShape(unsigned) {
+FailureOr<Sizes> PoolOp::inferResultShape(unsigned, Conditions &conditions) {
   if (failed(checkImage(*this, getInput(), "input")))
     return failure();
   if (!padsFitWindow(getPads(), getWindow()))
     return emitOpError("has pads as large as its window, ")
-           << spell(getWindow());
-  return slideWindow(*this, dimsOf(getInput()), getWindow(), getStrides(),
-                     getPads(), tbe::detail::kUnitSteps);
+           << spell(Sizes(getWindow()));
+  return slideWindow(*this, sizesOf(getInput()), Sizes(getWindow()),
+                     getStrides(), getPads(), tbe::detail::kUnitSteps,
+                     conditions);
 }
 
 Rows PoolOp::getRows(const Target &target, DataType dtype) {
@@ -100,13 +101,19 @@ void PoolOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
   patterns.add(absorbPad, /*benefit=*/2).add(reduceWholeImage);
 }
 
-FailureOr<Dims> ResizeOp::inferResultShape(unsigned) {
+FailureOr<Sizes> ResizeOp::inferResultShape(unsigned, Conditions &conditions) {
   if (failed(checkImage(*this, getInput(), "input")))
     return failure();
-  ArrayRef<int64_t> dims = dimsOf(getInput());
-  if (dims[2] == 0 || dims[3] == 0)
-    return emitOpError("cannot resize the empty image ") << spell(dims);
-  return Dims{dims[0], dims[1], getSizes()[0], getSizes()[1]};
+  Sizes sizes = sizesOf(getInput());
+  auto isPositive = [&](const Size &size) {
+    return conditions.atMost(1, size);
+  };
+  if (!isPositive(sizes[2]) || !isPositive(sizes[3]))
+    return emitOpError("cannot resize the empty image ") << spell(sizes);
+  if (getSizes().size() != 2 || !llvm::all_of(getSizes(), isPositive))
+    return emitOpError("needs a positive height and width, not ")
+           << spell(getSizes());
+  return Sizes{sizes[0], sizes[1], getSizes()[0], getSizes()[1]};
 }
 
 Rows ResizeOp::getRows(const Target &target, DataType dtype) {
@@ -121,16 +128,16 @@ StringRef ResizeOp::getDefaultOperator() {
 OperatorCall ResizeOp::getCall(StringRef) {
   return OperatorCall(getContext())
       .input("x", getInput(), Format::NCHW)
-      .intsInput("size", getSizes())
+      .sizesInput("size", getSizes())
       .output("y", getResult(), Format::NCHW)
       .boolAttr("align_corners", getGrid() == PixelGrid::AlignCorners)
       .boolAttr("half_pixel_centers", getGrid() == PixelGrid::HalfPixel);
 }
 
-FailureOr<Dims> LrnOp::inferResultShape(unsigned) {
+FailureOr<Sizes> LrnOp::inferResultShape(unsigned, Conditions &) {
   if (failed(checkImage(*this, getInput(), "input")))
     return failure();
-  return Dims(dimsOf(getInput()));
+  return sizesOf(getInput());
 }
 
 Rows LrnOp::getRows(const Target &target, DataType dtype) {

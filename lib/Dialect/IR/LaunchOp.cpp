@@ -286,6 +286,12 @@ static LogicalResult verifySlices(LaunchOp group) {
   return success();
 }
 
+LogicalResult RequireOp::verify() {
+  if (getMessage().count('?') != getDims().size())
+    return emitOpError("needs one of its dims for each `?` in the message");
+  return success();
+}
+
 LogicalResult LaunchOp::verifyRegions() {
   if (!isGroup())
     return getSlices().empty() ? success()

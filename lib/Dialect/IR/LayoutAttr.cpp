@@ -80,6 +80,7 @@ static ParseResult parseRnnSizes(AsmParser &parser, RnnSizes &sizes) {
 Attribute LayoutAttr::parse(AsmParser &parser, Type) {
   Layout layout;
   RangeAttr range;
+  SizesAttr sizes;
   llvm::StringSet<> seen;
   auto parseEntry = [&]() -> ParseResult {
     StringRef key;
@@ -98,8 +99,11 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
       return parseRnnSizes(parser, layout.rnn.emplace());
     if (key == "range")
       return parser.parseCustomAttributeWithFallback(range);
+    if (key == "sizes")
+      return SizesAttr::parseBare(parser, sizes);
     return parser.emitError(loc)
-           << "expected c0, groups, axes, rnn or range, not '" << key << "'";
+           << "expected c0, groups, axes, rnn, range or sizes, not '" << key
+           << "'";
   };
 
   SMLoc loc = parser.getCurrentLocation();
@@ -114,7 +118,8 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
       return {};
   if (parser.parseGreater())
     return {};
-  return parser.getChecked<LayoutAttr>(loc, parser.getContext(), layout, range);
+  return parser.getChecked<LayoutAttr>(loc, parser.getContext(), layout, range,
+                                       sizes);
 }
 
 void LayoutAttr::print(AsmPrinter &printer) const {
@@ -138,12 +143,18 @@ void LayoutAttr::print(AsmPrinter &printer) const {
     printer << ", range = ";
     getRange().printBare(printer);
   }
+  if (getSizes()) {
+    printer << ", sizes = ";
+    getSizes().printBare(printer);
+  }
   printer << ">";
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): ODS declares it so.
 LogicalResult LayoutAttr::verify(EmitErrorFn emitError, Layout layout,
-                                 RangeAttr) {
+                                 RangeAttr range, SizesAttr sizes) {
+  if (range && sizes)
+    return emitError() << "L15: `sizes` gives the range; remove `range`";
   if (absl::Status status = verifyLayout(layout); !status.ok())
     return emitError() << messageOf(status);
   return success();
@@ -155,6 +166,8 @@ LogicalResult LayoutAttr::verifyEncoding(ArrayRef<int64_t> dims, Type,
   if (absl::Status status = storageShape(getValue(), shape).status();
       !status.ok())
     return emitError() << messageOf(status);
+  if (getSizes())
+    return getSizes().verifyEncoding(dims, {}, emitError);
   if (!getRange())
     return success();
   absl::Status status = verifyRange(shape, getRange().getIntervals());

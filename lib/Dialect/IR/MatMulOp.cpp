@@ -5,13 +5,19 @@ using namespace mlir;
 using namespace tbe;
 
 /// The rows and columns of an operand, after its transpose.
-static std::pair<int64_t, int64_t> matrixOf(Value operand, bool transposed) {
-  ArrayRef<int64_t> dims = dimsOf(operand).take_back(2);
-  return {dims[transposed ? 1 : 0], dims[transposed ? 0 : 1]};
+static std::pair<Size, Size> matrixOf(Value operand, bool transposed) {
+  Sizes sizes = sizesOf(operand);
+  return {sizes.end()[transposed ? -1 : -2], sizes.end()[transposed ? -2 : -1]};
 }
 
-FailureOr<Dims> MatMulOp::inferResultShape(unsigned) {
-  ArrayRef<int64_t> lhs = dimsOf(getLhs()), rhs = dimsOf(getRhs());
+static Sizes batchOf(Value operand) {
+  return Sizes(ArrayRef(sizesOf(operand)).drop_back(2));
+}
+
+LogicalResult MatMulOp::verify() { return checkCubeTypes(*this); }
+
+FailureOr<Sizes> MatMulOp::inferResultShape(unsigned, Conditions &conditions) {
+  Sizes lhs = sizesOf(getLhs()), rhs = sizesOf(getRhs());
   auto mismatch = [&] {
     return emitOpError("cannot multiply ")
            << spell(lhs) << (getTransposeLhs() ? " transposed" : "") << " by "
@@ -21,13 +27,13 @@ FailureOr<Dims> MatMulOp::inferResultShape(unsigned) {
     return mismatch();
   auto [m, k] = matrixOf(getLhs(), getTransposeLhs());
   auto [depth, n] = matrixOf(getRhs(), getTransposeRhs());
-  if (!mayEqual(k, depth))
+  if (!conditions.equal(k, depth))
     return mismatch();
-  if (getBias() && !llvm::equal(dimsOf(getBias()), ArrayRef(n), mayEqual))
+  if (getBias() && !conditions.equal(sizesOf(getBias()), ArrayRef(n)))
     return emitOpError("has a bias of shape ")
-           << spell(dimsOf(getBias())) << " for " << spell(n) << " columns";
-  FailureOr<Dims> dims =
-      broadcastDims(*this, lhs.drop_back(2), rhs.drop_back(2));
+           << spell(getBias()) << " for " << n.str() << " columns";
+  FailureOr<Sizes> dims =
+      broadcastSizes(*this, batchOf(getLhs()), batchOf(getRhs()), conditions);
   if (succeeded(dims))
     dims->append({m, n});
   return dims;
@@ -60,13 +66,26 @@ Rows MatMulOp::getRows(const Target &target, DataType dtype) {
   StringRef type = getDefaultOperator();
   LayoutAttr nz = rows.nz();
   auto [m, k] = matrixOf(getLhs(), getTransposeLhs());
-  int64_t n = dimsOf(getResult()).back();
+  Size n = sizesOf(getResult()).back();
   bool streamsNd = target.chip().family == ChipFamily::Ascend910B;
 
-  if (dtype == DataType::Float32) {
-    bool sameBatch =
-        dimsOf(getLhs()).drop_back(2) == dimsOf(getRhs()).drop_back(2);
-    if (streamsNd || !isBatched(*this) || (sameBatch && n > 1))
+  if (dataTypeOf(getLhs()) == DataType::Int8) {
+    int64_t c0 = target.chip().c0(DataType::Int8);
+    // Only the compiler can pack such weights on every chip.
+    if (Row *row =
+            isConstant(getRhs()) && batchOf(getRhs()).empty() &&
+                    !getTransposeRhs()
+                ? rows.add(type,
+                           {rows.layout(Format::ND, Format::FRACTAL_NZ, c0),
+                            rows.layout(Format::ND, Format::FRACTAL_Z, c0)},
+                           nz)
+                : nullptr)
+      row->operands[0].padding = row->results[0].padding = Padding::Finite;
+    return rows.take();
+  }
+  if (bitWidth(dtype) != 16) {
+    if (streamsNd || !isBatched(*this) ||
+        (batchOf(getLhs()) == batchOf(getRhs()) && n != 1))
       rows.addRowMajor(type);
     return rows.take();
   }
@@ -79,11 +98,12 @@ Rows MatMulOp::getRows(const Target &target, DataType dtype) {
     row->operands[0].padding = Padding::Finite;
     row->results[0].padding = Padding::Anything;
   }
-  bool isVector = m == 1 && k % 256 == 0 && n % 16 == 0 && !getTransposeLhs();
+  bool isVector =
+      m == 1 && k.isMultipleOf(256) && n.isMultipleOf(16) && !getTransposeLhs();
   if (streamsNd || isVector) {
     rows.add(type, {LayoutAttr(), nz}, {});
     rows.addRowMajor(type);
-  } else if (m % 16 == 0 && k % 16 == 0 && n % 16 == 0) {
+  } else if (m.isMultipleOf(16) && k.isMultipleOf(16) && n.isMultipleOf(16)) {
     // The kernel rearranges each tile itself, every time it loads it.
     constexpr int64_t kNdSlowdown = 3;
     if (Row *row = rows.add(type, {}, {}))

@@ -6,21 +6,23 @@
 using namespace mlir;
 using namespace tbe;
 
-FailureOr<Dims> ReduceOp::inferResultShape(unsigned) {
-  Dims dims(dimsOf(getInput()));
+FailureOr<Sizes> ReduceOp::inferResultShape(unsigned, Conditions &) {
+  Sizes sizes = sizesOf(getInput());
   if (getAxes().empty())
     return emitOpError("needs an axis to reduce");
   for (int64_t axis : getAxes()) {
-    if (failed(checkAxis(*this, axis, dims.size())))
+    if (failed(sizesWithAxis(*this, getInput(), axis)))
       return failure();
-    dims[axis] = 1;
+    sizes[axis] = 1;
   }
   if (getParts() &&
       (getKind() != ReduceKind::Sum || blockingOf(getInput()) ||
+       !getInput().getType().hasStaticShape() ||
        dimsOf(getInput())[getAxes().front()] < getPartsAttr().getInt()))
     return emitOpError("can have parts only as a sum of a row-major tensor "
-                       "whose first reduced dim has at least as many elements");
-  return dims;
+                       "whose first reduced dim has at least as many elements, "
+                       "and whose shape is static");
+  return sizes;
 }
 
 std::optional<std::pair<int64_t, int64_t>> ReduceOp::getAtomicSplit() {
@@ -31,17 +33,15 @@ std::optional<std::pair<int64_t, int64_t>> ReduceOp::getAtomicSplit() {
 
 /// The twin that takes its axes as an attribute. Only it has blocked rows.
 static StringRef blockedOperator(ReduceKind kind) {
-  static constexpr StringRef kTypes[] = {"ReduceSumD", "ReduceMeanD",
-                                         "ReduceMaxD", "ReduceMinD"};
+  static constexpr StringRef kTypes[] = {
+      "ReduceSumD", "ReduceMeanD", "ReduceMaxD", "ReduceMinD", "ReduceProdD"};
   return kTypes[static_cast<size_t>(kind)];
 }
 
 Rows ReduceOp::getRows(const Target &target, DataType dtype) {
+  if (getParts() || getKind() == ReduceKind::Prod)
+    return rowMajorRows(*this, target, dtype);
   RowBuilder rows(*this, target, dtype);
-  if (getParts()) {
-    rows.addRowMajor(getDefaultOperator());
-    return rows.take();
-  }
   StringRef twin = blockedOperator(getKind());
   auto rank = std::ssize(dimsOf(getInput()));
   for (LayoutAttr image :
@@ -57,7 +57,9 @@ Rows ReduceOp::getRows(const Target &target, DataType dtype) {
   rows.addRowMajor(getDefaultOperator());
   Rows result = rows.take();
   // A sum of finite junk can overflow, and so can no elements at all.
-  bool isEmpty = getInput().getType().getNumElements() == 0;
+  bool isEmpty = llvm::any_of(getAxes(), [&](int64_t axis) {
+    return sizesOf(getInput())[axis].bounds().min <= 0;
+  });
   for (Row &row : result)
     if (Padding &padding = row.results[0].padding;
         isEmpty || (getKind() == ReduceKind::Sum && padding == Padding::Finite))
@@ -81,28 +83,27 @@ OperatorCall ReduceOp::getCall(StringRef type) {
   return call.boolAttr("keep_dims", true);
 }
 
-FailureOr<Dims> SoftmaxOp::inferResultShape(unsigned) {
-  ArrayRef<int64_t> dims = dimsOf(getInput());
-  if (failed(checkAxis(*this, getAxisAttr().getInt(), dims.size())))
-    return failure();
-  return Dims(dims);
+FailureOr<Sizes> SoftmaxOp::inferResultShape(unsigned, Conditions &) {
+  return sizesWithAxis(*this, getInput(), getAxisAttr().getInt());
 }
 
 static bool softmaxTakesNz(SoftmaxOp op, ChipFamily family, DataType dtype) {
-  ArrayRef<int64_t> dims = dimsOf(op.getInput());
+  Sizes dims = sizesOf(op.getInput());
   if (dims.size() < 2)
     return false;
-  int64_t rows = dims[dims.size() - 2];
-  if (dims.size() > 2 && rows % 16 == 0 && dims.back() % 16 == 0)
+  const Size &rows = dims[dims.size() - 2];
+  if (dims.size() > 2 && rows.isMultipleOf(16) && dims.back().isMultipleOf(16))
     return true;
   if (op.getAxis() + 1 != dims.size())
     return false;
   if (dims.size() == 2)
-    return rows != 1 && dtype == DataType::Float16;
-  return family == ChipFamily::Ascend310P || rows >= 5;
+    return rows.bounds().min > 1 && dtype == DataType::Float16;
+  return family == ChipFamily::Ascend310P || rows.bounds().min >= 5;
 }
 
 Rows SoftmaxOp::getRows(const Target &target, DataType dtype) {
+  if (getLog())
+    return rowMajorRows(*this, target, dtype);
   RowBuilder rows(*this, target, dtype);
   ChipFamily family = target.chip().family;
   // The kernel masks the padding along its axis, and normalises the rest of it.
@@ -120,13 +121,15 @@ Rows SoftmaxOp::getRows(const Target &target, DataType dtype) {
   return rows.take();
 }
 
-StringRef SoftmaxOp::getDefaultOperator() { return "SoftmaxV2"; }
+StringRef SoftmaxOp::getDefaultOperator() {
+  return getLog() ? "LogSoftmaxV2" : "SoftmaxV2";
+}
 
 FusionPattern SoftmaxOp::getFusionPattern() { return FusionPattern::Softmax; }
 
 OperatorCall SoftmaxOp::getCall(StringRef) {
   return OperatorCall(getContext())
-      .input("x", getInput())
-      .output("y", getResult())
+      .input(getLog() ? "logits" : "x", getInput())
+      .output(getLog() ? "logsoftmax" : "y", getResult())
       .intsAttr("axes", getAxisAttr().getInt());
 }

@@ -67,7 +67,7 @@ LogicalResult DeferredOp::verifyRegions() {
   for (Operation &step : getBody()->without_terminator())
     if (auto kernel = dyn_cast<KernelOpInterface>(step);
         !(kernel ? kernel.hasHostKernel() : isa<ConstantOp>(step)) ||
-        !hasStaticShapes(&step))
+        step.getNumResults() != 1 || !hasStaticShapes(&step))
       return step.emitOpError("cannot be evaluated in a tbe.deferred");
   return success();
 }

@@ -64,36 +64,47 @@ tbe::broadcastLayouts(Operation *op, const Target &target, DataType dtype) {
   if (llvm::all_of(op->getOperands(), isScalar))
     return {};
   RowBuilder rows(op, target, dtype);
-  ArrayRef<int64_t> dims = dimsOf(op->getResult(0));
+  Sizes sizes = sizesOf(op->getResult(0));
+  ArrayRef<Size> dims = sizes;
   auto allAgree = [&](auto agrees) {
     return llvm::all_of(op->getOperands(), [&](Value x) {
-      return isScalar(x) || agrees(dimsOf(x));
+      return isScalar(x) || agrees(sizesOf(x));
     });
   };
   SmallVector<LayoutAttr> layouts = rows.imagesOfAnyC0(dims.size());
   llvm::erase_if(layouts, [&](LayoutAttr image) {
-    return !allAgree([&, c = channelAxis(image)](ArrayRef<int64_t> x) {
+    return !allAgree([&, c = channelAxis(image)](ArrayRef<Size> x) {
       return x.size() == dims.size() && x[c] == dims[c];
     });
   });
   // Only matrix products of 16-bit floats would have a use for FRACTAL_NZ.
   if (dims.size() >= 2 && bitWidth(dtype) == 16 &&
-      allAgree([&](ArrayRef<int64_t> x) {
+      allAgree([&](ArrayRef<Size> x) {
         return x.take_back(2) == dims.take_back(2);
       }))
     layouts.push_back(rows.nz());
   return layouts;
 }
 
+Rows tbe::rowMajorRows(KernelOpInterface op, const Target &target,
+                       DataType dtype) {
+  RowBuilder rows(op, target, dtype);
+  rows.addRowMajor(op.getDefaultOperator());
+  return rows.take();
+}
+
 Row &RowBuilder::append(Engine engine, StringRef type,
                         ArrayRef<LayoutAttr> operands, LayoutAttr result) {
   Row &row = rows.emplace_back(Row{engine, type, {}, {{dtype, result}}});
   Type computed = getElementTypeOrSelf(op->getResult(0));
+  auto typeOf = [&](Value value) {
+    return getElementTypeOrSelf(value) == computed ? dtype : dataTypeOf(value);
+  };
   for (auto [i, operand] : llvm::enumerate(op->getOperands()))
-    row.operands.push_back({getElementTypeOrSelf(operand) == computed
-                                ? dtype
-                                : dataTypeOf(operand),
-                            i < operands.size() ? operands[i] : LayoutAttr()});
+    row.operands.push_back(
+        {typeOf(operand), i < operands.size() ? operands[i] : LayoutAttr()});
+  for (Value other : op->getResults().drop_front())
+    row.results.push_back({typeOf(other)});
   return row;
 }
 

@@ -27,6 +27,9 @@ inline bool isScalar(mlir::Value value) {
 llvm::SmallVector<LayoutAttr>
 broadcastLayouts(mlir::Operation *op, const Target &target, DataType dtype);
 
+/// The one row of an operator that knows no blocked layout, if the chip has it.
+Rows rowMajorRows(KernelOpInterface op, const Target &target, DataType dtype);
+
 class RowBuilder {
 public:
   /// Ports with the element type of the result take `dtype`; others keep
@@ -52,6 +55,10 @@ public:
   Row *add(llvm::StringRef type, llvm::ArrayRef<LayoutAttr> operands,
            LayoutAttr result);
 
+  /// The same without asking the chip. Results after the first are row-major.
+  Row &append(Engine engine, llvm::StringRef type,
+              llvm::ArrayRef<LayoutAttr> operands, LayoutAttr result);
+
   /// Views, which every chip can do, for each kind of padding.
   void addViews(LayoutAttr operand, LayoutAttr result);
 
@@ -64,9 +71,6 @@ public:
   Rows take() { return std::move(rows); }
 
 private:
-  Row &append(Engine engine, llvm::StringRef type,
-              llvm::ArrayRef<LayoutAttr> operands, LayoutAttr result);
-
   mlir::Operation *op;
   const Target &target;
   DataType dtype;

@@ -3,7 +3,6 @@
 
 #include "RowBuilder.h"
 #include "ShapeRules.h"
-#include "tbe/Layout/Pack.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/PatternMatch.h"
@@ -24,13 +23,12 @@ LogicalResult TransDataOp::verify() {
   return success();
 }
 
-FailureOr<Dims> TransDataOp::inferResultShape(unsigned) {
-  return Dims(dimsOf(getInput()));
+FailureOr<Sizes> TransDataOp::inferResultShape(unsigned, Conditions &) {
+  return sizesOf(getInput());
 }
 
 bool TransDataOp::keepsBytes() {
-  return packingIsIdentity(blockedSide(*this).getValue(),
-                           toShape(dimsOf(getInput())));
+  return packingKeepsBytes(sizesOf(getInput()), blockedSide(*this).getValue());
 }
 
 /// The formats that CANN is told for the input and the result.
@@ -84,30 +82,27 @@ OpFoldResult TransDataOp::fold(FoldAdaptor) {
   return {};
 }
 
-FailureOr<Dims> ReshapeOp::inferResultShape(unsigned) {
-  if (!getType().hasRank())
-    return emitOpError("needs the new shape as its result type");
-  Dims dims(getType().getShape());
-  int64_t unknowns = llvm::count_if(dims, isUnknown);
-  if (!getInput().getType().hasStaticShape() || unknowns > 1)
-    return dims;
-  Dims known = dims;
-  llvm::erase_if(known, isUnknown);
-  int64_t count = getInput().getType().getNumElements();
-  int64_t knownCount = storageBytes(known, DataType::Int8, {}).value_or(-1);
-  if (unknowns == 0 ? knownCount != count
-                    : knownCount <= 0 || count % knownCount != 0)
+FailureOr<Sizes> ReshapeOp::inferResultShape(unsigned, Conditions &conditions) {
+  FailureOr<Sizes> sizes = statedSizes(*this);
+  if (failed(sizes) || llvm::count(*sizes, Size::unknown()) > 1 ||
+      !hasKnownSizes(getInput().getType()))
+    return sizes;
+  Size count = product(sizesOf(getInput()));
+  if (Size *missing = llvm::find(*sizes, Size::unknown());
+      missing != sizes->end()) {
+    *missing = 1;
+    *missing = floorDiv(count, product(*sizes));
+  }
+  if (!product(*sizes).isKnown() || !conditions.equal(product(*sizes), count))
     return emitOpError("cannot reshape ")
-           << spell(dimsOf(getInput())) << " to " << spell(dims);
-  if (unknowns == 1)
-    *llvm::find_if(dims, isUnknown) = count / knownCount;
-  return dims;
+           << spell(getInput()) << " to " << spell(getResult());
+  return sizes;
 }
 
 namespace {
 /// All that decides where NC1HWC0 puts the elements of a tensor.
 struct ImageShape {
-  int64_t batch, channels, pixels;
+  Size batch, channels, pixels;
   bool channelsLast;
   std::optional<int64_t> c0;
 
@@ -115,14 +110,15 @@ struct ImageShape {
 };
 } // namespace
 
-static ImageShape imageShape(ArrayRef<int64_t> dims, const Layout &layout) {
-  Shape full = expandRank(layout, toShape(dims)).value_or(Shape(4));
+static ImageShape imageShape(ArrayRef<Size> sizes, const Layout &layout) {
+  Sizes full = expandSizes(layout, sizes);
+  full.resize(4);
   auto size = [&](char axis) {
     return full[axisNames(layout.origin).find(axis)];
   };
-  int64_t pixels = size('H') * size('W');
+  Size pixels = size('H') * size('W');
   return {size('N'), size('C'), pixels,
-          layout.origin == Format::NHWC && size('C') > 1 && pixels > 1,
+          layout.origin == Format::NHWC && size('C') != 1 && pixels != 1,
           layout.c0};
 }
 
@@ -134,13 +130,13 @@ static bool isImage(const Layout &layout) {
 static bool reshapeKeepsBytes(ReshapeOp op, LayoutAttr from, LayoutAttr to) {
   if (!from || !to)
     return !from && !to;
-  ArrayRef<int64_t> before = dimsOf(op.getInput()),
-                    after = dimsOf(op.getResult());
+  Sizes before = sizesOf(op.getInput()), after = sizesOf(op.getResult());
   if (isImage(from.getValue()) && isImage(to.getValue()))
     return imageShape(before, from.getValue()) ==
            imageShape(after, to.getValue());
   return from == to && from.getValue().storage == Format::FRACTAL_NZ &&
-         before.size() >= 2 && before.take_back(2) == after.take_back(2);
+         before.size() >= 2 &&
+         ArrayRef(before).take_back(2) == ArrayRef(after).take_back(2);
 }
 
 bool ReshapeOp::keepsBytes() {
@@ -172,7 +168,7 @@ OperatorCall ReshapeOp::getCall(StringRef) {
 }
 
 OpFoldResult ReshapeOp::fold(FoldAdaptor) {
-  if (getInput().getType() == getType() && getType().hasStaticShape())
+  if (getInput().getType() == getType() && hasKnownSizes(getType()))
     return getInput();
   auto inner = getInput().getDefiningOp<ReshapeOp>();
   if (!inner || !isUndecided(*this) || !isUndecided(inner))
@@ -181,13 +177,13 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   return getResult();
 }
 
-FailureOr<Dims> TransposeOp::inferResultShape(unsigned) {
-  ArrayRef<int64_t> dims = dimsOf(getInput());
+FailureOr<Sizes> TransposeOp::inferResultShape(unsigned, Conditions &) {
+  Sizes dims = sizesOf(getInput());
   if (!std::ranges::is_permutation(
           getPermutation(), llvm::to_vector(llvm::seq<int64_t>(dims.size()))))
     return emitOpError("needs a permutation of the ")
            << dims.size() << " dims of " << spell(dims);
-  return applyPermutation(dims, getPermutation());
+  return Sizes(applyPermutation(ArrayRef(dims), getPermutation()));
 }
 
 /// Whether `op` turns a tensor whose axes are `from` into one whose axes are
@@ -267,6 +263,6 @@ LogicalResult TransposeOp::canonicalize(TransposeOp op,
   if (!llvm::is_sorted(moved))
     return failure();
   rewriter.replaceOp(op, createReshape(rewriter, op.getLoc(), op.getInput(),
-                                       op.getType().getShape()));
+                                       sizesOf(op.getResult())));
   return success();
 }

@@ -8,31 +8,35 @@
 
 namespace tbe {
 
-inline bool isUnknown(int64_t dim) { return mlir::ShapedType::isDynamic(dim); }
+inline std::string spell(mlir::Value tensor) { return spell(sizesOf(tensor)); }
 
-inline bool mayEqual(int64_t a, int64_t b) {
-  return a == b || isUnknown(a) || isUnknown(b);
-}
+/// Only a static 1 broadcasts. Other dims must be equal.
+mlir::FailureOr<Sizes> broadcastSizes(mlir::Operation *op,
+                                      llvm::ArrayRef<Size> a,
+                                      llvm::ArrayRef<Size> b,
+                                      Conditions &conditions);
 
-inline std::string spell(llvm::ArrayRef<int64_t> dims) {
-  return stringifyShape(toShape(dims));
-}
+/// The shape of `value`, if it has `axis`.
+mlir::FailureOr<Sizes> sizesWithAxis(mlir::Operation *op, mlir::Value value,
+                                     int64_t axis);
 
-mlir::FailureOr<Dims> broadcastDims(mlir::Operation *op,
-                                    llvm::ArrayRef<int64_t> a,
-                                    llvm::ArrayRef<int64_t> b);
-
-llvm::LogicalResult checkAxis(mlir::Operation *op, int64_t axis, size_t rank);
+/// The shape that the result type states, for an operator that has no other.
+mlir::FailureOr<Sizes> statedSizes(mlir::Operation *op);
 
 /// Checks that `value` has rank 4, and that its layout, if any, calls it NCHW.
 llvm::LogicalResult checkImage(mlir::Operation *op, mlir::Value value,
                                llvm::StringRef role);
 
 /// The shape after a window slides over H and W of `image`.
-mlir::FailureOr<Dims>
-slideWindow(mlir::Operation *op, llvm::ArrayRef<int64_t> image,
-            llvm::ArrayRef<int64_t> window, llvm::ArrayRef<int64_t> strides,
-            llvm::ArrayRef<int64_t> pads, llvm::ArrayRef<int64_t> dilations);
+mlir::FailureOr<Sizes>
+slideWindow(mlir::Operation *op, llvm::ArrayRef<Size> image,
+            llvm::ArrayRef<Size> window, llvm::ArrayRef<int64_t> strides,
+            llvm::ArrayRef<int64_t> pads, llvm::ArrayRef<int64_t> dilations,
+            Conditions &conditions);
+
+/// Checks that all types are one, but for the i32 bias and result of i8
+/// factors.
+llvm::LogicalResult checkCubeTypes(mlir::Operation *op);
 
 /// A pair for H and W as GE wants it: with a 1 for N and for C.
 inline Dims withUnitNC(llvm::ArrayRef<int64_t> pair) {
@@ -43,10 +47,6 @@ inline Dims withUnitNC(llvm::ArrayRef<int64_t> pair) {
 inline Dims toGePads(llvm::ArrayRef<int64_t> pads) {
   return {pads[0], pads[2], pads[1], pads[3]};
 }
-
-/// Whether nothing has been decided for `op` yet, so that a rewrite may replace
-/// it: it has static shapes, and no kernel, layout, stream or token.
-bool isUndecided(KernelOpInterface op);
 
 } // namespace tbe
 

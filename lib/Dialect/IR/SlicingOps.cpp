@@ -1,51 +1,32 @@
 // Operators that drop, repeat or add elements: tbe.concat, tbe.slice, tbe.pad
-// and tbe.gather.
+// and tbe.expand.
 
 #include "RowBuilder.h"
 #include "ShapeRules.h"
 
-#include "llvm/Support/CheckedArithmetic.h"
-
 using namespace mlir;
 using namespace tbe;
 
-static Rows rowMajorRows(KernelOpInterface op, const Target &target,
-                         DataType dtype) {
-  RowBuilder rows(op, target, dtype);
-  rows.addRowMajor(op.getDefaultOperator());
-  return rows.take();
-}
-
-/// Saturates, so that an overflow shows as a tensor that is too large.
-static int64_t addDims(int64_t a, int64_t b) {
-  if (isUnknown(a) || isUnknown(b))
-    return ShapedType::kDynamic;
-  return llvm::checkedAdd(a, b).value_or(INT64_MAX);
-}
-
-/// The input, if the result has its static shape.
+/// The input, if the result has its very shape.
 static Value inputIfSameType(Value input, TensorType result) {
-  return input.getType() == result && result.hasStaticShape() ? input : Value();
+  return input.getType() == result && hasKnownSizes(result) ? input : Value();
 }
 
-FailureOr<Dims> ConcatOp::inferResultShape(unsigned) {
-  ArrayRef<int64_t> first = dimsOf(getInputs().front());
-  if (failed(checkAxis(*this, getAxisAttr().getInt(), first.size())))
+FailureOr<Sizes> ConcatOp::inferResultShape(unsigned, Conditions &conditions) {
+  FailureOr<Sizes> result =
+      sizesWithAxis(*this, getInputs().front(), getAxisAttr().getInt());
+  if (failed(result))
     return failure();
-  Dims result(first);
   for (Value input : getInputs().drop_front()) {
-    ArrayRef<int64_t> dims = dimsOf(input);
-    bool fits = dims.size() == result.size();
-    for (size_t i = 0; fits && i < dims.size(); ++i) {
-      fits = i == getAxis() || mayEqual(result[i], dims[i]);
-      // An unknown dim is negative.
-      result[i] = i == getAxis() ? addDims(result[i], dims[i])
-                                 : std::max(result[i], dims[i]);
-    }
+    Sizes sizes = sizesOf(input);
+    bool fits = sizes.size() == result->size();
+    for (size_t i = 0; fits && i < sizes.size(); ++i)
+      fits = i == getAxis() || conditions.merge((*result)[i], sizes[i]);
     if (!fits)
       return emitOpError("cannot join ")
-             << spell(first) << " and " << spell(dims) << " along axis "
-             << getAxis();
+             << spell(getInputs().front()) << " and " << spell(sizes)
+             << " along axis " << getAxis();
+    (*result)[getAxis()] = (*result)[getAxis()] + sizes[getAxis()];
   }
   return result;
 }
@@ -55,7 +36,7 @@ Rows ConcatOp::getRows(const Target &target, DataType dtype) {
   // Along a tiled axis, only the last input may end inside a tile.
   auto endOnTiles = [&](int64_t tile) {
     return llvm::all_of(getInputs().drop_back(), [&](Value input) {
-      return dimsOf(input)[getAxis()] % tile == 0;
+      return sizesOf(input)[getAxis()].isMultipleOf(tile);
     });
   };
   size_t rank = dimsOf(getResult()).size();
@@ -72,6 +53,8 @@ Rows ConcatOp::getRows(const Target &target, DataType dtype) {
 }
 
 SmallVector<int64_t> ConcatOp::getOperandOffsets() {
+  if (!hasStaticShapes(*this))
+    return {};
   auto stored = [](Value value) {
     return *describeTensor(value, "").getStorageShape();
   };
@@ -106,36 +89,41 @@ OpFoldResult ConcatOp::fold(FoldAdaptor) {
                                  : Value();
 }
 
-FailureOr<Dims> SliceOp::inferResultShape(unsigned) {
-  ArrayRef<int64_t> dims = dimsOf(getInput());
+FailureOr<Sizes> SliceOp::inferResultShape(unsigned, Conditions &conditions) {
+  Sizes dims = sizesOf(getInput());
   if (!llvm::all_equal({dims.size(), getOffsets().size(), getSizes().size(),
                         getStrides().size()}))
     return emitOpError("needs an offset, a size and a stride for each dim of ")
            << spell(dims);
   for (auto [i, dim, offset, size, stride] :
        llvm::enumerate(dims, getOffsets(), getSizes(), getStrides())) {
-    int64_t last = llvm::checkedMulAdd(size - 1, stride, offset).value_or(-1);
-    if (stride == 0 ||
-        (size > 0 &&
-         (last < 0 || (!isUnknown(dim) && std::max(offset, last) >= dim))))
+    // These bounds also let an empty slice lie at the end.
+    Size last = offset + (size - 1) * stride;
+    if (stride == 0 || !last.isKnown() || !conditions.atMost(0, size) ||
+        (size != 0 &&
+         !(conditions.atMost(stride > 0 ? 0 : -1, offset) &&
+           conditions.atMost(0, stride > 0 ? 0 : last) &&
+           conditions.atMost((stride > 0 ? last : offset) + 1, dim))))
       return emitOpError("takes ")
-             << size << " elements from " << offset << " in steps of " << stride
-             << ", outside dim " << i << " of " << spell(dims);
+             << size.str() << " elements from " << offset.str()
+             << " in steps of " << stride << ", outside dim " << i << " of "
+             << spell(dims);
   }
-  return Dims(getSizes());
+  return Sizes(getSizes());
 }
 
 Rows SliceOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
   rows.addRowMajor(getDefaultOperator());
   ArrayRef<int64_t> dims = dimsOf(getInput());
-  if (dims.size() != 4)
+  // The blocked twin has its bounds as attributes.
+  if (dims.size() != 4 || !hasStaticShapes(*this) || !isStatic(getOffsets()))
     return rows.take();
   // Channels are taken in whole tiles, of which the last may have padding.
   for (LayoutAttr image : rows.images(4)) {
     int64_t c = channelAxis(image), c0 = target.chip().c0(dtype),
-            end = getOffsets()[c] + getSizes()[c];
-    if (getStrides()[c] == 1 && getOffsets()[c] % c0 == 0 &&
+            end = getOffsets()[c].dim() + getSizes()[c].dim();
+    if (getStrides()[c] == 1 && getOffsets()[c].isMultipleOf(c0) &&
         (end % c0 == 0 || end == dims[c]))
       rows.addLanewise("StridedSliceD", image);
   }
@@ -145,22 +133,30 @@ Rows SliceOp::getRows(const Target &target, DataType dtype) {
 StringRef SliceOp::getDefaultOperator() { return "StridedSlice"; }
 
 OperatorCall SliceOp::getCall(StringRef type) {
-  Dims ends;
+  Sizes ends;
   for (auto [dim, offset, size, stride] : llvm::zip_equal(
-           dimsOf(getInput()), getOffsets(), getSizes(), getStrides())) {
-    int64_t end = size == 0
-                      ? offset
-                      : offset + (size - 1) * stride + (stride < 0 ? -1 : 1);
-    // A negative end counts from the back, so -1 would be the last element.
-    ends.push_back(end < 0 ? -dim - 1 : end);
+           sizesOf(getInput()), getOffsets(), getSizes(), getStrides())) {
+    // A negative end counts from the back, which is the only way to reach the
+    // front.
+    Size end = offset + (size - 1) * stride + (stride < 0 ? -1 - dim : 1);
+    if (size == 0)
+      end = offset;
+    ends.push_back(stride > 0 ? maxOf(end, 0) : end);
   }
   OperatorCall call(getContext());
   call.input("x", getInput()).output("y", getResult());
-  auto add = type == "StridedSliceD" ? &OperatorCall::intsAttr
-                                     : &OperatorCall::intsInput;
-  (call.*add)("begin", getOffsets());
-  (call.*add)("end", ends);
-  return (call.*add)("strides", getStrides());
+  if (type != "StridedSliceD")
+    return call.sizesInput("begin", getOffsets())
+        .sizesInput("end", ends)
+        .intsInput("strides", getStrides());
+
+  auto numbers = [](ArrayRef<Size> sizes) {
+    return llvm::map_to_vector(sizes,
+                               [](const Size &size) { return size.dim(); });
+  };
+  return call.intsAttr("begin", numbers(getOffsets()))
+      .intsAttr("end", numbers(ends))
+      .intsAttr("strides", getStrides());
 }
 
 OpFoldResult SliceOp::fold(FoldAdaptor) {
@@ -169,19 +165,20 @@ OpFoldResult SliceOp::fold(FoldAdaptor) {
   return forwards ? inputIfSameType(getInput(), getType()) : Value();
 }
 
-FailureOr<Dims> PadOp::inferResultShape(unsigned) {
-  Dims dims(dimsOf(getInput()));
+FailureOr<Sizes> PadOp::inferResultShape(unsigned, Conditions &conditions) {
+  Sizes dims = sizesOf(getInput());
   if (getLow().size() != dims.size() || getHigh().size() != dims.size())
     return emitOpError("needs a low and a high count for each dim of ")
            << spell(dims);
   for (auto [dim, low, high] : llvm::zip_equal(dims, getLow(), getHigh())) {
-    int64_t most = std::max(low, high);
-    if (most > 0 && !isUnknown(dim) &&
-        ((getMode() == PadMode::Reflect && most >= dim) ||
-         (getMode() == PadMode::Edge && dim == 0)))
-      return emitOpError("cannot take ")
-             << most << " elements from a dim of " << dim;
-    dim = addDims(dim, addDims(low, high));
+    for (const Size &count : {low, high})
+      if (!conditions.atMost(0, count) ||
+          (count != 0 && getMode() != PadMode::Constant &&
+           !conditions.atMost(getMode() == PadMode::Reflect ? count + 1 : 1,
+                              dim)))
+        return emitOpError("cannot take ")
+               << count.str() << " elements from a dim of " << dim.str();
+    dim = dim + low + high;
   }
   return dims;
 }
@@ -193,11 +190,11 @@ Rows PadOp::getRows(const Target &target, DataType dtype) {
 StringRef PadOp::getDefaultOperator() { return "PadV3"; }
 
 OperatorCall PadOp::getCall(StringRef) {
-  Dims paddings;
+  Sizes paddings;
   for (auto [low, high] : llvm::zip_equal(getLow(), getHigh()))
     paddings.append({low, high});
   OperatorCall call(getContext());
-  call.input("x", getInput()).intsInput("paddings", paddings);
+  call.input("x", getInput()).sizesInput("paddings", paddings);
   if (getMode() == PadMode::Constant)
     call.constantInput(
         "constant_values",
@@ -213,35 +210,42 @@ OpFoldResult PadOp::fold(FoldAdaptor) {
 }
 
 std::optional<Dims> PadOp::addToImagePads(ArrayRef<int64_t> pads) {
-  ArrayRef<int64_t> low = getLow(), high = getHigh();
+  ArrayRef<Size> low = getLow(), high = getHigh();
   if (getMode() != PadMode::Constant || !getValue().isZero() ||
-      low.size() != 4 || std::max({low[0], low[1], high[0], high[1]}) != 0)
+      low.size() != 4 || !isStatic(low) || !isStatic(high) || low[0] != 0 ||
+      low[1] != 0 || high[0] != 0 || high[1] != 0)
     return std::nullopt;
-  return Dims{pads[0] + low[2], pads[1] + low[3], pads[2] + high[2],
-              pads[3] + high[3]};
+  return Dims{pads[0] + low[2].dim(), pads[1] + low[3].dim(),
+              pads[2] + high[2].dim(), pads[3] + high[3].dim()};
 }
 
-FailureOr<Dims> GatherOp::inferResultShape(unsigned) {
-  Dims dims(dimsOf(getInput()));
-  if (failed(checkAxis(*this, getAxisAttr().getInt(), dims.size())))
+FailureOr<Sizes> ExpandOp::inferResultShape(unsigned, Conditions &conditions) {
+  FailureOr<Sizes> sizes = statedSizes(*this);
+  if (failed(sizes))
     return failure();
-  ArrayRef<int64_t> indices = dimsOf(getIndices());
-  dims.insert(dims.erase(dims.begin() + getAxis()), indices.begin(),
-              indices.end());
-  return dims;
+  Sizes input = sizesOf(getInput());
+  if (!llvm::equal(input, ArrayRef(*sizes).take_back(input.size()),
+                   [&](const Size &from, const Size &to) {
+                     return from == 1 || conditions.equal(from, to);
+                   }))
+    return emitOpError("cannot broadcast ")
+           << spell(input) << " to " << spell(*sizes);
+  return sizes;
 }
 
-Rows GatherOp::getRows(const Target &target, DataType dtype) {
+Rows ExpandOp::getRows(const Target &target, DataType dtype) {
   return rowMajorRows(*this, target, dtype);
 }
 
-StringRef GatherOp::getDefaultOperator() { return "GatherV2"; }
+StringRef ExpandOp::getDefaultOperator() { return "BroadcastTo"; }
 
-OperatorCall GatherOp::getCall(StringRef) {
+OperatorCall ExpandOp::getCall(StringRef) {
   return OperatorCall(getContext())
       .input("x", getInput())
-      .input("indices", getIndices())
-      .intsInput("axis", getAxisAttr().getInt())
-      .output("y", getResult())
-      .boolAttr("negative_index_support", true);
+      .sizesInput("shape", sizesOf(getResult()))
+      .output("y", getResult());
+}
+
+OpFoldResult ExpandOp::fold(FoldAdaptor) {
+  return inputIfSameType(getInput(), getType());
 }

@@ -15,6 +15,8 @@ struct AliasInterface : OpAsmDialectInterface {
   AliasResult getAlias(Attribute attribute, raw_ostream &os) const override {
     if (auto layout = dyn_cast<LayoutAttr>(attribute))
       os << StringRef(stringifyFormat(layout.getValue().storage)).lower();
+    else if (isa<SizesAttr>(attribute))
+      os << "sizes";
     else if (isa<TensorDescAttr>(attribute))
       os << "desc";
     else

@@ -42,15 +42,37 @@ static void printInts(OpAsmPrinter &printer, Operation *,
   printer.printStrippedAttrOrType(values);
 }
 
+static ParseResult parseSizes(OpAsmParser &parser, SizesAttr &sizes) {
+  return SizesAttr::parseBare(parser, sizes);
+}
+
+static void printSizes(OpAsmPrinter &printer, Operation *, SizesAttr sizes) {
+  sizes.printBare(printer);
+}
+
 #define GET_OP_CLASSES
 #include "tbe/Dialect/IR/TbeOps.cpp.inc"
 
 Value tbe::createReshape(OpBuilder &builder, Location loc, Value value,
-                         ArrayRef<int64_t> dims) {
-  auto type = RankedTensorType::get(dims, getElementTypeOrSelf(value));
+                         ArrayRef<Size> sizes) {
+  RankedTensorType type = getTensorType(sizes, getElementTypeOrSelf(value));
   if (type == value.getType())
     return value;
   return ReshapeOp::create(builder, loc, type, value, KernelAttr());
+}
+
+Value tbe::createElementwise(OpBuilder &builder, Location loc,
+                             ElementwiseKind kind, ValueRange operands,
+                             ArrayRef<float> params) {
+  auto op = ElementwiseOp::create(
+      builder, loc,
+      UnrankedTensorType::get(ElementwiseOp::resultElement(
+          kind, getElementTypeOrSelf(operands.back()))),
+      kind, operands,
+      params.empty() ? nullptr : builder.getDenseF32ArrayAttr(params), nullptr);
+  // The verifier rejects what this fails on.
+  std::ignore = refineResultTypes(op);
+  return op;
 }
 
 Value tbe::createCast(OpBuilder &builder, Location loc, Value value,

@@ -147,9 +147,12 @@ LogicalResult DescChecker::checkShapes(bool placeholder) {
                        << ranked.getEncoding()
                        << "; give the layout beside the shape";
   if (failed(verifyTensorType(tensor, emitError)) ||
-      failed(
-          LayoutAttr::verify(emitError, layout.getValue(), layout.getRange())))
+      failed(LayoutAttr::verify(emitError, layout.getValue(), layout.getRange(),
+                                {})))
     return failure();
+  if (layout.getSizes())
+    return emitError() << "D2: the layout has `sizes`, which CANN cannot say; "
+                          "give a `range`";
   if (!tensor.hasRank()) {
     if (irregular)
       return emitError() << "D2: the rank is unknown, but the storage shape is "

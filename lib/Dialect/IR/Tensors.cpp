@@ -1,6 +1,7 @@
 #include "tbe/Dialect/IR/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "tbe/Layout/Pack.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -104,11 +105,12 @@ LogicalResult tbe::verifyTensorType(TensorType type, EmitErrorFn emitError) {
   if (!ranked)
     return success();
   auto layout = dyn_cast_or_null<LayoutAttr>(ranked.getEncoding());
-  if (ranked.getEncoding() && !layout)
+  auto sizes = dyn_cast_or_null<SizesAttr>(ranked.getEncoding());
+  if (ranked.getEncoding() && !layout && !sizes)
     return emitError() << "the encoding of " << type << " is not a #tbe.layout";
-  if (layout && layout.getRange() &&
-      failed(layout.verifyEncoding(type.getShape(), type.getElementType(),
-                                   emitError)))
+  if ((sizes && failed(sizes.verifyEncoding(type.getShape(), {}, emitError))) ||
+      (layout && (layout.getRange() || layout.getSizes()) &&
+       failed(layout.verifyEncoding(type.getShape(), {}, emitError))))
     return failure();
   absl::StatusOr<Shape> storage = storageShape(
       layout ? layout.getValue() : Layout{}, toShape(type.getShape()));
@@ -129,10 +131,67 @@ ArrayRef<int64_t> tbe::dimsOf(Value tensor) {
   return cast<TensorType>(tensor.getType()).getShape();
 }
 
+static Attribute encodingOf(Type type) {
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  return ranked ? ranked.getEncoding() : Attribute();
+}
+
+static SizesAttr formulasOf(Type type) {
+  auto layout = dyn_cast_or_null<LayoutAttr>(encodingOf(type));
+  return layout ? layout.getSizes()
+                : dyn_cast_or_null<SizesAttr>(encodingOf(type));
+}
+
+Sizes tbe::sizesOf(Type tensor) {
+  SizesAttr formulas = formulasOf(tensor);
+  return formulas ? Sizes(formulas.getValues())
+                  : Sizes(cast<TensorType>(tensor).getShape());
+}
+
+bool tbe::hasKnownSizes(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && (tensor.hasStaticShape() || formulasOf(type));
+}
+
+bool tbe::isBounded(Value tensor) {
+  return llvm::all_of(sizesOf(tensor), [](const Size &size) {
+    return size.bounds().max.has_value();
+  });
+}
+
+ShapeRange tbe::rangeOf(ArrayRef<Size> sizes) {
+  ShapeRange range;
+  for (const Size &size : sizes) {
+    Interval &bounds = range.emplace_back(size.bounds());
+    bounds.min = std::max<int64_t>(bounds.min, 0);
+  }
+  return range;
+}
+
+RankedTensorType tbe::getTensorType(ArrayRef<Size> sizes, Type element,
+                                    LayoutAttr layout) {
+  Attribute encoding = layout;
+  if (!isStatic(sizes) && !llvm::is_contained(sizes, Size::unknown())) {
+    auto formulas = SizesAttr::get(element.getContext(), sizes);
+    encoding = layout
+                   ? Attribute(LayoutAttr::get(element.getContext(),
+                                               layout.getValue(), {}, formulas))
+                   : formulas;
+  }
+  return RankedTensorType::get(
+      llvm::map_to_vector(sizes, [](const Size &size) { return size.dim(); }),
+      element, encoding);
+}
+
+LayoutAttr tbe::layoutOf(Type tensor) {
+  auto layout = dyn_cast_or_null<LayoutAttr>(encodingOf(tensor));
+  return layout && layout.getSizes()
+             ? LayoutAttr::get(layout.getContext(), layout.getValue())
+             : layout;
+}
+
 LayoutAttr tbe::blockingOf(Value tensor) {
-  auto type = dyn_cast<RankedTensorType>(tensor.getType());
-  auto layout =
-      dyn_cast_or_null<LayoutAttr>(type ? type.getEncoding() : Attribute());
+  LayoutAttr layout = layoutOf(tensor.getType());
   if (!layout || keepsOrder(layout.getValue()))
     return {};
   return layout.getRange()
@@ -140,22 +199,53 @@ LayoutAttr tbe::blockingOf(Value tensor) {
              : layout;
 }
 
-std::optional<int64_t> tbe::storageBytes(ArrayRef<int64_t> dims, DataType dtype,
-                                         LayoutAttr blocking) {
+static std::optional<int64_t> bytesOf(ShapeRef shape, DataType dtype,
+                                      LayoutAttr blocking) {
   absl::StatusOr<int64_t> bytes =
-      blocking ? storageBytes(blocking.getValue(), toShape(dims), dtype)
-               : byteSize(toShape(dims), dtype);
+      blocking ? storageBytes(blocking.getValue(), shape, dtype)
+               : byteSize(shape, dtype);
   return bytes.ok() ? std::optional(*bytes) : std::nullopt;
 }
 
+std::optional<int64_t> tbe::storageBytes(ArrayRef<Size> sizes, DataType dtype,
+                                         LayoutAttr blocking) {
+  Shape largest;
+  for (const Size &size : sizes) {
+    std::optional<int64_t> most = size.bounds().max;
+    if (!most && size.isKnown())
+      most = std::max<int64_t>(
+          size.bounds(Size::Assume::Typical).max.value_or(INT64_MAX), 1);
+    largest.push_back(most.value_or(kUnknownDim));
+  }
+  return bytesOf(largest, dtype, blocking);
+}
+
 int64_t tbe::storageBytes(Value tensor) {
-  return storageBytes(dimsOf(tensor), dataTypeOf(tensor), blockingOf(tensor))
+  return storageBytes(sizesOf(tensor), dataTypeOf(tensor), blockingOf(tensor))
       .value_or(0);
 }
 
-bool tbe::hasPadding(ArrayRef<int64_t> dims, LayoutAttr blocking) {
-  return blocking && storageBytes(dims, DataType::Int8, blocking) !=
-                         storageBytes(dims, DataType::Int8, {});
+/// A shape that fills several tiles, and ends inside one wherever `sizes` may.
+static Shape awkwardShape(ArrayRef<Size> sizes) {
+  Shape shape;
+  for (const Size &size : sizes) {
+    int64_t alignment = 1;
+    while (!size.isStatic() && alignment < 64 &&
+           size.isMultipleOf(2 * alignment))
+      alignment *= 2;
+    shape.push_back(size.isStatic() ? size.dim() : 128 + alignment);
+  }
+  return shape;
+}
+
+bool tbe::hasPadding(ArrayRef<Size> sizes, LayoutAttr blocking) {
+  Shape shape = awkwardShape(sizes);
+  return blocking && bytesOf(shape, DataType::Int8, blocking) !=
+                         bytesOf(shape, DataType::Int8, {});
+}
+
+bool tbe::packingKeepsBytes(ArrayRef<Size> sizes, const Layout &layout) {
+  return packingIsIdentity(layout, awkwardShape(sizes));
 }
 
 SmallVector<std::string> tbe::sourceNames(Location loc) {

@@ -73,12 +73,12 @@ static void saturate(CastOp op, ArrayRef<std::byte> source,
                .str();
 }
 
-FailureOr<ConstantBytes> tbe::evaluateOperator(KernelOpInterface op,
-                                               const Values &values) {
+FailureOr<SmallVector<ConstantBytes, 1>>
+tbe::evaluateOperator(KernelOpInterface op, const Values &values) {
   if (!op.hasHostKernel())
     return op->emitOpError("cannot be computed on the host");
   if (op.keepsBytes())
-    return values.at(op->getOperand(0));
+    return SmallVector<ConstantBytes, 1>{values.at(op->getOperand(0))};
   StringRef type = op.getKernelAttr()
                        ? op.getKernelAttr().getOpType().getValue()
                        : op.getDefaultOperator();
@@ -90,9 +90,10 @@ FailureOr<ConstantBytes> tbe::evaluateOperator(KernelOpInterface op,
       kernelCall.inputs.emplace_back();
       buffers.inputs.push_back(nullptr);
     }
-    for (auto [desc, value] : param.tensors) {
-      kernelCall.inputs.emplace_back(toOperand(desc));
-      buffers.inputs.push_back(value ? values.at(value).bytes.data() : nullptr);
+    for (const CallTensor &tensor : param.tensors) {
+      kernelCall.inputs.emplace_back(toOperand(tensor.desc));
+      buffers.inputs.push_back(
+          tensor.value ? values.at(tensor.value).bytes.data() : nullptr);
     }
   }
   for (const CallParam &param : call.outputs)
@@ -100,16 +101,21 @@ FailureOr<ConstantBytes> tbe::evaluateOperator(KernelOpInterface op,
   for (auto [name, value] : call.attributes)
     kernelCall.attributes[name.str()] = toKernelAttribute(value);
 
-  std::vector<std::byte> result(storageBytes(op->getResult(0)));
-  buffers.outputs.push_back(result.data());
+  std::vector<std::vector<std::byte>> results;
+  for (Value result : op->getResults())
+    buffers.outputs.push_back(
+        results.emplace_back(storageBytes(result)).data());
   absl::StatusOr<Kernel> kernel = buildKernel(std::move(kernelCall));
   if (absl::Status status = kernel.ok() ? (*kernel)(buffers) : kernel.status();
       !status.ok())
     return emitError(op.getLoc(), "cannot compute this value: ")
            << messageOf(status);
   if (auto cast = dyn_cast<CastOp>(*op); cast && cast.getSaturate())
-    saturate(cast, values.at(cast.getInput()).bytes, result);
-  return ConstantBytes::own(std::move(result));
+    saturate(cast, values.at(cast.getInput()).bytes, results[0]);
+  SmallVector<ConstantBytes, 1> owned;
+  for (std::vector<std::byte> &result : results)
+    owned.push_back(ConstantBytes::own(std::move(result)));
+  return owned;
 }
 
 static FailureOr<ConstantBytes> read(ConstantOp op) {
@@ -133,24 +139,35 @@ static FailureOr<ConstantBytes> evaluateStep(Operation *op,
            << bytes << " bytes, but the limit for one is " << kMaxConstantBytes;
   if (auto constant = dyn_cast<ConstantOp>(op))
     return read(constant);
-  return evaluateOperator(cast<KernelOpInterface>(op), values);
+  auto results = evaluateOperator(cast<KernelOpInterface>(op), values);
+  if (failed(results))
+    return failure();
+  return results->front();
+}
+
+FailureOr<ConstantBytes> tbe::evaluateSteps(ArrayRef<Operation *> steps,
+                                            Values values) {
+  for (Operation *step : steps) {
+    FailureOr<ConstantBytes> result = evaluateStep(step, values);
+    if (failed(result))
+      return failure();
+    values[step->getResult(0)] = std::move(*result);
+    for (Value operand : step->getOperands())
+      if (operand.hasOneUse())
+        values.erase(operand);
+  }
+  return values.at(steps.back()->getResult(0));
 }
 
 FailureOr<ConstantBytes> tbe::evaluateConstant(Value constant) {
   auto deferred = constant.getDefiningOp<DeferredOp>();
   if (!deferred)
     return evaluateStep(constant.getDefiningOp(), Values());
-  Values values;
-  for (Operation &step : deferred.getBody()->without_terminator()) {
-    FailureOr<ConstantBytes> result = evaluateStep(&step, values);
-    if (failed(result))
-      return failure();
-    values[step.getResult(0)] = std::move(*result);
-    for (Value operand : step.getOperands())
-      if (operand.hasOneUse())
-        values.erase(operand);
-  }
-  return values.at(deferred.getBody()->back().getOperand(0));
+  Operation *last = deferred.getBody()->back().getOperand(0).getDefiningOp();
+  return evaluateSteps(
+      llvm::to_vector(llvm::make_pointer_range(llvm::make_range(
+          deferred.getBody()->begin(), std::next(last->getIterator())))),
+      Values());
 }
 
 FailureOr<DenseElementsAttr> tbe::evaluateIfSmall(Operation *op) {
@@ -161,7 +178,7 @@ FailureOr<DenseElementsAttr> tbe::evaluateIfSmall(Operation *op) {
   };
   auto kernel = dyn_cast<KernelOpInterface>(op);
   if (!kernel || !kernel.hasHostKernel() || !hasStaticShapes(op) ||
-      !isSmall(op->getResult(0)))
+      op->getNumResults() != 1 || !isSmall(op->getResult(0)))
     return DenseElementsAttr();
   Values values;
   for (Value operand : op->getOperands()) {
@@ -172,7 +189,7 @@ FailureOr<DenseElementsAttr> tbe::evaluateIfSmall(Operation *op) {
       return DenseElementsAttr();
     values[operand] = ConstantBytes::own(toBytes(dense));
   }
-  FailureOr<ConstantBytes> result = evaluateOperator(kernel, values);
+  FailureOr<ConstantBytes> result = evaluateStep(op, values);
   if (failed(result))
     return failure();
   return toElements(cast<RankedTensorType>(op->getResult(0).getType()),

@@ -10,20 +10,16 @@ namespace tbe {
 using namespace mlir;
 using namespace tbe;
 
-/// `kind` of operands, whose first has the result's shape.
 static Value apply(ImplicitLocOpBuilder &builder, ElementwiseKind kind,
                    ValueRange operands) {
-  auto type = cast<TensorType>(operands[0].getType());
-  return ElementwiseOp::create(
-      builder, RankedTensorType::get(type.getShape(), type.getElementType()),
-      kind, operands, nullptr, nullptr);
+  return createElementwise(builder, builder.getLoc(), kind, operands);
 }
 
 /// A vector, reshaped so that it broadcasts along `axis` of `like`.
 static Value along(ImplicitLocOpBuilder &builder, Value vector, Value like,
                    int64_t axis) {
-  Dims dims(dimsOf(like).size(), 1);
-  dims[axis] = dimsOf(vector)[0];
+  Sizes dims(dimsOf(like).size(), 1);
+  dims[axis] = sizesOf(vector)[0];
   return createReshape(builder, builder.getLoc(), vector, dims);
 }
 
@@ -76,9 +72,8 @@ private:
 bool Folder::canAbsorb(WeightedOpInterface host, ElementwiseOp op,
                        Value constant) const {
   if (!host || !host->hasOneUse() || !isKnown(constant) ||
-      !hasStaticShapes(host) ||
-      cast<KernelOpInterface>(*host).getKernelAttr() ||
-      host->getResult(0).getType() != op.getType())
+      !hasKnownSizes(host) || cast<KernelOpInterface>(*host).getKernelAttr() ||
+      host->getResult(0).getType() != op.getType() || !isFloat(dataTypeOf(op)))
     return false;
   if (!llvm::all_of(host->getOperands().drop_front(), [&](Value weight) {
         return isKnown(weight) && !blockingOf(weight);
@@ -100,7 +95,7 @@ void Folder::absorb(WeightedOpInterface host, ElementwiseOp op,
   host->moveBefore(op);
   ImplicitLocOpBuilder builder(op.getLoc(), host);
   Value vector = createReshape(builder, op.getLoc(), constant,
-                               dimsOf(op.getResult())[host.getChannelAxis()]);
+                               sizesOf(op.getResult())[host.getChannelAxis()]);
   bool scales = op.getKind() == ElementwiseKind::Mul;
   if (OpOperand &weight = host.getWeightOperand(); scales)
     weight.set(apply(builder, ElementwiseKind::Mul,
@@ -118,7 +113,7 @@ void Folder::absorb(WeightedOpInterface host, ElementwiseOp op,
 
 void Folder::visit(ElementwiseOp op) {
   if (op.getKernelAttr() || !op->getDiscardableAttrs().empty() ||
-      !hasStaticShapes(op) ||
+      !hasKnownSizes(op) ||
       (op.getKind() != ElementwiseKind::Mul &&
        op.getKind() != ElementwiseKind::Add))
     return;
@@ -137,7 +132,7 @@ struct FoldBatchNormPass : tbe::impl::FoldBatchNormPassBase<FoldBatchNormPass> {
     Block &block = getOperation().front();
     for (BatchNormOp op :
          llvm::make_early_inc_range(block.getOps<BatchNormOp>()))
-      if (hasStaticShapes(op))
+      if (hasKnownSizes(op))
         expand(op);
     if (failed(foldConstants(block)))
       return signalPassFailure();

@@ -47,6 +47,15 @@ static Value defer(Operation *root,
 }
 
 LogicalResult tbe::foldConstants(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block))
+    if (Value folded = foldShapeArithmetic(&op)) {
+      op.getResult(0).replaceAllUsesWith(folded);
+      op.erase();
+    }
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (op.use_empty() && op.getNumResults() == 1 && readSizes(op.getResult(0)))
+      op.erase();
+
   // The ops whose result is known at compile time, in order.
   SmallVector<Operation *> known;
   DenseMap<Operation *, size_t> position;
@@ -57,7 +66,8 @@ LogicalResult tbe::foldConstants(Block &block) {
     auto kernel = dyn_cast<KernelOpInterface>(op);
     if (!isa<ConstantOp, DeferredOp>(op) &&
         (!kernel || kernel.getKernelAttr() || !kernel.hasHostKernel() ||
-         !hasStaticShapes(&op) || !llvm::all_of(op.getOperands(), isKnown)))
+         !hasStaticShapes(&op) || op.getNumResults() != 1 ||
+         !llvm::all_of(op.getOperands(), isKnown)))
       continue;
     FailureOr<DenseElementsAttr> value = evaluateIfSmall(&op);
     if (failed(value))

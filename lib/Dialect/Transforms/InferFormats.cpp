@@ -58,7 +58,10 @@ static void explain(const FormatPlan &plan, const Target &target,
                     Decisions *decisions) {
   for (const auto &[op, row] : plan.rows)
     if (row.engine == Engine::AiCpu)
-      explainFallback(op->getLoc(), row.type, row.operands[0].dtype, target);
+      explainFallback(
+          op->getLoc(), row.type,
+          (row.operands.empty() ? row.results[0] : row.operands[0]).dtype,
+          target);
   for (const TensorPlan &tensor : plan.tensors) {
     for (const ConversionStep &step : tensor.steps) {
       const Form &source =
@@ -82,11 +85,9 @@ static void explain(const FormatPlan &plan, const Target &target,
 /// `original` keeps its encoding, with axis names and range, where it can.
 static Type typeIn(const Form &form, Type original,
                    LayoutAttr originalBlocking) {
-  auto type = cast<RankedTensorType>(original);
-  return RankedTensorType::get(
-      type.getShape(), toElementType(type.getContext(), form.dtype),
-      form.layout == originalBlocking ? type.getEncoding()
-                                      : Attribute(form.layout));
+  return getTensorType(
+      sizesOf(original), toElementType(original.getContext(), form.dtype),
+      form.layout == originalBlocking ? layoutOf(original) : form.layout);
 }
 
 static KernelAttr kernelOf(MLIRContext *context, Engine engine,

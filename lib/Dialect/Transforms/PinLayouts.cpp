@@ -39,7 +39,7 @@ static FailureOr<LayoutAttr> parseLayout(StringRef text, Value value,
     layout.c0 = Chip{.family = ChipFamily::Ascend910B}.c0(dataTypeOf(value));
   auto attribute = LayoutAttr::get(value.getContext(), layout);
   if (failed(verifyTensorType(
-          cast<RankedTensorType>(value.getType()).cloneWithEncoding(attribute),
+          getTensorType(sizesOf(value), getElementTypeOrSelf(value), attribute),
           emitError)))
     return failure();
   return attribute;
@@ -50,6 +50,7 @@ static LogicalResult pinLayouts(func::FuncOp function, StringRef pins) {
     return failure();
   llvm::StringMap<Value> values = namedValues(function);
   DenseMap<Value, StringRef> earlier;
+  DenseSet<StringRef> pinned;
   for (StringRef pin : llvm::split(pins, ';')) {
     if ((pin = pin.trim()).empty())
       continue;
@@ -62,23 +63,33 @@ static LogicalResult pinLayouts(func::FuncOp function, StringRef pins) {
     if (!pin.contains(':'))
       return fail() << "write it as name:FORMAT";
     if (!value || isConstant(value))
-      return fail()
-             << "it names no input, output or node that is left after folding";
+      return fail() << "it names no input, output or node that is left after "
+                       "folding; an inner tensor goes by its node's name";
     FailureOr<LayoutAttr> layout = parseLayout(format, value, fail);
     if (failed(layout))
       return failure();
-    auto type = cast<RankedTensorType>(value.getType());
-    if (type.getEncoding() && type.getEncoding() != *layout) {
+    LayoutAttr own = layoutOf(value.getType());
+    if (own && own != *layout) {
       if (earlier.contains(value))
         return fail() << "it conflicts with the pin '" << earlier[value]
                       << "' on the same value";
-      return fail() << "it conflicts with the model's own "
-                    << type.getEncoding();
+      return fail() << "it conflicts with the model's own " << own;
     }
     earlier[value] = pin;
-    value.setType(type.cloneWithEncoding(*layout));
+    value.setType(
+        getTensorType(sizesOf(value), getElementTypeOrSelf(value), *layout));
+    pinned.insert(name.trim());
   }
+  // Only a pin on an output's own name changes what the caller gets.
   Block &body = function.front();
+  OpBuilder builder(&body.back());
+  for (auto [result, type] :
+       llvm::zip_equal(body.back().getOpOperands(), function.getResultTypes()))
+    if (Value value = result.get();
+        blockingOf(value) && !layoutOf(type) &&
+        !pinned.contains(outputName(function, result.getOperandNumber())))
+      result.set(TransDataOp::create(builder, value.getLoc(), type, value,
+                                     KernelAttr()));
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(),
                                      body.back().getOperandTypes()));

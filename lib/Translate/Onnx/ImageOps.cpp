@@ -1,50 +1,95 @@
-// Convolution, pooling and batch normalisation.
+// Convolution and pooling. The dialect has both in 2-D, to which others are
+// reshaped.
 
 #include "Node.h"
 
 using namespace mlir;
 using namespace tbe;
 using namespace tbe::onnx_import;
+using enum ElementwiseKind;
 
 namespace {
-/// A sliding window over H and W, with `auto_pad` resolved.
+/// A sliding window along one spatial dim.
 struct Window {
-  Dims sizes, strides, dilations, pads;
+  int64_t size = 1, stride = 1, dilation = 1;
+  Size before, after;
+
+  int64_t reach() const { return (size - 1) * dilation + 1; }
+  Size steps(const Size &length) const {
+    return floorDiv(length + before + after - reach(), stride) + 1;
+  }
+  void splitPadding(const Size &total, bool oddGoesLast) {
+    before = floorDiv(total + (oddGoesLast ? 0 : 1), 2);
+    after = total - before;
+  }
 };
+
+using Windows = SmallVector<Window, 3>;
 } // namespace
 
-static Window readWindow(Node &node, Dims defaultSizes) {
-  Window window{node.intsAttr("kernel_shape", std::move(defaultSizes)),
-                node.intsAttr("strides", {1, 1}),
-                node.intsAttr("dilations", {1, 1}),
-                node.intsAttr("pads", {0, 0, 0, 0})};
-  std::string mode = node.stringAttr("auto_pad", "NOTSET");
-  auto isValid = [](const Dims &values, size_t count, int64_t least) {
-    return values.size() == count && llvm::all_of(values, [&](int64_t value) {
-             return value >= least && value <= INT32_MAX;
-           });
+/// One for each dim of `x` after the channels, without `auto_pad`.
+static Windows readWindows(Node &node, Expr x, Dims defaultSizes) {
+  node.require(x.rank() >= 3 && x.rank() <= 5,
+               "it needs one to three spatial dims, but the input has rank " +
+                   Twine(x.rank()));
+  size_t count = x.rank() - 2;
+  auto read = [&](StringRef name, Dims fallback, size_t length, int64_t least) {
+    Dims values = node.intsAttr(name, std::move(fallback));
+    node.require(values.size() == length &&
+                     llvm::all_of(values,
+                                  [&](int64_t value) {
+                                    return value >= least && value <= INT32_MAX;
+                                  }),
+                 name + " is invalid");
+    return values;
   };
-  if (node.rank() != 4)
-    node.refuse("only two spatial dims are supported, but the input has rank " +
-                Twine(node.rank()));
-  else if (!isValid(window.sizes, 2, 1) || !isValid(window.strides, 2, 1) ||
-           !isValid(window.dilations, 2, 1) || !isValid(window.pads, 4, 0))
-    node.refuse("kernel_shape, strides, dilations or pads is invalid");
-  else if (!llvm::is_contained(
-               {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""}, mode))
-    node.refuse("auto_pad '" + mode + "' is unknown");
-  if (node.failed || !mode.starts_with("SAME"))
-    return window;
-  for (size_t i : {0, 1}) {
-    int64_t size = node.dims()[2 + i],
-            reach = (window.sizes[i] - 1) * window.dilations[i] + 1;
-    int64_t steps = llvm::divideCeilSigned(size, window.strides[i]) - 1;
-    int64_t total =
-        std::max<int64_t>(0, steps * window.strides[i] + reach - size);
-    window.pads[i] = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
-    window.pads[2 + i] = total - window.pads[i];
-  }
-  return window;
+  Dims sizes = read("kernel_shape", std::move(defaultSizes), count, 1),
+       strides = read("strides", Dims(count, 1), count, 1),
+       dilations = read("dilations", Dims(count, 1), count, 1),
+       pads = read("pads", Dims(2 * count, 0), 2 * count, 0);
+  Windows windows;
+  for (size_t i = 0; i < count; ++i)
+    windows.push_back(
+        {sizes[i], strides[i], dilations[i], pads[i], pads[count + i]});
+  return windows;
+}
+
+/// Whether odd padding goes last. Empty unless the padding is automatic.
+static std::optional<bool> readAutoPad(Node &node) {
+  std::string mode = node.stringAttr("auto_pad", "NOTSET");
+  node.require(llvm::is_contained(
+                   {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""}, mode),
+               "auto_pad '" + mode + "' is unknown");
+  return mode.starts_with("SAME") ? std::optional(mode == "SAME_UPPER")
+                                  : std::nullopt;
+}
+
+static Windows readPaddedWindows(Node &node, Expr x, Dims defaultSizes) {
+  Windows windows = readWindows(node, x, std::move(defaultSizes));
+  if (std::optional<bool> oddGoesLast = readAutoPad(node))
+    for (auto [window, size] :
+         llvm::zip(windows, ArrayRef(x.sizes()).drop_front(2).vec()))
+      window.splitPadding(
+          maxOf((ceilDiv(size, window.stride) - 1) * window.stride +
+                    window.reach() - size,
+                0),
+          *oddGoesLast);
+  return windows;
+}
+
+/// Moves the pads of `window` into `x`.
+static Expr takePads(Expr x, int64_t axis, Window &window, double value) {
+  return x.pad(axis, std::exchange(window.before, 0),
+               std::exchange(window.after, 0), value);
+}
+
+/// Puts the elements under each window on a new axis after `axis`.
+static Expr unfold(Expr x, int64_t axis, Window window, double padding) {
+  x = takePads(x, axis, window, padding);
+  Expr starts = x.node->range(0, window.steps(x.size(axis)), window.stride);
+  return x.gather(starts.flatten(1, 1) +
+                      x.node->range(0, window.size, window.dilation),
+                  axis);
 }
 
 /// Null, and so left out of the IR, if all values are `usual`.
@@ -55,104 +100,274 @@ static DenseI64ArrayAttr unlessAll(Node &node, ArrayRef<int64_t> values,
              : node.builder.getDenseI64ArrayAttr(values);
 }
 
-static Value convertConv(Node &node) {
-  Window window = readWindow(node, Dims(node.dims(1).take_back(2)));
-  int64_t groups = node.intAttr("group", 1);
-  if (!node.failed && window.sizes != node.dims(1).take_back(2))
-    return node.refuse("kernel_shape is not the shape of the filter");
-  return node.create<ConvOp>(
-      node.elementType(), node.input(0), node.input(1), node.input(2),
-      unlessAll(node, window.strides, 1), unlessAll(node, window.pads, 0),
-      unlessAll(node, window.dilations, 1),
+static DenseI64ArrayAttr padsOf(Node &node, const Window &h, const Window &w) {
+  return unlessAll(
+      node, {h.before.dim(), w.before.dim(), h.after.dim(), w.after.dim()}, 0);
+}
+
+template <typename Op>
+static Expr createConv(Expr x, Expr filter, Value bias, const Window &h,
+                       const Window &w) {
+  Node &node = *x.node;
+  int64_t groups = node.countAttr("group", 1);
+  return node.create<Op>(
+      x.element(), x, filter, bias, unlessAll(node, {h.stride, w.stride}, 1),
+      padsOf(node, h, w), unlessAll(node, {h.dilation, w.dilation}, 1),
       groups == 1 ? nullptr : node.builder.getI64IntegerAttr(groups));
 }
 
-/// What `ceil_mode` adds to the end of dim `i`: room for one more window, if
-/// that starts before the padding does.
-static int64_t ceilPadding(const Window &window, size_t i, int64_t size) {
-  int64_t span = size + window.pads[i] + window.pads[2 + i] - window.sizes[i];
-  int64_t lastStart =
-      llvm::divideCeilSigned(span, window.strides[i]) * window.strides[i];
-  return lastStart < size + window.pads[i] ? lastStart - span : 0;
+/// Gives `function` N x C x D x taps x H x W as a batch of images, whose
+/// channels are those of all taps.
+static Expr overDepth(Expr taps, function_ref<Expr(Expr)> function) {
+  Expr result =
+      function(taps.transpose({0, 2, 1, 3, 4, 5}).flatten(2, 4).flatten(0, 2));
+  return result.unflatten(0, {taps.size(0), taps.size(2)})
+      .transpose({0, 2, 1, 3, 4});
 }
 
-static Value convertPool(Node &node, PoolKind kind) {
-  Window window = readWindow(node, {});
-  bool countPads =
-      kind == PoolKind::Average && node.intAttr("count_include_pad", 0);
-  bool ceilMode = node.intAttr("ceil_mode", 0);
-  // It concerns only the output of indices.
-  node.has("storage_order");
-  if (window.dilations != Dims{1, 1})
-    return node.refuse("dilations are not supported");
-  if (node.failed)
-    return {};
+static Dims filterSizes(Node &node, Expr x, Expr filter) {
+  node.require(
+      isFloat(dataTypeOf(x)) && filter.rank() == x.rank() && x.rank() > 2,
+      "it needs floats, and a filter of the input's rank, which is 3 or more");
+  Dims sizes(dimsOf(filter).drop_front(2));
+  node.require(node.intsAttr("kernel_shape", sizes) == sizes,
+               "kernel_shape is not the shape of the filter");
+  return sizes;
+}
 
-  Value input = node.input();
-  int64_t extra[2] = {};
-  for (size_t i : {0, 1})
-    extra[i] = ceilMode ? ceilPadding(window, i, node.dims()[2 + i]) : 0;
-  Dims &pads = window.pads;
-  // The stated pads count towards an average, but the extra ones never do.
-  if (countPads && extra[0] + extra[1] > 0) {
-    input = node.create<PadOp>(node.elementType(), PadMode::Constant, input,
-                               Dims{0, 0, pads[0], pads[1]},
-                               Dims{0, 0, pads[2], pads[3]}, APFloat(0.0));
-    pads.assign(4, 0);
-    countPads = false;
+static Expr convolve(Expr x, Expr filter, Value bias) {
+  Windows windows =
+      readPaddedWindows(*x.node, x, filterSizes(*x.node, x, filter));
+  for (auto [i, window] : llvm::enumerate(windows))
+    if (!isStatic({window.before, window.after}))
+      x = takePads(x, static_cast<int64_t>(i) + 2, window, 0);
+  if (windows.size() == 1)
+    return createConv<ConvOp>(x.flatten(2, 2), filter.flatten(2, 2), bias, {},
+                              windows[0])
+        .unflatten(2, {});
+  if (windows.size() == 2)
+    return createConv<ConvOp>(x, filter, bias, windows[0], windows[1]);
+  return overDepth(unfold(x, 2, windows[0], 0), [&](Expr images) {
+    return createConv<ConvOp>(images, filter.flatten(1, 3), bias, windows[1],
+                              windows[2]);
+  });
+}
+
+static Value convertQLinearConv(Node &node) {
+  Expr x = dequantizeInputs(node, 0, 1), filter = dequantizeInputs(node, 3, 0);
+  Value bias;
+  if (node.hasInput(8))
+    bias = node.input(8).cast(x.element()) * (node.input(1) * node.input(4));
+  return quantizeWithInputs(convolve(x, filter, bias), 6);
+}
+
+static Value convertFusedConv(Node &node) {
+  Expr result = convolve(node.input(0), node.input(1), node.optionalInput(2));
+  return applyFusedActivation(node.hasInput(3) ? result + node.input(3)
+                                               : result,
+                              node.floatsAttr("activation_params"));
+}
+
+/// For each slice of the result and each tap, the slice that it reads, or one
+/// of zeros.
+static Expr spreadDepth(Expr x, const Window &window) {
+  constexpr int64_t kMostTaps = 1 << 20;
+  Size length = (x.size(2) - 1) * window.stride + window.reach() -
+                window.before - window.after;
+  x.node->require(length.dim() > 0 && length.dim() <= kMostTaps / window.size,
+                  "in 3-D, the depth must be static and not huge");
+  int64_t depth = x.size(2).dim();
+  Sizes picks;
+  for (int64_t out = 0; out < length.dim(); ++out)
+    for (int64_t tap = 0; tap < window.size; ++tap) {
+      int64_t at = out + window.before.dim() - tap * window.dilation;
+      picks.push_back(at >= 0 && at % window.stride == 0
+                          ? std::min(at / window.stride, depth)
+                          : depth);
+    }
+  return x.pad(2, 0, 1).gather(x.node->ints(picks, {length.dim(), window.size}),
+                               2);
+}
+
+static Value convertConvTranspose(Node &node) {
+  Expr x = node.input(), filter = node.input(1);
+  Windows windows = readWindows(node, x, filterSizes(node, x, filter));
+  std::optional<bool> oddGoesLast = readAutoPad(node);
+  Dims extra = node.intsAttr("output_padding", Dims(windows.size())),
+       given = node.intsAttr("output_shape");
+  node.require(extra.size() == windows.size() &&
+                   (given.empty() || given.size() >= windows.size()),
+               "output_padding or output_shape is invalid");
+  // The operator can only cut, so zeros are added after it.
+  Windows grown(windows.size());
+  for (auto [i, window] : llvm::enumerate(windows)) {
+    Size size = x.sizes()[2 + i],
+         full = (size - 1) * window.stride + window.reach() + extra[i];
+    if (!given.empty() || oddGoesLast) {
+      Size total =
+          full - (given.empty() ? size * window.stride
+                                : given[given.size() - windows.size() + i]);
+      node.require(total.isStatic(), "output_shape needs a static input");
+      window.splitPadding(maxOf(total, 0), oddGoesLast.value_or(false));
+      window.after = window.after + minOf(total, 0);
+    }
+    window.after = window.after - extra[i];
+    if (windows.size() < 3 || i != 0) {
+      grown[i].after = maxOf(0 - window.after, 0);
+      window.after = maxOf(window.after, 0);
+    }
   }
-  pads[2] += extra[0];
-  pads[3] += extra[1];
+  bool grows = llvm::any_of(
+      grown, [](const Window &window) { return window.after != 0; });
+  Value bias = grows ? Value() : node.optionalInput(2);
+  auto create = [&](Expr images, Expr weights) {
+    return createConv<ConvTransposeOp>(
+        images, weights, bias,
+        windows.size() == 1 ? Window() : windows.end()[-2], windows.back());
+  };
+  Expr result =
+      windows.size() == 1
+          ? create(x.flatten(2, 2), filter.flatten(2, 2)).unflatten(2, {})
+      : windows.size() == 2
+          ? create(x, filter)
+          : overDepth(spreadDepth(x, windows[0]), [&](Expr images) {
+              return create(images,
+                            filter.transpose({0, 2, 1, 3, 4}).flatten(0, 2));
+            });
+  for (auto [i, window] : llvm::enumerate(grown))
+    result = takePads(result, static_cast<int64_t>(i) + 2, window, 0);
+  if (bias || !node.hasInput(2))
+    return result;
+  Sizes channels(result.rank() - 1, 1);
+  channels[0] = result.size(1);
+  return result + node.input(2).reshape(channels);
+}
+
+/// What `ceil_mode` adds to the end: room for one more window, if that starts
+/// before the padding does.
+static Size ceilPadding(Node &node, const Window &window, const Size &size) {
+  if (!node.intAttr("ceil_mode", 0))
+    return 0;
+  Window most = window;
+  most.after = maxOf(window.after, minOf(window.after + (window.stride - 1),
+                                         window.reach() - 1));
+  if (!size.isStatic())
+    return most.after - window.after;
+  return maxOf((most.steps(size) - 1) * window.stride + window.reach() - size -
+                   window.before - window.after,
+               0);
+}
+
+static Expr reduceWindows(Expr x, int64_t axis, const Window &window,
+                          ReduceKind kind) {
+  x.node->require(isFloat(dataTypeOf(x)),
+                  "only floats can be pooled with these attributes");
+  return unfold(x, axis, window, kind == ReduceKind::Max ? -INFINITY : 0)
+      .reduce(kind, axis + 1)
+      .unflatten(axis + 1, {});
+}
+
+static Expr createPool(Expr x, PoolKind kind, const Window &h, const Window &w,
+                       bool countPads) {
+  Node &node = *x.node;
   return node.create<PoolOp>(
-      node.elementType(), node.builder.getAttr<PoolKindAttr>(kind), input,
-      node.builder.getDenseI64ArrayAttr(window.sizes),
-      unlessAll(node, window.strides, 1), unlessAll(node, pads, 0),
+      x.element(), node.builder.getAttr<PoolKindAttr>(kind), x,
+      node.builder.getDenseI64ArrayAttr({h.size, w.size}),
+      unlessAll(node, {h.stride, w.stride}, 1), padsOf(node, h, w),
       countPads ? node.builder.getUnitAttr() : nullptr);
 }
 
-static Value convertGlobalPool(Node &node, ReduceKind kind) {
-  if (node.rank() < 3)
-    return node.refuse("the input has no spatial dims");
-  return node.create<ReduceOp>(
-      node.elementType(), kind, node.input(),
-      llvm::to_vector(llvm::seq<int64_t>(2, node.rank())));
+static bool fitsPoolOp(const Window &window) {
+  return window.dilation == 1 && isStatic({window.before, window.after}) &&
+         std::max(window.before.dim(), window.after.dim()) < window.size;
 }
 
-static Value convertBatchNorm(Node &node) {
-  node.has("momentum");
-  APFloat epsilon(node.floatAttr("epsilon", 1e-5F));
-  if (node.intAttr("training_mode", 0) || !node.intAttr("spatial", 1) ||
-      (node.opset < 14 && node.numOutputs() > 1))
-    return node.refuse(
-        "only inference with one statistic for each channel is supported");
-  if (node.failed)
-    return {};
-  return node.finish(BatchNormOp::create(
-      node.builder, node.input().getType(), node.input(0), node.input(1),
-      node.input(2), node.input(3), node.input(4), epsilon));
+/// A pool over several dims is one over each in turn.
+static Expr poolAxis(Expr x, int64_t axis, PoolKind kind, const Window &window,
+                     bool countPads) {
+  Sizes sizes = x.sizes();
+  if (fitsPoolOp(window)) {
+    Expr result = createPool(x.flatten(axis + 1, x.rank()).flatten(1, axis),
+                             kind, window, {}, countPads);
+    sizes[axis] = result.size(2);
+    return result.reshape(sizes);
+  }
+  if (kind == PoolKind::Max || countPads)
+    return reduceWindows(x, axis, window,
+                         kind == PoolKind::Max ? ReduceKind::Max
+                                               : ReduceKind::Mean);
+  Sizes line(x.rank(), 1);
+  line[axis] = sizes[axis];
+  return reduceWindows(x, axis, window, ReduceKind::Sum) /
+         reduceWindows(x.like(1).expand(line), axis, window, ReduceKind::Sum);
 }
 
-static Value convertLrn(Node &node) {
-  int64_t size = node.intAttr("size", 0);
-  if (size % 2 != 1 || size > INT32_MAX)
-    return node.refuse("only an odd size is supported");
-  return node.create<LrnOp>(
-      node.elementType(), node.input(), static_cast<uint32_t>(size / 2),
-      APFloat(node.floatAttr("bias", 1)),
-      APFloat(node.floatAttr("alpha", 1e-4F) / static_cast<float>(size)),
-      APFloat(node.floatAttr("beta", 0.75F)));
+static Value convertPool(Node &node, PoolKind kind) {
+  Expr x = node.input();
+  Windows windows = readPaddedWindows(node, x, {});
+  bool countPads =
+      kind == PoolKind::Average && node.intAttr("count_include_pad", 0);
+  // It concerns only the output of indices.
+  node.has("storage_order");
+  Sizes extra;
+  for (auto [i, window] : llvm::enumerate(windows))
+    extra.push_back(ceilPadding(node, window, x.sizes()[2 + i]));
+  // The stated pads count towards an average, but the extra ones never do.
+  bool padsFirst = countPads && llvm::count(extra, 0) != std::ssize(extra);
+  for (auto [i, window] : llvm::enumerate(windows)) {
+    if (padsFirst)
+      x = takePads(x, static_cast<int64_t>(i) + 2, window, 0);
+    window.after = window.after + extra[i];
+  }
+  countPads &= !padsFirst;
+  if (windows.size() == 2 && llvm::all_of(windows, fitsPoolOp))
+    return createPool(x, kind, windows[0], windows[1], countPads);
+  for (auto [i, window] : llvm::enumerate(windows))
+    x = poolAxis(x, static_cast<int64_t>(i) + 2, kind, window, countPads);
+  return x;
+}
+
+static Expr globalPool(Expr x, ReduceKind kind) {
+  x.node->require(x.rank() >= 3, "the input has no spatial dims");
+  return x.reduce(kind, llvm::to_vector(llvm::seq<int64_t>(2, x.rank())));
+}
+
+static Value convertLpPool(Node &node, bool isGlobal) {
+  auto p = static_cast<double>(node.countAttr("p", 2));
+  Expr x = node.input().apply(Abs).apply(Pow, node.input().like(p));
+  if (isGlobal)
+    return globalPool(x, ReduceKind::Sum).apply(Pow, x.like(1 / p));
+  int64_t axis = 2;
+  for (Window &window : readPaddedWindows(node, x, {})) {
+    window.after = window.after + ceilPadding(node, window, x.size(axis));
+    x = reduceWindows(x, axis++, window, ReduceKind::Sum);
+  }
+  return x.apply(Pow, x.like(1 / p));
 }
 
 void onnx_import::addImageConverters(Converters &converters) {
-  converters["LRN"] = {1, convertLrn};
-  converters["Conv"] = {2, convertConv};
-  converters["BatchNormalization"] = {5, convertBatchNorm};
+  converters["Conv"] = {[](Node &node) {
+                          return convolve(node.input(0), node.input(1),
+                                          node.optionalInput(2));
+                        },
+                        "1-D to 3-D"};
+  converters["ConvTranspose"] = {convertConvTranspose,
+                                 "1-D to 3-D, with a static depth"};
+  converters["QLinearConv"] = {convertQLinearConv, "1-D to 3-D"};
+  converters["com.microsoft.FusedConv"] = {convertFusedConv};
   converters["MaxPool"] = {
-      1, [](Node &node) { return convertPool(node, PoolKind::Max); }};
+      [](Node &node) { return convertPool(node, PoolKind::Max); },
+      "1-D to 3-D, no output of indices"};
   converters["AveragePool"] = {
-      1, [](Node &node) { return convertPool(node, PoolKind::Average); }};
+      [](Node &node) { return convertPool(node, PoolKind::Average); },
+      "1-D to 3-D"};
+  converters["LpPool"] = {
+      [](Node &node) { return convertLpPool(node, /*isGlobal=*/false); },
+      "1-D to 3-D"};
+  converters["GlobalLpPool"] = {
+      [](Node &node) { return convertLpPool(node, /*isGlobal=*/true); }};
   converters["GlobalMaxPool"] = {
-      1, [](Node &node) { return convertGlobalPool(node, ReduceKind::Max); }};
+      [](Node &node) { return globalPool(node.input(), ReduceKind::Max); }};
   converters["GlobalAveragePool"] = {
-      1, [](Node &node) { return convertGlobalPool(node, ReduceKind::Mean); }};
+      [](Node &node) { return globalPool(node.input(), ReduceKind::Mean); }};
 }

@@ -1,4 +1,4 @@
-// Elementwise operators, matrix products, reductions and casts.
+// Elementwise operators and casts.
 
 #include "Node.h"
 
@@ -7,165 +7,207 @@ using namespace tbe;
 using namespace tbe::onnx_import;
 using enum ElementwiseKind;
 
+/// Before opset 7, an attribute could place the second operand among the dims.
+static Expr secondOperand(Node &node) {
+  Expr b = node.input(1);
+  if (node.opset >= 7 || !node.intAttr("broadcast", 0) || !node.has("axis"))
+    return b;
+  Sizes sizes = b.sizes();
+  sizes.resize(std::max(b.rank(), node.input().rank() - node.axisAttr(0)), 1);
+  return b.reshape(sizes);
+}
+
 /// Combines any number of inputs from left to right.
-static Value convertFolding(Node &node, ElementwiseKind kind) {
-  Value result = node.input();
-  for (Value input : node.inputs.drop_front())
-    result = input ? node.apply(kind, {result, input})
-                   : node.refuse("an input is missing");
+static Expr convertFolding(Node &node, ElementwiseKind kind) {
+  Expr result = node.input();
+  for (size_t index = 1; index < node.inputs.size(); ++index)
+    result = result.apply(kind, node.input(index));
   return result;
 }
 
 static Value convertClip(Node &node) {
-  Value low = node.input(1), high = node.input(2);
+  Expr x = node.input();
+  Value low = node.optionalInput(1), high = node.optionalInput(2);
   if (node.opset < 11) {
-    low = node.has("min") ? node.scalar(node.floatAttr("min", 0)) : Value();
-    high = node.has("max") ? node.scalar(node.floatAttr("max", 0)) : Value();
+    low = node.has("min") ? x.like(node.floatAttr("min", 0)) : Value();
+    high = node.has("max") ? x.like(node.floatAttr("max", 0)) : Value();
   }
   if (low && high)
-    return node.apply(Clip, {node.input(), low, high});
-  if (low || high)
-    return node.apply(low ? Maximum : Minimum,
-                      {node.input(), low ? low : high});
-  return node.input();
+    return x.apply(Clip, {low, high});
+  return low || high ? x.apply(low ? Maximum : Minimum, low ? low : high) : x;
 }
 
 static Value convertPow(Node &node) {
-  Value exponent = node.input(1);
-  if (!isa<FloatType>(node.elementType()) &&
-      isa<FloatType>(node.elementType(1)))
-    return node.refuse("an integer raised to a float is not supported");
-  if (node.elementType(1) != node.elementType())
-    exponent = node.create<CastOp>(node.elementType(), exponent);
-  return node.apply(Pow, {node.input(), exponent});
+  Expr x = node.input(), exponent = secondOperand(node);
+  Type type = !isFloat(dataTypeOf(x)) && isFloat(dataTypeOf(exponent))
+                  ? node.builder.getF64Type()
+                  : x.element();
+  return x.cast(type).apply(Pow, exponent.cast(type)).cast(x.element());
 }
 
 static Value convertPRelu(Node &node) {
-  Value negative = node.apply(Minimum, {node.input(), node.scalar(0)});
-  return node.apply(Add, {node.apply(Relu, node.input()),
-                          node.apply(Mul, {negative, node.input(1)})});
+  Expr x = node.input(), slope = node.input(1);
+  // Before opset 7, a vector ran along the channels.
+  if (Sizes sizes = slope.sizes();
+      node.opset < 7 && slope.rank() == 1 && x.rank() > 2) {
+    sizes.resize(x.rank() - 1, 1);
+    slope = slope.reshape(sizes);
+  }
+  return x.apply(Relu) + x.apply(Minimum, x.like(0)) * slope;
 }
 
-static Value convertCast(Node &node) {
-  int64_t to = node.intAttr("to", 0);
+static Value convertCast(Node &node, Type element) {
   // These two concern only 8-bit floats.
   node.has("saturate");
   node.has("round_mode");
-  Type element = convertElementType(node.builder.getContext(), to);
-  if (!element)
-    return node.refuse("the element type " + elementTypeName(to) +
-                       " is not supported");
-  return element == node.elementType()
-             ? node.input()
-             : node.create<CastOp>(element, node.input());
+  return node.input().cast(element);
 }
 
-static Value convertGemm(Node &node) {
-  float alpha = node.floatAttr("alpha", 1), beta = node.floatAttr("beta", 1);
-  bool transposeA = node.intAttr("transA", 0),
-       transposeB = node.intAttr("transB", 0);
-  if (node.rank(0) != 2 || node.rank(1) != 2)
-    return node.refuse("A and B must be matrices");
-  Value addend = node.input(2);
-  bool isBias = addend && alpha == 1 &&
-                node.dims(2) == node.dims(1).slice(transposeB ? 0 : 1, 1);
-  if (addend && beta != 1)
-    addend = node.apply(Mul, {addend, node.scalar(beta)});
-  Value result =
-      node.create<MatMulOp>(node.elementType(), node.input(0), node.input(1),
-                            isBias ? addend : Value(), transposeA, transposeB);
-  if (alpha != 1)
-    result = node.apply(Mul, {result, node.scalar(alpha)});
-  return addend && !isBias ? node.apply(Add, {result, addend}) : result;
+static Value convertIsInf(Node &node) {
+  Expr x = node.input();
+  bool negative = node.intAttr("detect_negative", 1),
+       positive = node.intAttr("detect_positive", 1);
+  // Nothing equals NaN.
+  return negative && positive ? x.apply(IsInf)
+                              : x.apply(Equal, x.like(positive   ? INFINITY
+                                                      : negative ? -INFINITY
+                                                                 : NAN));
 }
 
-/// As in NumPy, a vector is a row on the left and a column on the right.
-static Value convertMatMul(Node &node) {
-  bool row = node.rank(0) == 1, column = node.rank(1) == 1;
-  Value lhs =
-      row ? node.reshape(node.input(0), {1, node.dims(0)[0]}) : node.input(0);
-  Value rhs = column ? node.reshape(node.input(1), {node.dims(1)[0], 1})
-                     : node.input(1);
-  Value result = node.create<MatMulOp>(node.elementType(), lhs, rhs, Value(),
-                                       false, false);
-  if (node.failed)
-    return {};
-  Dims dims(dimsOf(result));
-  if (row)
-    dims.erase(dims.end() - 2);
-  if (column)
-    dims.pop_back();
-  return node.reshape(result, dims);
+static Value convertShrink(Node &node) {
+  Expr x = node.input();
+  double bias = node.floatAttr("bias", 0),
+         limit = node.floatAttr("lambd", 0.5F);
+  return x.apply(Less, x.like(-limit))
+      .apply(Select, {x + bias, x.apply(Greater, x.like(limit))
+                                    .apply(Select, {x - bias, x.like(0)})});
 }
 
-static Value convertSoftmax(Node &node) {
-  int64_t axis = node.normalize(node.intAttr("axis", node.opset < 13 ? 1 : -1),
-                                node.rank());
-  if (node.failed)
-    return {};
-  // Before opset 13, all dims from the axis on count as one.
-  int64_t inner = ShapedType::getNumElements(node.dims().drop_front(axis));
-  if (node.opset >= 13 || inner == node.dims()[axis])
-    return node.create<SoftmaxOp>(node.elementType(), node.input(), axis);
-  Value flat = node.reshape(
-      node.input(),
-      {ShapedType::getNumElements(node.dims().take_front(axis)), inner});
-  return node.reshape(node.create<SoftmaxOp>(node.elementType(), flat, 1),
-                      node.dims());
+/// The choice that a string attribute makes, of which the first is the default.
+static ElementwiseKind choose(Node &node, StringRef name, StringRef first,
+                              ElementwiseKind a, StringRef second,
+                              ElementwiseKind b) {
+  std::string value = node.stringAttr(name, first);
+  node.require(value == first || value == second,
+               name + " '" + value + "' is unknown");
+  return value == first ? a : b;
 }
 
-static Value convertReduce(Node &node, ReduceKind kind) {
-  Dims axes = node.intsOperand("axes", 1, kind == ReduceKind::Sum ? 13 : 18);
-  bool keepDims = node.intAttr("keepdims", 1);
-  if (!node.intAttr("noop_with_empty_axes", 0) && axes.empty())
-    axes = llvm::to_vector(llvm::seq(node.rank()));
-  for (int64_t &axis : axes)
-    axis = node.normalize(axis, node.rank());
-  llvm::sort(axes);
-  if (axes.empty())
-    return node.input();
-  Value result =
-      node.create<ReduceOp>(node.elementType(), kind, node.input(), axes);
-  if (keepDims || node.failed)
-    return result;
-  Dims dims(node.dims());
-  for (int64_t axis : llvm::reverse(axes))
-    dims.erase(dims.begin() + axis);
-  return node.reshape(result, dims);
+static Expr withBias(Node &node) {
+  return node.hasInput(1) ? node.input() + node.input(1) : node.input();
+}
+
+Expr onnx_import::applyFusedActivation(Expr x, ArrayRef<float> params) {
+  std::string name = x.node->stringAttr("activation", "");
+  if (name == "Clip" && params.size() == 2)
+    return x.apply(Clip, {x.like(params[0]), x.like(params[1])});
+  for (auto [kind, count] : {std::pair{Relu, 0U},
+                             {Sigmoid, 0},
+                             {Tanh, 0},
+                             {LeakyRelu, 1},
+                             {HardSigmoid, 2}})
+    if (name == stringifyElementwiseKind(kind) && params.size() >= count)
+      return x.apply(kind, {}, params.take_front(count));
+  x.node->refuse("the activation '" + name + "' is not supported");
+}
+
+static void addActivations(Converters &converters) {
+  auto add = [&](const char *name, Expr (*function)(Node &, Expr)) {
+    converters[name] = {
+        [=](Node &node) { return function(node, node.input()); }};
+  };
+  add("LeakyRelu", [](Node &node, Expr x) {
+    return x.apply(LeakyRelu, {}, node.floatAttr("alpha", 0.01F));
+  });
+  add("Elu", [](Node &node, Expr x) {
+    return x.apply(Elu, {}, node.floatAttr("alpha", 1));
+  });
+  add("Swish", [](Node &node, Expr x) {
+    return x.apply(Swish, {}, node.floatAttr("alpha", 1));
+  });
+  add("HardSigmoid", [](Node &node, Expr x) {
+    return x.apply(
+        HardSigmoid, {},
+        {node.floatAttr("alpha", 0.2F), node.floatAttr("beta", 0.5F)});
+  });
+  add("Selu", [](Node &node, Expr x) {
+    return x.apply(Elu, {}, node.floatAttr("alpha", 1.6732632F)) *
+           node.floatAttr("gamma", 1.050701F);
+  });
+  add("Celu", [](Node &node, Expr x) {
+    double alpha = node.floatAttr("alpha", 1);
+    return x.apply(Relu) +
+           (((x / alpha).apply(Exp) - 1) * alpha).apply(Minimum, x.like(0));
+  });
+  add("Softsign", [](Node &, Expr x) { return x / (x.apply(Abs) + 1); });
+  add("ThresholdedRelu", [](Node &node, Expr x) {
+    return x.apply(Greater, x.like(node.floatAttr("alpha", 1)))
+        .apply(Select, {x, x.like(0)});
+  });
+  add("Gelu", [](Node &node, Expr x) {
+    return x.apply(choose(node, "approximate", "none", Gelu, "tanh", GeluTanh));
+  });
+  add("com.microsoft.Gelu", [](Node &, Expr x) { return x.apply(Gelu); });
+  add("com.microsoft.BiasGelu",
+      [](Node &node, Expr) { return withBias(node).apply(Gelu); });
+  add("com.microsoft.FastGelu",
+      [](Node &node, Expr) { return withBias(node).apply(GeluTanh); });
+  add("com.microsoft.QuickGelu", [](Node &node, Expr x) {
+    return x.apply(Swish, {}, node.floatAttr("alpha", 1.702F));
+  });
 }
 
 void onnx_import::addMathConverters(Converters &converters) {
+  auto unary = [&](StringRef name, ElementwiseKind kind) {
+    converters[name.str()] = {
+        [=](Node &node) { return node.input().apply(kind); }};
+  };
+  auto binary = [&](StringRef name, ElementwiseKind kind) {
+    converters[name.str()] = {[=](Node &node) {
+      return node.input().apply(kind, secondOperand(node));
+    }};
+  };
   for (ElementwiseKind kind :
-       {Abs, Erf, Exp, HardSwish, Log, Neg, Relu, Sigmoid, Sqrt, Tanh})
-    converters[stringifyElementwiseKind(kind)] = {
-        1, [=](Node &node) { return node.apply(kind, node.input()); }};
-  for (ElementwiseKind kind : {Add, Div, Mul, Sub})
-    converters[stringifyElementwiseKind(kind)] = {
-        2, [=](Node &node) { return convertFolding(node, kind); }};
+       {Abs,  Acos,     Acosh,      Asin, Asinh, Atan,      Atanh, Ceil,
+        Cos,  Cosh,     Erf,        Exp,  Floor, HardSwish, Log,   Mish,
+        Neg,  Not,      Reciprocal, Relu, Round, Sigmoid,   Sign,  Sin,
+        Sinh, Softplus, Sqrt,       Tan,  Tanh})
+    unary(stringifyElementwiseKind(kind), kind);
+  for (ElementwiseKind kind : {Add, And, BitwiseAnd, BitwiseOr, BitwiseXor, Div,
+                               Equal, Greater, Less, Mul, Or, Sub})
+    binary(stringifyElementwiseKind(kind), kind);
+  unary("BitwiseNot", Invert);
+  unary("IsNaN", IsNan);
+  binary("GreaterOrEqual", GreaterEqual);
+  binary("LessOrEqual", LessEqual);
+  binary("Xor", NotEqual);
   for (auto [name, kind] :
        {std::pair{"Max", Maximum}, {"Min", Minimum}, {"Sum", Add}})
-    converters[name] = {1,
-                        [=](Node &node) { return convertFolding(node, kind); }};
-  for (ReduceKind kind :
-       {ReduceKind::Sum, ReduceKind::Mean, ReduceKind::Max, ReduceKind::Min})
-    converters[("Reduce" + stringifyReduceKind(kind)).str()] = {
-        1, [=](Node &node) { return convertReduce(node, kind); }};
-  converters["LeakyRelu"] = {1, [](Node &node) {
-                               return node.apply(
-                                   LeakyRelu, node.input(),
-                                   node.floatAttr("alpha", 0.01F));
-                             }};
-  converters["HardSigmoid"] = {
-      1, [](Node &node) {
-        return node.apply(
-            HardSigmoid, node.input(),
-            {node.floatAttr("alpha", 0.2F), node.floatAttr("beta", 0.5F)});
-      }};
-  converters["Cast"] = {1, convertCast};
-  converters["Clip"] = {1, convertClip};
-  converters["Gemm"] = {2, convertGemm};
-  converters["MatMul"] = {2, convertMatMul};
-  converters["Pow"] = {2, convertPow};
-  converters["PRelu"] = {2, convertPRelu};
-  converters["Softmax"] = {1, convertSoftmax};
+    converters[name] = {[=](Node &node) { return convertFolding(node, kind); }};
+  addActivations(converters);
+
+  converters["BitShift"] = {[](Node &node) {
+    return node.input().apply(
+        choose(node, "direction", "LEFT", LeftShift, "RIGHT", RightShift),
+        node.input(1));
+  }};
+  converters["Cast"] = {
+      [](Node &node) { return convertCast(node, node.typeAttr("to", {})); }};
+  converters["CastLike"] = {
+      [](Node &node) { return convertCast(node, node.input(1).element()); }};
+  converters["Clip"] = {convertClip};
+  converters["IsInf"] = {convertIsInf};
+  converters["Mean"] = {[](Node &node) {
+    return convertFolding(node, Add) / static_cast<double>(node.inputs.size());
+  }};
+  converters["Mod"] = {[](Node &node) {
+    return node.input().apply(node.intAttr("fmod", 0) ? Mod : FloorMod,
+                              node.input(1));
+  }};
+  converters["Pow"] = {convertPow};
+  converters["PRelu"] = {convertPRelu};
+  converters["Shrink"] = {convertShrink};
+  converters["Where"] = {[](Node &node) {
+    return node.input().apply(Select, {node.input(1), node.input(2)});
+  }};
 }

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Verifier.h"
 #include "onnx/onnx_pb.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -13,11 +14,24 @@ using onnx::AttributeProto;
 
 size_t Node::numOutputs() const { return proto.output_size(); }
 
-Value Node::refuse(const Twine &message) {
-  if (!std::exchange(failed, true))
-    builder.emitError() << proto.op_type() << " (domain ai.onnx, opset "
-                        << opset << "): " << message;
-  return {};
+bool Node::hasOutput(size_t index) const {
+  return index < numOutputs() && !proto.output(static_cast<int>(index)).empty();
+}
+
+void Node::refuse(const Twine &message) {
+  builder.emitError() << proto.op_type() << " (domain "
+                      << (proto.domain().empty() ? "ai.onnx" : proto.domain())
+                      << ", opset " << opset << "): " << message;
+  throw Refused();
+}
+
+Expr Node::input(size_t index, std::optional<int64_t> rank) {
+  require(hasInput(index), "input " + Twine(index) + " is missing");
+  Expr value(*this, inputs[index]);
+  if (rank && value.rank() != *rank)
+    refuse("input " + Twine(index) + " must have rank " + Twine(*rank) +
+           ", not the shape " + spell(value.sizes()));
+  return value;
 }
 
 AttributeProto *Node::find(StringRef name, int type) {
@@ -71,27 +85,71 @@ ElementsAttr Node::tensorAttr(StringRef name) {
   if (!attribute)
     return {};
   ElementsAttr value = convertTensor(*attribute->mutable_t(), builder.getLoc());
-  failed |= !value;
+  if (!value)
+    throw Refused();
   return value;
+}
+
+Type Node::typeAttr(StringRef name, Type fallback) {
+  int64_t number = intAttr(name, 0);
+  Type element =
+      number == 0 ? fallback : convertElementType(builder.getContext(), number);
+  require(element != nullptr,
+          "the element type " + elementTypeName(number) + " is not supported");
+  return element;
+}
+
+int64_t Node::countAttr(StringRef name, int64_t fallback) {
+  int64_t count = intAttr(name, fallback);
+  require(count > 0 && count <= INT32_MAX,
+          "attribute '" + name + "' must be a positive count");
+  return count;
 }
 
 template <typename T>
 SmallVector<T> Node::constantAs(size_t index, DataType dtype) {
-  Value value = input(index);
-  if (!value)
+  if (!hasInput(index))
     return {};
-  auto op = value.getDefiningOp<ConstantOp>();
-  auto dense =
-      dyn_cast_or_null<DenseElementsAttr>(op ? op.getValue() : nullptr);
-  if (!dense || dense.size() > kSmallConstantElements) {
+  Value value = inputs[index];
+  auto refuseInput = [&] {
     refuse("input " + Twine(index) + " ('" +
            proto.input(static_cast<int>(index)) +
            "') must be a small constant");
-    return {};
+  };
+  if (!isStatic(sizesOf(value)) ||
+      product(sizesOf(value)).dim() > kSmallConstantElements)
+    refuseInput();
+  DenseMap<Value, ConstantBytes> given;
+  llvm::SetVector<Operation *> steps;
+  for (SmallVector<Value> pending = {value}; !pending.empty();) {
+    Value next = pending.pop_back_val();
+    Operation *op = next.getDefiningOp();
+    auto kernel = dyn_cast_or_null<KernelOpInterface>(op);
+    if (!op && !data.empty()) {
+      const Array &array = data[cast<BlockArgument>(next).getArgNumber()];
+      if (array.dtype != dataTypeOf(next) ||
+          array.shape != toShape(dimsOf(next)))
+        refuse("it needs the value of an input, whose data is not of the "
+               "model's type and shape");
+      given[next] = {array.bytes};
+    } else if (!isConstant(next) &&
+               !(kernel && kernel.hasHostKernel() && hasStaticShapes(op) &&
+                 op->getNumResults() == 1)) {
+      refuseInput();
+    } else if (steps.insert(op)) {
+      llvm::append_range(pending, op->getOperands());
+    }
   }
-  SmallVector<T> values(dense.size());
-  castElements(dataTypeOf(value), toBytes(dense).data(), dtype, values.data(),
-               dense.size());
+  auto ordered = steps.takeVector();
+  llvm::sort(ordered,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  FailureOr<ConstantBytes> stored =
+      ordered.empty() ? given[value] : evaluateSteps(ordered, given);
+  if (failed(stored))
+    throw Refused();
+  SmallVector<T> values(product(sizesOf(value)).dim());
+  castElements(dataTypeOf(value), stored->bytes.data(), dtype, values.data(),
+               std::ssize(values));
   return values;
 }
 
@@ -103,46 +161,74 @@ SmallVector<double> Node::constantFloats(size_t index) {
   return constantAs<double>(index, DataType::Float64);
 }
 
+Sizes Node::constantSizes(size_t index) {
+  if (std::optional<Sizes> sizes =
+          hasInput(index) ? readSizes(inputs[index]) : std::nullopt)
+    return *sizes;
+  Dims numbers = constantInts(index);
+  llvm::replace(numbers, INT64_MIN, -INT64_MAX);
+  return Sizes(ArrayRef(numbers));
+}
+
+Size Node::constantSize(size_t index) {
+  Sizes sizes = constantSizes(index);
+  require(sizes.size() == 1, "input " + Twine(index) + " must be one number");
+  return sizes[0];
+}
+
 int64_t Node::normalize(int64_t axis, int64_t rank) {
-  if (axis >= -rank && axis < rank)
-    return axis < 0 ? axis + rank : axis;
-  refuse("axis " + Twine(axis) + " is outside rank " + Twine(rank));
-  return 0;
+  require(axis >= -rank && axis < rank,
+          "axis " + Twine(axis) + " is outside rank " + Twine(rank));
+  return axis < 0 ? axis + rank : axis;
 }
 
-Value Node::finish(Operation *op) {
-  FailureOr<DenseElementsAttr> value = failure();
-  if (succeeded(verify(op)) &&
-      succeeded(refineResultTypes(cast<ShapeRuleOpInterface>(op))))
-    value = evaluateIfSmall(op);
-  if (succeeded(value) && !*value)
-    return op->getResult(0);
+Dims Node::sortedAxes(Dims axes, int64_t rank) {
+  for (int64_t &axis : axes)
+    axis = normalize(axis, rank);
+  llvm::sort(axes);
+  require(std::ranges::adjacent_find(axes) == axes.end(),
+          "an axis is given twice");
+  return axes;
+}
+
+Expr Node::finish(Operation *op) {
+  if (failed(verify(op)) ||
+      failed(refineResultTypes(cast<ShapeRuleOpInterface>(op))))
+    throw Refused();
+  require(hasKnownSizes(op),
+          "its shape overflows, or its formula grows too long");
+  FailureOr<DenseElementsAttr> value = evaluateIfSmall(op);
+  if (failed(value))
+    throw Refused();
+  Value folded = *value ? constant(*value) : foldShapeArithmetic(op);
+  if (!folded)
+    return {*this, op->getResult(0)};
   op->erase();
-  failed |= llvm::failed(value);
-  return failed ? Value() : constant(*value);
+  return {*this, folded};
 }
 
-Value Node::apply(ElementwiseKind kind, ArrayRef<Value> operands,
-                  ArrayRef<float> params) {
-  if (failed)
-    return {};
-  return create<ElementwiseOp>(
-      getElementTypeOrSelf(operands.front()), kind, operands,
-      params.empty() ? nullptr : builder.getDenseF32ArrayAttr(params));
+Expr Node::constant(ElementsAttr value) {
+  return {*this, ConstantOp::create(builder, value)};
 }
 
-Value Node::reshape(Value value, ArrayRef<int64_t> dims) {
-  if (failed || dimsOf(value) == dims)
-    return value;
-  return finish(ReshapeOp::create(
-      builder, RankedTensorType::get(dims, getElementTypeOrSelf(value)), value,
-      KernelAttr()));
+Expr Node::ints(ArrayRef<Size> values, ArrayRef<int64_t> dims) {
+  return {*this,
+          createSizes(builder, builder.getLoc(), values,
+                      RankedTensorType::get(dims, builder.getI64Type()))};
 }
 
-Value Node::constant(ElementsAttr value) {
-  return failed ? Value() : ConstantOp::create(builder, value);
+RankedTensorType Node::typeOf(ArrayRef<Size> sizes, Type element) {
+  if (llvm::any_of(sizes, [](const Size &size) {
+        return size.bounds().max.value_or(0) < 0;
+      }))
+    refuse("the shape " + spell(sizes) + " has a negative dim");
+  RankedTensorType type = getTensorType(sizes, element);
+  if (failed(verifyTensorType(type, [&] { return builder.emitError(); })))
+    throw Refused();
+  return type;
 }
 
-Value Node::scalar(double value) {
-  return constant(getSplat(RankedTensorType::get({}, elementType()), value));
+Expr Node::range(const Size &start, const Size &count, int64_t step) {
+  return finish(RangeOp::create(builder, typeOf(count, builder.getI64Type()),
+                                ArrayRef(start), step, KernelAttr()));
 }

@@ -1,6 +1,8 @@
 // Constants, and operators that only move elements.
 
 #include "Node.h"
+#include "llvm/ADT/StringExtras.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace tbe;
@@ -22,8 +24,7 @@ static Value convertConstant(Node &node) {
         scalar(builder.getF32FloatAttr(node.floatAttr("value_float", 0))));
   if (node.has("value_ints"))
     return node.constant(builder.getI64TensorAttr(node.intsAttr("value_ints")));
-  if (!node.has("value_floats"))
-    return node.refuse("only dense numbers are supported");
+  node.require(node.has("value_floats"), "only dense numbers are supported");
   SmallVector<float> values = node.floatsAttr("value_floats");
   return node.constant(DenseElementsAttr::get(
       RankedTensorType::get({std::ssize(values)}, builder.getF32Type()),
@@ -31,230 +32,286 @@ static Value convertConstant(Node &node) {
 }
 
 static Value convertConstantOfShape(Node &node) {
-  Dims dims = node.constantInts(0);
+  node.input(0, 1);
+  Sizes sizes = node.constantSizes(0);
   auto value = dyn_cast_or_null<DenseElementsAttr>(node.tensorAttr("value"));
   if (!value)
     value = getSplat(RankedTensorType::get({}, node.builder.getF32Type()), 0);
-  if (value.size() != 1 || !byteSize(ShapeRef(dims), DataType::Float64).ok())
-    return node.refuse("it needs one value and a valid shape");
-  return node.constant(
-      value.resizeSplat(RankedTensorType::get(dims, value.getElementType())));
+  node.require(value.size() == 1, "it needs one value");
+  return node
+      .constant(value.resizeSplat(node.typeOf(isStatic(sizes) ? sizes : Sizes(),
+                                              value.getElementType())))
+      .expand(sizes);
 }
 
 static Value convertShape(Node &node) {
+  Expr x = node.input();
   auto bound = [&](int64_t at) {
-    return std::clamp<int64_t>(at < 0 ? at + node.rank() : at, 0, node.rank());
+    return std::clamp<int64_t>(at < 0 ? at + x.rank() : at, 0, x.rank());
   };
   int64_t start = bound(node.intAttr("start", 0)),
-          end = bound(node.intAttr("end", node.rank()));
-  return node.constant(node.builder.getI64TensorAttr(
-      node.dims().slice(start, std::max(end, start) - start)));
+          count = std::max(bound(node.intAttr("end", x.rank())), start) - start;
+  return node.ints(ArrayRef(x.sizes()).slice(start, count), count);
 }
 
 static Value convertDropout(Node &node) {
-  node.has("ratio");
-  node.has("seed");
-  if (llvm::is_contained(node.constantInts(2), 1))
-    return node.refuse("training is not supported");
-  return node.input();
+  for (StringRef name : {"ratio", "seed", "is_test"})
+    node.has(name);
+  Expr x = node.input();
+  node.require(!llvm::is_contained(node.constantInts(2), 1) ||
+                   llvm::is_contained(node.constantFloats(1), 0),
+               "training is not supported");
+  node.moreResults = {
+      x.like(1)
+          .cast(node.opset < 10 ? x.element() : node.builder.getI1Type())
+          .expand(x.sizes())};
+  return x;
 }
 
 static Value convertReshape(Node &node) {
-  Dims dims = node.constantInts(1);
+  Expr x = node.input();
+  node.input(1);
+  Sizes sizes = node.constantSizes(1);
   bool allowZero = node.intAttr("allowzero", 0);
-  if (llvm::count(dims, -1) > 1)
-    return node.refuse("the shape has more than one -1");
-  for (auto [i, dim] : llvm::enumerate(dims)) {
-    if (dim < -1 || (dim == 0 && !allowZero && i >= node.dims().size()))
-      return node.refuse("dim " + Twine(i) +
-                         " of the shape is invalid: " + Twine(dim));
-    if (dim == -1)
-      dim = ShapedType::kDynamic;
-    else if (dim == 0 && !allowZero)
-      dim = node.dims()[i];
+  node.require(llvm::count(sizes, -1) <= 1, "the shape has more than one -1");
+  for (auto [i, size] : llvm::enumerate(sizes)) {
+    bool copies = size == 0 && !allowZero;
+    node.require(!copies || std::cmp_less(i, x.rank()),
+                 "dim " + Twine(i) +
+                     " of the shape is 0, but the input has no such dim");
+    if (size == -1 || copies)
+      size = copies ? x.sizes()[i] : Size::unknown();
   }
-  return node.reshape(node.input(), dims);
+  return x.reshape(sizes);
 }
 
 static Value convertFlatten(Node &node) {
-  int64_t axis = node.intAttr("axis", 1);
-  axis = axis == node.rank() ? axis : node.normalize(axis, node.rank());
-  return node.reshape(
-      node.input(), {ShapedType::getNumElements(node.dims().take_front(axis)),
-                     ShapedType::getNumElements(node.dims().drop_front(axis))});
-}
-
-static Dims sortedAxes(Node &node, Dims axes, int64_t rank) {
-  for (int64_t &axis : axes)
-    axis = node.normalize(axis, rank);
-  llvm::sort(axes);
-  if (std::ranges::adjacent_find(axes) != axes.end())
-    node.refuse("an axis is given twice");
-  return node.failed ? Dims() : axes;
+  Expr x = node.input();
+  int64_t axis =
+      node.intAttr("axis", 1) == x.rank() ? x.rank() : node.axisAttr(1);
+  Sizes sizes = x.sizes();
+  return x.reshape({product(ArrayRef(sizes).take_front(axis)),
+                    product(ArrayRef(sizes).drop_front(axis))});
 }
 
 static Value convertSqueeze(Node &node) {
-  Dims axes = sortedAxes(node, node.intsOperand("axes", 1, 13), node.rank()),
-       dims;
-  for (auto [axis, dim] : llvm::enumerate(node.dims()))
-    if (axes.empty() ? dim != 1 : !llvm::is_contained(axes, axis))
-      dims.push_back(dim);
-  return node.reshape(node.input(), dims);
+  Expr x = node.input();
+  Dims axes = node.sortedAxes(node.intsOperand("axes", 1, 13), x.rank());
+  Sizes sizes;
+  for (auto [axis, size] : llvm::enumerate(x.sizes())) {
+    node.require(!axes.empty() || size.isStatic() ||
+                     !size.bounds().contains({1, 1}),
+                 "without axes, its rank would depend on whether " +
+                     size.str() + " is 1");
+    if (axes.empty() ? size != 1 : !llvm::is_contained(axes, axis))
+      sizes.push_back(size);
+  }
+  return x.reshape(sizes);
 }
 
 static Value convertUnsqueeze(Node &node) {
-  Dims axes = node.intsOperand("axes", 1, 13), dims(node.dims());
-  for (int64_t axis : sortedAxes(node, axes, node.rank() + std::ssize(axes)))
-    dims.insert(dims.begin() + axis, 1);
-  return node.reshape(node.input(), dims);
-}
-
-static Value convertTranspose(Node &node) {
-  return node.create<TransposeOp>(
-      node.elementType(), node.input(),
-      node.intsAttr("perm",
-                    llvm::to_vector(llvm::reverse(llvm::seq(node.rank())))));
+  Dims axes = node.intsOperand("axes", 1, 13);
+  Sizes sizes = node.input().sizes();
+  for (int64_t axis :
+       node.sortedAxes(axes, std::ssize(sizes) + std::ssize(axes)))
+    sizes.insert(sizes.begin() + axis, 1);
+  return node.input().reshape(sizes);
 }
 
 static Value convertConcat(Node &node) {
-  if (llvm::is_contained(node.inputs, Value()))
-    return node.refuse("an input is missing");
-  return node.create<ConcatOp>(
-      node.elementType(), node.inputs,
-      node.normalize(node.intAttr("axis", 1), node.rank()));
+  node.require(!llvm::is_contained(node.inputs, Value()),
+               "an input is missing");
+  return node.create<ConcatOp>(node.input().element(), node.inputs,
+                               node.axisAttr(1));
 }
 
-static Value convertGather(Node &node) {
-  return node.create<GatherOp>(
-      node.elementType(), node.input(0), node.input(1),
-      node.normalize(node.intAttr("axis", 0), node.rank()));
+static Value convertExpand(Node &node) {
+  Expr x = node.input();
+  node.input(1);
+  Sizes own = x.sizes(), sizes = node.constantSizes(1);
+  sizes.insert(sizes.begin(),
+               std::max<int64_t>(x.rank() - std::ssize(sizes), 0), 1);
+  for (auto [size, from] : llvm::zip(llvm::reverse(sizes), llvm::reverse(own)))
+    if (size == 1)
+      size = from;
+  return x.expand(sizes);
 }
 
-namespace {
-/// Starts as the whole of input 0.
-struct Box {
-  explicit Box(Node &node)
-      : offsets(node.rank(), 0), sizes(node.dims()), strides(node.rank(), 1) {}
-
-  Value slice(Node &node) const {
-    return node.create<SliceOp>(node.elementType(), node.input(), offsets,
-                                sizes, strides);
+static Value convertTile(Node &node) {
+  Expr x = node.input();
+  Sizes repeats = node.constantSizes(1);
+  node.require(node.inputs.size() == 2 && std::ssize(repeats) == x.rank(),
+               "it needs a count for each dim");
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (repeats[axis] == 1)
+      continue;
+    Sizes sizes = x.sizes();
+    sizes.insert(sizes.begin() + axis, repeats[axis]);
+    x = x.flatten(axis, axis).expand(sizes).flatten(axis, axis + 2);
   }
+  return x;
+}
 
-  Dims offsets, sizes, strides;
-};
-} // namespace
+static Value convertDepthToSpace(Node &node) {
+  Expr x = node.input(0, 4);
+  int64_t block = node.countAttr("blocksize");
+  std::string mode = node.stringAttr("mode", "DCR");
+  node.require(mode == "DCR" || mode == "CRD",
+               "mode '" + mode + "' is unknown");
+  Size channels = floorDiv(x.size(1), block * block);
+  x = mode == "DCR" ? x.unflatten(1, {block, block, channels})
+                          .transpose({0, 3, 4, 1, 5, 2})
+                    : x.unflatten(1, {channels, block, block})
+                          .transpose({0, 1, 4, 2, 5, 3});
+  return x.flatten(4, 6).flatten(2, 4);
+}
+
+static Value convertSpaceToDepth(Node &node) {
+  Expr x = node.input(0, 4);
+  int64_t block = node.countAttr("blocksize");
+  return x.unflatten(3, {Size::unknown(), block})
+      .unflatten(2, {Size::unknown(), block})
+      .transpose({0, 3, 5, 1, 2, 4})
+      .flatten(1, 4);
+}
+
+/// The smaller of two bounds of a slice. Where only an empty input would make
+/// it the other, the slice's own check refuses that input.
+static Size smaller(const Size &a, const Size &b) {
+  Interval gap = (b - a).bounds(Size::Assume::NotEmpty);
+  if (gap.min >= 0)
+    return a;
+  return gap.max.value_or(1) <= 0 ? b : minOf(a, b);
+}
+
+static Size larger(const Size &a, const Size &b) {
+  return 0 - smaller(0 - a, 0 - b);
+}
+
+/// A bound of a slice, counted from the front and kept from `least` to `most`.
+static Size placeBound(const Size &at, const Size &dim, int64_t least,
+                       const Size &most) {
+  // Exporters write the largest integers for "to the end", and no dim is
+  // longer.
+  if (!dim.isStatic() && at.isStatic() && std::abs(at.dim()) >= INT32_MAX)
+    return at.dim() > 0 ? most : least;
+  Size isNegative = minOf(maxOf(0 - at, 0), 1);
+  return smaller(larger(at + dim * isNegative, least), most);
+}
 
 static Value convertSlice(Node &node) {
-  Dims starts = node.intsOperand("starts", 1, 10),
-       ends = node.intsOperand("ends", 2, 10);
+  Expr x = node.input();
+  Sizes starts = node.sizesOperand("starts", 1, 10),
+        ends = node.sizesOperand("ends", 2, 10);
   Dims axes = node.intsOperand("axes", 3, 10), steps = node.constantInts(4);
   if (axes.empty())
     axes = llvm::to_vector(llvm::seq(std::ssize(starts)));
   if (steps.empty())
     steps.assign(starts.size(), 1);
-  if (!llvm::all_equal(
-          {starts.size(), ends.size(), axes.size(), steps.size()}) ||
-      llvm::is_contained(steps, 0))
-    return node.refuse(
-        "it needs a start, an end and a step that is not 0 for each axis");
-  Box box(node);
-  for (auto [start, end, given, step] :
+  node.require(
+      llvm::all_equal(
+          {starts.size(), ends.size(), axes.size(), steps.size()}) &&
+          !llvm::is_contained(steps, 0),
+      "it needs a start, an end and a step that is not 0 for each axis");
+  Sizes offsets(x.rank()), sizes = x.sizes();
+  Dims strides(x.rank(), 1);
+  for (auto [start, end, given, anyStep] :
        llvm::zip_equal(starts, ends, axes, steps)) {
-    int64_t axis = node.normalize(given, node.rank());
-    if (node.failed)
-      return {};
-    int64_t dim = node.dims()[axis], last = step > 0 ? dim : dim - 1;
-    int64_t from =
-        std::min(std::max<int64_t>(start < 0 ? start + dim : start, 0), last);
-    int64_t to =
-        std::clamp<int64_t>(end < 0 ? end + dim : end, step > 0 ? 0 : -1, last);
-    box.sizes[axis] =
-        std::max<int64_t>(0, llvm::divideCeilSigned(to - from, step));
-    box.offsets[axis] = box.sizes[axis] == 0 ? 0 : from;
-    box.strides[axis] = box.sizes[axis] > 1 ? step : 1;
+    int64_t axis = node.normalize(given, x.rank()),
+            step = std::clamp<int64_t>(anyStep, -(int64_t{1} << 40),
+                                       int64_t{1} << 40);
+    Size dim = x.size(axis), last = step > 0 ? dim : dim - 1;
+    Size from = placeBound(start, dim, 0, last),
+         to = placeBound(end, dim, step > 0 ? 0 : -1, last);
+    sizes[axis] = larger(0 - floorDiv(from - to, step), 0);
+    offsets[axis] = sizes[axis] == 0 ? 0 : from;
+    strides[axis] = sizes[axis] == 0 || sizes[axis] == 1 ? 1 : step;
   }
-  return box.slice(node);
+  return node.create<SliceOp>(x.element(), x, offsets, sizes, strides);
 }
 
 static Value convertSplit(Node &node) {
-  int64_t axis = node.normalize(node.intAttr("axis", 0), node.rank());
+  Expr x = node.input();
+  int64_t axis = node.axisAttr(0);
   auto count = static_cast<int64_t>(node.numOutputs());
-  Dims sizes = node.intsOperand("split", 1, 13);
-  if (node.intAttr("num_outputs", count) != count || count == 0 || node.failed)
-    return node.refuse("num_outputs is not the number of outputs");
-  int64_t left = node.dims()[axis], share = llvm::divideCeilSigned(left, count);
+  Sizes sizes = node.sizesOperand("split", 1, node.hasInput(1) ? 0 : 13);
+  node.require(node.intAttr("num_outputs", count) == count && count != 0,
+               "num_outputs is not the number of outputs");
   if (sizes.empty()) {
-    sizes.assign(count, share);
-    sizes.back() = left - share * (count - 1);
+    sizes.assign(count, ceilDiv(x.size(axis), count));
+    sizes.back() = x.size(axis) - sizes[0] * (count - 1);
   }
-  Box box(node);
-  for (int64_t size : sizes) {
-    if (size < 0 || size > left)
-      break;
-    box.sizes[axis] = size;
-    node.moreResults.push_back(box.slice(node));
-    box.offsets[axis] += size;
-    left -= size;
-  }
-  if (left != 0 || std::ssize(node.moreResults) != count)
-    return node.refuse("the sizes of the outputs do not add up to " +
-                       Twine(node.dims()[axis]));
+  Size total = std::accumulate(sizes.begin(), sizes.end(), Size(0)), offset = 0;
+  node.require(
+      std::ssize(sizes) == count && Conditions().equal(total, x.size(axis)),
+      "the sizes of the outputs do not add up to " + x.size(axis).str());
+  x = x.unflatten(axis, total);
+  for (const Size &size : sizes)
+    node.moreResults.push_back(
+        x.slice(axis, std::exchange(offset, offset + size), size));
   Value first = node.moreResults.front();
   node.moreResults.erase(node.moreResults.begin());
   return first;
 }
 
 static Value convertPad(Node &node) {
+  Expr x = node.input();
   std::string name = node.stringAttr("mode", "constant");
-  auto mode = llvm::StringSwitch<std::optional<PadMode>>(name)
-                  .Case("constant", PadMode::Constant)
-                  .Case("reflect", PadMode::Reflect)
-                  .Case("edge", PadMode::Edge)
-                  .Default(std::nullopt);
-  if (!mode)
-    return node.refuse("mode '" + name + "' is not supported");
-  Dims pads = node.intsOperand("pads", 1, 11);
-  Dims axes = node.input(3) ? node.constantInts(3)
-                            : llvm::to_vector(llvm::seq(node.rank()));
+  node.require(
+      llvm::is_contained({"constant", "reflect", "edge", "wrap"}, name),
+      "mode '" + name + "' is not supported");
+  Sizes pads = node.sizesOperand("pads", 1, 11), low(x.rank()), high(x.rank());
+  Dims axes = node.hasInput(3) ? node.constantInts(3)
+                               : llvm::to_vector(llvm::seq(x.rank()));
   SmallVector<double> value = node.constantFloats(2);
   value.push_back(node.floatAttr("value", 0));
-  if (pads.size() != 2 * axes.size() || !llvm::all_of(pads, llvm::isInt<48>))
-    return node.refuse("it needs two valid pads for each axis");
-
-  // A negative pad crops.
-  Box box(node);
-  Dims low(node.rank(), 0), high(node.rank(), 0);
+  node.require(pads.size() == 2 * axes.size(),
+               "it needs two pads for each axis");
   for (auto [i, given] : llvm::enumerate(axes)) {
-    int64_t axis = node.normalize(given, node.rank()), before = pads[i],
-            after = pads[axes.size() + i];
-    if (node.failed)
-      return {};
-    low[axis] = std::max<int64_t>(before, 0);
-    high[axis] = std::max<int64_t>(after, 0);
-    box.offsets[axis] = low[axis] - before;
-    box.sizes[axis] -= box.offsets[axis] + high[axis] - after;
+    int64_t axis = node.normalize(given, x.rank());
+    const Size &before = pads[i], &after = pads[axes.size() + i];
+    low[axis] = maxOf(before, 0);
+    high[axis] = maxOf(after, 0);
+    // A negative pad crops.
+    Size size = x.size(axis) + (before - low[axis]) + (after - high[axis]);
+    x = x.slice(axis, low[axis] - before, size);
+    if (name == "wrap" && (low[axis] != 0 || high[axis] != 0))
+      x = x.gather(node.range(0 - low[axis], size + low[axis] + high[axis])
+                       .apply(ElementwiseKind::FloorMod, node.ints(size, {})),
+                   axis);
   }
-  return node.create<PadOp>(node.elementType(), *mode,
-                            box.sizes == node.dims() ? node.input()
-                                                     : box.slice(node),
-                            low, high, APFloat(value.front()));
+  if (name == "wrap")
+    return x;
+  name[0] = llvm::toUpper(name[0]);
+  return node.create<PadOp>(x.element(),
+                            symbolizePadMode(name).value_or(PadMode::Constant),
+                            x, low, high, APFloat(value.front()));
 }
 
 void onnx_import::addShapeConverters(Converters &converters) {
-  converters["Concat"] = {1, convertConcat};
-  converters["Constant"] = {0, convertConstant};
-  converters["ConstantOfShape"] = {1, convertConstantOfShape};
-  converters["Dropout"] = {1, convertDropout};
-  converters["Flatten"] = {1, convertFlatten};
-  converters["Gather"] = {2, convertGather};
-  converters["Identity"] = {1, [](Node &node) { return node.input(); }};
-  converters["Pad"] = {1, convertPad};
-  converters["Reshape"] = {2, convertReshape};
-  converters["Shape"] = {1, convertShape};
-  converters["Slice"] = {1, convertSlice};
-  converters["Split"] = {1, convertSplit};
-  converters["Squeeze"] = {1, convertSqueeze};
-  converters["Transpose"] = {1, convertTranspose};
-  converters["Unsqueeze"] = {1, convertUnsqueeze};
+  converters["Concat"] = {convertConcat};
+  converters["Constant"] = {convertConstant, "dense numbers"};
+  converters["ConstantOfShape"] = {convertConstantOfShape};
+  converters["DepthToSpace"] = {convertDepthToSpace};
+  converters["Dropout"] = {convertDropout, "inference"};
+  converters["Expand"] = {convertExpand};
+  converters["Flatten"] = {convertFlatten};
+  converters["Identity"] = {[](Node &node) { return node.input(); }};
+  converters["Pad"] = {convertPad};
+  converters["Reshape"] = {convertReshape};
+  converters["Shape"] = {convertShape};
+  converters["Size"] = {
+      [](Node &node) { return node.ints(product(node.input().sizes()), {}); }};
+  converters["Slice"] = {convertSlice};
+  converters["SpaceToDepth"] = {convertSpaceToDepth};
+  converters["Split"] = {convertSplit};
+  converters["Squeeze"] = {convertSqueeze,
+                           "needs axes if a dim may or may not be 1"};
+  converters["Tile"] = {convertTile};
+  converters["Transpose"] = {[](Node &node) {
+    return node.input().transpose(node.intsAttr(
+        "perm",
+        llvm::to_vector(llvm::reverse(llvm::seq(node.input().rank())))));
+  }};
+  converters["Unsqueeze"] = {convertUnsqueeze};
 }

@@ -1,6 +1,5 @@
-// ONNX's element types and tensors.
+#include "Tensor.h"
 
-#include "Node.h"
 #include "tbe/Dialect/Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
@@ -8,6 +7,9 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "onnx/onnx_pb.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -70,6 +72,51 @@ static std::string takeBytes(TensorProto &tensor, DataType dtype) {
   }
 }
 
+/// Whether `file` lies below the model's folder, once all links are followed. A
+/// download cache links both to files in one other folder.
+static bool isBesideModel(StringRef file, StringRef model) {
+  namespace fs = llvm::sys::fs;
+  SmallString<128> real, folder(model), linked, named;
+  llvm::sys::path::remove_filename(folder);
+  if (fs::real_path(file, real) || fs::real_path(model, linked) ||
+      fs::real_path(folder.empty() ? "." : folder.str(), named))
+    return false;
+  return llvm::any_of(
+      std::array{named.str(), llvm::sys::path::parent_path(linked)},
+      [&](StringRef root) {
+        return real.starts_with((root.rtrim('/') + "/").str());
+      });
+}
+
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+mapExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
+  llvm::StringMap<std::string> keys = {{"offset", "0"},
+                                       {"length", std::to_string(bytes)}};
+  for (const auto &entry : tensor.external_data())
+    keys[entry.key()] = entry.value();
+  auto refuse = [&](const Twine &why) {
+    return llvm::createStringError("is stored in '" + keys["location"] + "', " +
+                                   why);
+  };
+  uint64_t offset = 0, length = 0, size = 0;
+  if (!llvm::to_integer(keys["offset"], offset, 10) ||
+      !llvm::to_integer(keys["length"], length, 10) || length != bytes)
+    return refuse("with a bad offset, or a length other than " + Twine(bytes));
+  SmallString<128> path(llvm::sys::path::parent_path(model));
+  llvm::sys::path::append(path, keys["location"]);
+  bool isAbsolute = llvm::sys::path::is_absolute(keys["location"]);
+  if (std::error_code error = llvm::sys::fs::file_size(path, size);
+      error && !isAbsolute)
+    return refuse("which cannot be read: " + error.message());
+  if (isAbsolute || !isBesideModel(path, model) ||
+      !llvm::sys::fs::is_regular_file(path))
+    return refuse("which is no file inside the model's folder");
+  if (offset > size || bytes > size - offset)
+    return refuse("which is cut short: it has " + Twine(size) + " bytes");
+  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFileSlice(
+      path, bytes, offset, /*IsVolatile=*/offset % 8 != 0));
+}
+
 ElementsAttr onnx_import::convertTensor(TensorProto &tensor, Location loc) {
   auto refuse = [&](const Twine &message) {
     emitError(loc) << "tensor '" << tensor.name() << "' " << message;
@@ -79,28 +126,38 @@ ElementsAttr onnx_import::convertTensor(TensorProto &tensor, Location loc) {
   if (!element)
     return refuse("has the unsupported element type " +
                   elementTypeName(tensor.data_type()));
-  if (tensor.data_location() == TensorProto::EXTERNAL)
-    return refuse("is stored in an external file, which is not supported; save "
-                  "the model as one file");
   DataType dtype = toDataType(element).value_or(DataType::Undefined);
   Shape shape(tensor.dims().begin(), tensor.dims().end());
   absl::StatusOr<int64_t> size = byteSize(shape, dtype);
   if (!size.ok())
     return refuse("is invalid: " + messageOf(size.status()));
-  auto bytes = std::make_shared<std::string>(takeBytes(tensor, dtype));
-  if (std::ssize(*bytes) != *size)
-    return refuse("has " + Twine(bytes->size()) +
+  std::shared_ptr<const void> owner;
+  StringRef bytes;
+  if (tensor.data_location() == TensorProto::EXTERNAL) {
+    auto file = mapExternal(
+        tensor, loc->findInstanceOf<FileLineColLoc>().getFilename(), *size);
+    if (!file)
+      return refuse(llvm::toString(file.takeError()));
+    bytes = (*file)->getBuffer();
+    owner = std::move(*file);
+  } else {
+    auto text = std::make_shared<std::string>(takeBytes(tensor, dtype));
+    bytes = *text;
+    owner = text;
+  }
+  if (std::ssize(bytes) != *size)
+    return refuse("has " + Twine(bytes.size()) +
                   " bytes of data, but its shape needs " + Twine(*size));
 
   auto type = RankedTensorType::get(toDims(shape), element);
   if (type.getNumElements() <= kSmallConstantElements ||
       dtype == DataType::Bool)
-    return toElements(type, {reinterpret_cast<const std::byte *>(bytes->data()),
-                             bytes->size()});
-  // A weight stays in the string that protobuf read it into.
+    return toElements(type, {reinterpret_cast<const std::byte *>(bytes.data()),
+                             bytes.size()});
+  // A weight stays where it was read.
   AsmResourceBlob blob(
-      {bytes->data(), bytes->size()}, byteWidth(dtype),
-      [bytes](void *, size_t, size_t) {}, /*dataIsMutable=*/false);
+      {bytes.data(), bytes.size()}, byteWidth(dtype),
+      [owner](void *, size_t, size_t) {}, /*dataIsMutable=*/false);
   std::string key = tensor.name();
   std::ranges::replace_if(key, [](char c) { return !llvm::isAlnum(c); }, '_');
   return DenseResourceElementsAttr::get(type, "w_" + key, std::move(blob));

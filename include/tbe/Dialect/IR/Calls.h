@@ -18,8 +18,9 @@ struct CallAttribute {
 /// A described tensor in a call of a GE operator.
 struct CallTensor {
   TensorDescAttr desc;
-  /// Null if the descriptor holds the value.
+  /// Null if the descriptor holds the value, or the host computes it.
   mlir::Value value;
+  SizesAttr computed;
 };
 
 struct CallParam {
@@ -45,6 +46,11 @@ public:
   Self constantInput(llvm::StringRef name, mlir::DenseElementsAttr value);
   /// A constant vector of int32, or of int64 if it does not fit.
   Self intsInput(llvm::StringRef name, llvm::ArrayRef<int64_t> values);
+  /// The same if `values` are static; else a vector that the host computes.
+  Self sizesInput(llvm::StringRef name, llvm::ArrayRef<Size> values);
+  /// A tensor of int64 with the shape `dims`, whose elements the host knows.
+  Self hostInput(llvm::StringRef name, llvm::ArrayRef<Size> values,
+                 llvm::ArrayRef<int64_t> dims);
   Self output(llvm::StringRef name, mlir::Value value,
               Format plain = Format::ND);
 
@@ -67,6 +73,7 @@ private:
 
 /// The descriptor of a tensor that passes `verifyTensorType` and has a rank.
 /// AscendCL cannot say which axes a low-rank tensor has, so it gets them all.
+/// Its layout keeps the tensor's formulas, until `withRange` drops them.
 TensorDescAttr describeTensor(mlir::Value value, llvm::StringRef name,
                               Format plain = Format::ND);
 
@@ -74,10 +81,17 @@ TensorDescAttr describeTensor(mlir::Value value, llvm::StringRef name,
 TensorDescAttr inOriginFormat(TensorDescAttr desc);
 
 /// A tensor with the same name and layout, but these origin dims.
-TensorDescAttr withShape(TensorDescAttr desc, llvm::ArrayRef<int64_t> dims);
+TensorDescAttr withShape(TensorDescAttr desc, llvm::ArrayRef<Size> sizes);
+
+Sizes sizesOf(TensorDescAttr desc);
+/// With the range of its formulas in their place, as a launch needs it.
+TensorDescAttr withRange(TensorDescAttr desc);
 
 /// The same bytes, with the dims listed in the order of `origin`.
 TensorDescAttr withOrigin(TensorDescAttr desc, Format origin);
+
+/// `sizes` with 1s for the axes of `layout.origin` that it lacks.
+Sizes expandSizes(const Layout &layout, llvm::ArrayRef<Size> sizes);
 
 /// A described tensor in device memory.
 struct LaunchTensor {

@@ -3,6 +3,7 @@
 #ifndef TBE_DIALECT_IR_TBEATTRIBUTES_H
 #define TBE_DIALECT_IR_TBEATTRIBUTES_H
 
+#include "tbe/Dialect/IR/Size.h"
 #include "tbe/Layout/Layout.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
@@ -18,6 +19,7 @@ using EmitErrorFn = llvm::function_ref<mlir::InFlightDiagnostic()>;
 // NOLINTBEGIN(readability-identifier-naming): LLVM's hashing fixes the name.
 llvm::hash_code hash_value(const Interval &interval);
 llvm::hash_code hash_value(const Layout &layout);
+llvm::hash_code hash_value(const Sizes &sizes);
 // NOLINTEND(readability-identifier-naming)
 
 } // namespace tbe

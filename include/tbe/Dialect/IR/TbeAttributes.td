@@ -34,6 +34,33 @@ def Tbe_OptionalRange : OptionalParameter<"::tbe::RangeAttr"> {
   let printer = "$_self.printBare($_printer)";
 }
 
+def Tbe_SizesAttr : Tbe_Attr<"Sizes", "sizes",
+    [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let summary = "Formulas for dims that are known only at run time";
+  let description = [{
+    As the encoding of a row-major tensor, it gives every dim in terms of symbols,
+    each of which is a dim of one of the function's arguments:
+    ```mlir
+    tensor<?x?x64xf16, #tbe.sizes<(n = 1:8, past = 0:?) [n, past + 1, 64]>>
+    ```
+    A formula has `+`, `-`, `*`, `floordiv(a, b)`, `min(a, b)` and `max(a, b)`. Ops
+    and `#tbe.layout` hold the same without `#tbe.sizes<>`.
+  }];
+  let parameters = (ins AttrParameter<"::tbe::Sizes", "", "::llvm::ArrayRef<::tbe::Size>">:$values);
+  let skipDefaultBuilders = 1;
+  let builders = [AttrBuilder<(ins "::llvm::ArrayRef<::tbe::Size>":$values), [{
+    return $_get($_ctxt, ::tbe::Sizes(values));
+  }]>];
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    static ::mlir::ParseResult parseBare(::mlir::AsmParser &parser, SizesAttr &result);
+    void printBare(::mlir::AsmPrinter &printer) const;
+  }];
+  let returnType = "::llvm::ArrayRef<::tbe::Size>";
+  let convertFromStorage = "$_self.getValues()";
+  let constBuilderCall = "::tbe::SizesAttr::get($_builder.getContext(), $0)";
+}
+
 def Tbe_LayoutParameter : AttrParameter<"::tbe::Layout", ""> {
   let cppAccessorType = "const ::tbe::Layout &";
 }
@@ -54,14 +81,17 @@ def Tbe_LayoutAttr : Tbe_Attr<"Layout", "layout",
     | `axes = NC` | the axes that the dims of a low-rank tensor stand for |
     | `rnn = [20, 33]` | the input, hidden and, optionally, state size of an RNN format |
     | `range = [1:8, 3, 32, 32]` | bounds on each origin dim |
+    | `sizes = (n = 1:8) [n, 3, 32, 32]` | in a tensor type, a formula for each, in place of `range` |
 
     The verifier checks rules L1 to L16.
   }];
   let parameters = (ins
     Tbe_LayoutParameter:$value,
-    Tbe_OptionalRange:$range);
-  let builders = [AttrBuilder<(ins "const ::tbe::Layout &":$value), [{
-    return $_get($_ctxt, value, RangeAttr());
+    Tbe_OptionalRange:$range,
+    OptionalParameter<"::tbe::SizesAttr">:$sizes);
+  let builders = [AttrBuilder<(ins "const ::tbe::Layout &":$value,
+                                   CArg<"RangeAttr", "{}">:$range), [{
+    return $_get($_ctxt, value, range, SizesAttr());
   }]>];
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
@@ -230,7 +260,8 @@ def Tbe_SlotAttr : Tbe_Attr<"Slot", "slot"> {
   let description = [{
     `<arena 512>` is a byte offset in the arena, and `<output 0>` the caller's
     buffer for that result of the function. `<scratch 0>` holds a value inside a
-    fused group, if that group has to run member by member.
+    fused group, if that group has to run member by member. `<bin 2>` holds tensors
+    of unbounded size, in a part of the arena that is measured at run time.
   }];
   let parameters = (ins EnumParameter<Tbe_SlotKind>:$kind, "int64_t":$position);
   let assemblyFormat = "`<` $kind $position `>`";

@@ -11,7 +11,8 @@ def Tbe_Dialect : Dialect {
   let description = [{
     A program starts as a graph of operators on builtin tensors. A tensor always
     has its *origin* shape, the one the framework saw; a `#tbe.layout` encoding
-    says how it is stored, and no encoding means row-major.
+    says how it is stored, and without one it is row-major. `#tbe.sizes` gives a
+    formula for each dim that is known only at run time.
 
     Passes then add decisions to that graph: a layout on each tensor, a kernel on
     each operator, `tbe.fused` groups, and a `tbe.slots` attribute that places

@@ -53,7 +53,8 @@ def Tbe_Engine : Tbe_Enum<"Engine", "What runs an operator", [
 def Tbe_SlotKind : Tbe_Enum<"SlotKind", "The buffer that holds a result", [
   I32EnumCase<"Arena", 0, "arena">,
   I32EnumCase<"Scratch", 1, "scratch">,
-  I32EnumCase<"Output", 2, "output">]>;
+  I32EnumCase<"Output", 2, "output">,
+  I32EnumCase<"Bin", 3, "bin">]>;
 
 def Tbe_FusionPattern : Tbe_Enum<"FusionPattern", "An operator's class for fusion, as CANN spells it", [
   I32EnumCase<"Opaque", 0>,
@@ -115,13 +116,67 @@ def Tbe_ElementwiseKind : Tbe_Enum<"ElementwiseKind", "A function of elements", 
   I32EnumCase<"Mul", 18>,
   I32EnumCase<"Pow", 19>,
   I32EnumCase<"Sub", 20>,
-  I32EnumCase<"Clip", 21>]>;
+  I32EnumCase<"Clip", 21>,
+  I32EnumCase<"Acos", 22>,
+  I32EnumCase<"Acosh", 23>,
+  I32EnumCase<"Asin", 24>,
+  I32EnumCase<"Asinh", 25>,
+  I32EnumCase<"Atan", 26>,
+  I32EnumCase<"Atanh", 27>,
+  I32EnumCase<"Ceil", 28>,
+  I32EnumCase<"Cos", 29>,
+  I32EnumCase<"Cosh", 30>,
+  I32EnumCase<"Elu", 31>,
+  I32EnumCase<"Floor", 32>,
+  I32EnumCase<"Gelu", 33>,
+  I32EnumCase<"GeluTanh", 34>,
+  I32EnumCase<"Mish", 35>,
+  I32EnumCase<"Reciprocal", 36>,
+  I32EnumCase<"Round", 37>,
+  I32EnumCase<"Sign", 38>,
+  I32EnumCase<"Sin", 39>,
+  I32EnumCase<"Sinh", 40>,
+  I32EnumCase<"Softplus", 41>,
+  I32EnumCase<"Swish", 42>,
+  I32EnumCase<"Tan", 43>,
+  I32EnumCase<"Mod", 44>,
+  I32EnumCase<"FloorMod", 45>,
+  I32EnumCase<"Invert", 46>,
+  I32EnumCase<"BitwiseAnd", 47>,
+  I32EnumCase<"BitwiseOr", 48>,
+  I32EnumCase<"BitwiseXor", 49>,
+  I32EnumCase<"LeftShift", 50>,
+  I32EnumCase<"RightShift", 51>,
+  I32EnumCase<"Not", 52>,
+  I32EnumCase<"And", 53>,
+  I32EnumCase<"Or", 54>,
+  I32EnumCase<"IsInf", 55>,
+  I32EnumCase<"IsNan", 56>,
+  I32EnumCase<"Equal", 57>,
+  I32EnumCase<"NotEqual", 58>,
+  I32EnumCase<"Less", 59>,
+  I32EnumCase<"LessEqual", 60>,
+  I32EnumCase<"Greater", 61>,
+  I32EnumCase<"GreaterEqual", 62>,
+  I32EnumCase<"Select", 63>]>;
 
 def Tbe_ReduceKind : Tbe_Enum<"ReduceKind", "How elements are combined", [
   I32EnumCase<"Sum", 0>,
   I32EnumCase<"Mean", 1>,
   I32EnumCase<"Max", 2>,
-  I32EnumCase<"Min", 3>]>;
+  I32EnumCase<"Min", 3>,
+  I32EnumCase<"Prod", 4>]>;
+
+def Tbe_NormKind : Tbe_Enum<"NormKind", "What a normalisation divides by", [
+  I32EnumCase<"Layer", 0>,
+  I32EnumCase<"Rms", 1>]>;
+
+def Tbe_ScatterKind : Tbe_Enum<"ScatterKind", "How an update meets the old element", [
+  I32EnumCase<"Replace", 0, "none">,
+  I32EnumCase<"Add", 1, "add">,
+  I32EnumCase<"Mul", 2, "mul">,
+  I32EnumCase<"Max", 3, "max">,
+  I32EnumCase<"Min", 4, "min">]>;
 
 def Tbe_PoolKind : Tbe_Enum<"PoolKind", "How a window is combined", [
   I32EnumCase<"Max", 0>,
@@ -147,6 +202,8 @@ class Tbe_EnumAttr<EnumInfo info, string name> : EnumAttr<Tbe_Dialect, info, nam
 
 def Tbe_ElementwiseKindAttr : Tbe_EnumAttr<Tbe_ElementwiseKind, "elementwise">;
 def Tbe_ReduceKindAttr : Tbe_EnumAttr<Tbe_ReduceKind, "reduce">;
+def Tbe_NormKindAttr : Tbe_EnumAttr<Tbe_NormKind, "norm">;
+def Tbe_ScatterKindAttr : Tbe_EnumAttr<Tbe_ScatterKind, "scatter">;
 def Tbe_PoolKindAttr : Tbe_EnumAttr<Tbe_PoolKind, "pool">;
 def Tbe_ResizeKindAttr : Tbe_EnumAttr<Tbe_ResizeKind, "resize">;
 def Tbe_PixelGridAttr : Tbe_EnumAttr<Tbe_PixelGrid, "grid">;

@@ -11,8 +11,9 @@ def Tbe_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
   }];
   let methods = [
     InterfaceMethod<[{
-      Needs ranked operands. Emits an error if they do not fit the operator.
-    }], "::mlir::FailureOr<::tbe::Dims>", "inferResultShape", (ins "unsigned":$index)>,
+      Needs ranked operands. Emits an error if they can never fit the operator.
+    }], "::mlir::FailureOr<::tbe::Sizes>", "inferResultShape",
+        (ins "unsigned":$index, "::tbe::Conditions &":$conditions)>,
   ];
   let verify = [{ return ::tbe::detail::verifyShapeRule($_op); }];
   let verifyWithRegions = 1;
@@ -21,7 +22,8 @@ def Tbe_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
 def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
   let cppNamespace = "::tbe";
   let description = [{
-    An operator that runs as a GE operator. It needs static shapes for all this.
+    An operator that runs as a GE operator. It needs known sizes for all this, and
+    what it says holds at every value of their symbols.
   }];
   let methods = [
     InterfaceMethod<[{
@@ -50,7 +52,7 @@ def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
       atomically, and how many they are.
     }], "std::optional<std::pair<int64_t, int64_t>>", "getAtomicSplit", (ins), "",
         "return std::nullopt;">,
-    InterfaceMethod<"Whether the compiler can compute its result.", "bool",
+    InterfaceMethod<"Whether the compiler can compute its results from its operands.", "bool",
         "hasHostKernel", (ins), "", "return true;">,
     InterfaceMethod<"Null until formats are inferred.", "::tbe::KernelAttr",
         "getKernelAttr">,

@@ -5,8 +5,6 @@
 
 include "tbe/Dialect/IR/TbeOpBase.td"
 
-def Tbe_CountsAttr : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>;
-
 class Tbe_MovementOp<string mnemonic, dag ownArguments, string syntax, string types = Tbe_Unary,
                      list<string> overrides = []>
     : Tbe_KernelOp<mnemonic, ownArguments, syntax, types, overrides,
@@ -65,9 +63,9 @@ def Tbe_ConcatOp : Tbe_MovementOp<"concat", (ins Variadic<Tbe_Tensor>:$inputs, I
 }
 
 def Tbe_SliceOp : Tbe_MovementOp<"slice",
-    (ins Tbe_Tensor:$input, Tbe_CountsAttr:$offsets, Tbe_CountsAttr:$sizes,
+    (ins Tbe_Tensor:$input, Tbe_SizesAttr:$offsets, Tbe_SizesAttr:$sizes,
          DenseI64ArrayAttr:$strides),
-    "$input $offsets $sizes $strides"> {
+    "$input custom<Sizes>($offsets) custom<Sizes>($sizes) $strides"> {
   let summary = "Takes a strided box";
   let description = [{
     Offsets, sizes and strides, as in `tensor.extract_slice`. A stride may be
@@ -77,18 +75,20 @@ def Tbe_SliceOp : Tbe_MovementOp<"slice",
     %y = tbe.slice %x [0, 5] [4, 12] [1, 2] : tensor<4x32xf32> -> tensor<4x12xf32>
     ```
   }];
+  let moreDeclarations = "bool hasHostKernel() { return isStatic(getOffsets()); }";
 }
 
 def Tbe_PadOp : Tbe_MovementOp<"pad",
-    (ins Tbe_PadModeAttr:$mode, Tbe_Tensor:$input, Tbe_CountsAttr:$low, Tbe_CountsAttr:$high,
+    (ins Tbe_PadModeAttr:$mode, Tbe_Tensor:$input, Tbe_SizesAttr:$low, Tbe_SizesAttr:$high,
          DefaultValuedOptionalAttr<F64Attr, "0.0">:$value),
-    "$mode $input `low` $low `high` $high (`value` $value^)?"> {
+    "$mode $input `low` custom<Sizes>($low) `high` custom<Sizes>($high) (`value` $value^)?"> {
   let summary = "Adds elements before and after each dim";
   let description = [{
     They are `value`, the mirror image of the input without its border
     (`Reflect`), or copies of the border (`Edge`).
   }];
   let moreDeclarations = [{
+    bool hasHostKernel() { return isStatic(getLow()); }
     /// `pads`, which are top, left, bottom and right, grown by this op's. Empty
     /// unless all it does is put zeros around H and W.
     std::optional<Dims> addToImagePads(::llvm::ArrayRef<int64_t> pads);
@@ -96,7 +96,7 @@ def Tbe_PadOp : Tbe_MovementOp<"pad",
 }
 
 def Tbe_GatherOp : Tbe_KernelOp<"gather",
-    (ins Tbe_Tensor:$input, TensorOf<[I32, I64]>:$indices, I64Attr:$axis),
+    (ins Tbe_Tensor:$input, Tbe_IndexTensor:$indices, I64Attr:$axis),
     "$input `,` $indices `axis` $axis", Tbe_Functional, [],
     [AllElementTypesMatch<["input", "result"]>]> {
   let summary = "Picks slices by index";
@@ -104,6 +104,60 @@ def Tbe_GatherOp : Tbe_KernelOp<"gather",
     The dims of `indices` replace dim `axis`. A negative index counts from the
     end.
   }];
+}
+
+def Tbe_GatherElementsOp : Tbe_KernelOp<"gather_elements",
+    (ins Tbe_Tensor:$input, Tbe_IndexTensor:$indices, I64Attr:$axis),
+    "$input `,` $indices `axis` $axis", Tbe_Functional, [],
+    [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "Picks one element for each index";
+  let description = [{
+    The result has the shape of `indices`. Each index replaces its own place along
+    `axis`.
+  }];
+}
+
+def Tbe_ScatterOp : Tbe_KernelOp<"scatter",
+    (ins Tbe_ScatterKindAttr:$kind, Tbe_Tensor:$input, Tbe_IndexTensor:$indices,
+         Tbe_Tensor:$updates, I64Attr:$axis),
+    "$kind $input `,` $indices `,` $updates `axis` $axis", Tbe_Functional, [],
+    [AllElementTypesMatch<["input", "updates", "result"]>]> {
+  let summary = "Updates one element for each index";
+  let description = [{
+    The places are those that `tbe.gather_elements` would read.
+  }];
+}
+
+def Tbe_ExpandOp : Tbe_MovementOp<"expand", (ins Tbe_Tensor:$input), "$input"> {
+  let summary = "Broadcasts to the shape of its result type";
+  let description = [{
+    Dims of size 1 repeat, as in NumPy.
+  }];
+}
+
+def Tbe_RangeOp : Tbe_KernelOp<"range", (ins Tbe_SizesAttr:$start, I64Attr:$step),
+    "custom<Sizes>($start) `step` $step", "type($result)"> {
+  let summary = "Evenly spaced integers";
+  let description = [{
+    The result type says how many they are.
+
+    ```mlir
+    %positions = tbe.range (past = 0:?) [past] step 1 : tensor<4xi64>
+    ```
+  }];
+  let results = (outs TensorRankOf<[I64], [1]>:$result);
+  let moreDeclarations = "bool hasHostKernel() { return isStatic(getStart()); }";
+}
+
+def Tbe_ShapeOp : Tbe_KernelOp<"shape", (ins Tbe_SizesAttr:$values), "custom<Sizes>($values)",
+    "type($result)"> {
+  let summary = "Formulas of dims, as a tensor";
+  let description = [{
+    Arithmetic on it folds into the formulas, which the host evaluates. It is copied
+    to the device only if a kernel needs it as data.
+  }];
+  let results = (outs StaticShapeTensorOf<[I64]>:$result);
+  let moreDeclarations = "bool hasHostKernel() { return isStatic(getValues()); }";
 }
 
 #endif // TBE_MOVEMENT_OPS_TD

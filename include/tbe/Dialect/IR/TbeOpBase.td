@@ -8,20 +8,21 @@ include "tbe/Dialect/IR/TbeInterfaces.td"
 class Tbe_Op<string mnemonic, list<Trait> traits = []> : Op<Tbe_Dialect, mnemonic, traits>;
 
 def Tbe_CubeTensor : TensorOf<[F16, BF16, F32]>;
+def Tbe_IndexTensor : TensorOf<[I32, I64]>;
 def Tbe_FloatTensor : TensorOf<[F16, BF16, F32, F64]>;
 def Tbe_Tensor : TensorOf<[F16, BF16, F32, F64, I1, I8, I16, I32, I64, UI8, UI16, UI32, UI64]>;
 
-class Tbe_SizesAttr<int count, list<AttrConstraint> bounds, string fallback>
+class Tbe_FixedIntsAttr<int count, list<AttrConstraint> bounds, string fallback>
     : DefaultValuedOptionalAttr<
           ConfinedAttr<DenseI64ArrayAttr, !listconcat([DenseArrayCount<count>], bounds)>,
           "::llvm::ArrayRef<int64_t>(" # fallback # ")"> {
   let convertFromStorage = "$_self.asArrayRef()";
 }
-def Tbe_StepsAttr : Tbe_SizesAttr<2, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>], "::tbe::detail::kUnitSteps">;
-def Tbe_PadsAttr : Tbe_SizesAttr<4, [DenseArrayNonNegative<DenseI64ArrayAttr>], "::tbe::detail::kNoPads">;
+def Tbe_StepsAttr : Tbe_FixedIntsAttr<2, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>], "::tbe::detail::kUnitSteps">;
+def Tbe_PadsAttr : Tbe_FixedIntsAttr<4, [DenseArrayNonNegative<DenseI64ArrayAttr>], "::tbe::detail::kNoPads">;
 
-// An operator with one result that becomes a kernel. `syntax` goes before the
-// kernel and `types` after it.
+// An operator that becomes a kernel, by default with one result.
+// `syntax` goes before the kernel and `types` after it.
 class Tbe_KernelOp<string mnemonic, dag ownArguments, string syntax, string types,
                    list<string> overrides = [], list<Trait> traits = []>
     : Tbe_Op<mnemonic, !listconcat(traits, [

@@ -53,14 +53,27 @@ mlir::Value viewSource(mlir::Value value);
 
 /// Whether all operands and results are tensors of static shape.
 bool hasStaticShapes(mlir::Operation *op);
+/// Whether they have a number or a formula for every dim.
+bool hasKnownSizes(mlir::Operation *op);
+/// Whether nothing has been decided for `op` yet, so that a rewrite may replace
+/// it: it has known sizes, and no kernel, layout, stream or token.
+bool isUndecided(KernelOpInterface op);
+
+/// What must be checked at run time for the shapes of a verified `op` to hold.
+Conditions conditionsOf(ShapeRuleOpInterface op);
 
 /// Makes the result types of `op` as precise as its shape rule allows. Emits an
 /// error if they contradict it.
 llvm::LogicalResult refineResultTypes(ShapeRuleOpInterface op);
 
-/// `value` with the shape `dims`, through a tbe.reshape if it needs one.
+/// `value` with the shape `sizes`, through a tbe.reshape if it needs one.
 mlir::Value createReshape(mlir::OpBuilder &builder, mlir::Location loc,
-                          mlir::Value value, llvm::ArrayRef<int64_t> dims);
+                          mlir::Value value, llvm::ArrayRef<Size> sizes);
+
+/// `kind` of operands that broadcast.
+mlir::Value createElementwise(mlir::OpBuilder &builder, mlir::Location loc,
+                              ElementwiseKind kind, mlir::ValueRange operands,
+                              llvm::ArrayRef<float> params = {});
 
 /// `value` with elements of `type`, through a tbe.cast if it needs one.
 mlir::Value createCast(mlir::OpBuilder &builder, mlir::Location loc,

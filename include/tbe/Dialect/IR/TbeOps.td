@@ -6,7 +6,9 @@
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/OpAsmInterface.td"
 include "tbe/Dialect/IR/TbeComputeOps.td"
+include "tbe/Dialect/IR/TbeHostOps.td"
 include "tbe/Dialect/IR/TbeMovementOps.td"
+include "tbe/Dialect/IR/TbeQuantOps.td"
 
 def Tbe_ParamsAttr : TypedArrayAttrBase<Tbe_ParamAttr, "parameters">;
 def Tbe_BytesAttr : ConfinedAttr<I64Attr, [IntNonNegative]>;
@@ -133,8 +135,11 @@ class Tbe_BufferOp<string mnemonic, list<Trait> traits = []>
 def Tbe_ArenaOp : Tbe_BufferOp<"arena"> {
   let summary = "The memory that a model's intermediate tensors share";
   let description = [{
-    The runtime allocates these bytes once, when it loads the model.
+    The runtime allocates these bytes, and as many more as `plus` says for the
+    inputs at hand.
   }];
+  let arguments = (ins Tbe_BytesAttr:$bytes, Optional<Index>:$extra);
+  let assemblyFormat = "$bytes (`plus` $extra^)? attr-dict";
 }
 
 def Tbe_ScratchOp : Tbe_BufferOp<"scratch"> {

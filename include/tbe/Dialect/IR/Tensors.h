@@ -28,18 +28,35 @@ DataType dataTypeOf(mlir::Value tensor);
 /// Needs a rank.
 llvm::ArrayRef<int64_t> dimsOf(mlir::Value tensor);
 
+/// The same with the formulas, where the type has them.
+Sizes sizesOf(mlir::Type tensor);
+inline Sizes sizesOf(mlir::Value tensor) { return sizesOf(tensor.getType()); }
+/// Whether it is a tensor with a number or a formula for every dim.
+bool hasKnownSizes(mlir::Type type);
+/// Whether those all have an upper bound.
+bool isBounded(mlir::Value tensor);
+ShapeRange rangeOf(llvm::ArrayRef<Size> sizes);
+/// `layout` may be null.
+mlir::RankedTensorType getTensorType(llvm::ArrayRef<Size> sizes,
+                                     mlir::Type element,
+                                     LayoutAttr layout = {});
+
+/// The layout that is written on a tensor, if any, without its sizes.
+LayoutAttr layoutOf(mlir::Type tensor);
 /// The layout without its range. Null if the tensor is stored row-major.
 LayoutAttr blockingOf(mlir::Value tensor);
 
-/// The size of `dims` in storage, with null as row-major. Empty for unknown
-/// dims, and where the layout does not fit them.
-std::optional<int64_t> storageBytes(llvm::ArrayRef<int64_t> dims,
-                                    DataType dtype, LayoutAttr blocking);
-
-/// Needs a static shape.
+/// The most bytes that a tensor of `sizes` takes, with null as row-major, and
+/// with unbounded symbols at a typical value. Empty where the layout does not
+/// fit.
+std::optional<int64_t> storageBytes(llvm::ArrayRef<Size> sizes, DataType dtype,
+                                    LayoutAttr blocking);
 int64_t storageBytes(mlir::Value tensor);
 
-bool hasPadding(llvm::ArrayRef<int64_t> dims, LayoutAttr blocking);
+/// Whether there is padding at any value of the symbols.
+bool hasPadding(llvm::ArrayRef<Size> sizes, LayoutAttr blocking);
+/// Whether packing leaves every byte where it is, at all their values.
+bool packingKeepsBytes(llvm::ArrayRef<Size> sizes, const Layout &layout);
 
 /// The source nodes that `loc` names, or else its place in a file.
 llvm::SmallVector<std::string> sourceNames(mlir::Location loc);

@@ -20,9 +20,15 @@ struct ConstantBytes {
 };
 
 /// Runs the kernel of `op`, or its default one, on operands that `values` has.
-mlir::FailureOr<ConstantBytes>
+mlir::FailureOr<llvm::SmallVector<ConstantBytes, 1>>
 evaluateOperator(KernelOpInterface op,
                  const llvm::DenseMap<mlir::Value, ConstantBytes> &values);
+
+/// Runs constants and operators with one result in order, and gives the last
+/// result. `values` has the operands that no step makes.
+mlir::FailureOr<ConstantBytes>
+evaluateSteps(llvm::ArrayRef<mlir::Operation *> steps,
+              llvm::DenseMap<mlir::Value, ConstantBytes> values);
 
 /// Runs the steps of a value for which `isConstant` holds.
 mlir::FailureOr<ConstantBytes> evaluateConstant(mlir::Value constant);
@@ -30,6 +36,17 @@ mlir::FailureOr<ConstantBytes> evaluateConstant(mlir::Value constant);
 /// The result of `op` if it and its operands are small, and they are constants;
 /// else null. Fails if the kernel does.
 mlir::FailureOr<mlir::DenseElementsAttr> evaluateIfSmall(mlir::Operation *op);
+
+/// The elements of a tbe.shape, of a cast of one, or of a small constant of
+/// whole numbers.
+std::optional<Sizes> readSizes(mlir::Value value);
+/// The reverse, for a `type` of static shape.
+mlir::Value createSizes(mlir::OpBuilder &builder, mlir::Location loc,
+                        llvm::ArrayRef<Size> values,
+                        mlir::RankedTensorType type);
+/// If `op` is arithmetic on a tbe.shape, what it gives, built before it. Else
+/// null.
+mlir::Value foldShapeArithmetic(mlir::Operation *op);
 
 /// Replaces each operator on constants that has no kernel yet by a tbe.constant
 /// or a tbe.deferred, and erases unused constants.

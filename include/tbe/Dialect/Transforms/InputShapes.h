@@ -7,25 +7,33 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+#include "tbe/Layout/Array.h"
 #include <map>
 
 namespace tbe {
 
 struct InputShapes {
-  /// These replace the model's own shapes. An unknown dim keeps the model's.
-  std::map<std::string, Shape> byName;
-  /// The shapes of the data that will be run, which fill what is still unknown.
-  std::vector<Shape> ofData;
+  /// These replace the model's own shapes. A dim of 0 or more keeps the range
+  /// that the model gives it, if that is one.
+  std::map<std::string, ShapeRange> byName;
+  /// The data that will be run, which fixes the dims that are still open. An
+  /// importer may take an input as a constant, where it needs one.
+  llvm::ArrayRef<Array> data;
 
-  /// Reads ATC's `x:1,3,224,224;y:1,16`.
+  /// Reads ATC's `x:1~8,3,224,-1;y:1,16`.
   static mlir::FailureOr<InputShapes> parse(llvm::StringRef text,
                                             mlir::Location loc);
 
-  /// Refines the types of all inputs, which have these names.
-  llvm::LogicalResult apply(llvm::ArrayRef<std::string> names,
-                            llvm::MutableArrayRef<mlir::Type> types,
-                            mlir::Location loc) const;
+  struct Input {
+    std::string name;
+    mlir::Type type;
+    /// What the model calls each dim, if anything. Those of one name are equal.
+    llvm::SmallVector<std::string> dimNames;
+  };
 
+  /// Refines the types of all inputs, and gives each `?` a symbol.
+  llvm::LogicalResult apply(llvm::MutableArrayRef<Input> inputs,
+                            mlir::Location loc) const;
   /// The same for the arguments of a graph.
   llvm::LogicalResult apply(mlir::func::FuncOp function) const;
 };

@@ -3,17 +3,33 @@
 
 include "mlir/Pass/PassBase.td"
 
+def SetTargetPass : Pass<"tbe-set-target", "::mlir::ModuleOp"> {
+  let summary = "Name the chip to compile for";
+  let description = [{
+    Sets the module's `tbe.target`, which later passes read.
+  }];
+  let options = [
+    Option<"socVersion", "soc-version", "std::string", "",
+           "The chip; by default the module's tbe.target">,
+    ListOption<"opInfo", "op-info", "std::string",
+               "Operator stores: JSON or ini files, or folders of them">,
+    Option<"platformConfig", "platform-config", "std::string", "",
+           "The chip's platform file">,
+  ];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
 def InferShapesPass : Pass<"tbe-infer-shapes", "::mlir::func::FuncOp"> {
   let summary = "Refine result shapes from the function's arguments";
   let description = [{
     Gives each result the most precise shape that its operator's rule allows, and
     updates the function's result types to match. `input-shape` first fixes the
     shapes of arguments, which it finds by `tbe.name` or, if they have none, as
-    `arg0`, `arg1` and so on.
+    `arg0`, `arg1` and so on. Each `?` that an argument still has becomes a symbol.
   }];
   let options = [
     Option<"inputShape", "input-shape", "std::string", "",
-           "Shapes of arguments, as in x:1,3,224,224;y:1,16">,
+           "Shapes of arguments, as in x:1~8,3,224,-1;y:1,16">,
   ];
 }
 
@@ -35,6 +51,34 @@ def FoldBatchNormPass : Pass<"tbe-fold-batch-norm", "::mlir::func::FuncOp"> {
     convolution or matrix product before it, if that has no other user and its
     weights are constant.
   }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def RecognizePass : Pass<"tbe-recognize", "::mlir::func::FuncOp"> {
+  let summary = "Replace spelled-out normalisations and activations by one operator";
+  let description = [{
+    Finds LayerNorm, RMSNorm, both forms of GELU, and Swish as exporters decompose
+    them, in any order of their factors. It forms only those that the chip has a kernel
+    for. A Swish stays spelled out after a convolution that can absorb it that way.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
+def LowerQuantizationPass : Pass<"tbe-lower-quantization", "::mlir::func::FuncOp"> {
+  let summary = "Run quantised convolutions and matrix products in int8";
+  let description = [{
+    A `tbe.conv` or `tbe.matmul` of a dequantised 8-bit tensor and dequantised 8-bit
+    weights becomes one in i8, if the scales and zero points are constants: one for
+    the tensor, and one or one for each channel for the weights. The cube knows no
+    zero point for weights, so one that is not 0 takes a second product. A chip whose
+    AscendDequant has only float16 scales keeps the product in floats.
+
+    Every other `tbe.quantize` and `tbe.dequantize` becomes elementwise arithmetic.
+  }];
+  let options = [
+    Option<"keepFloat32", "keep-float32", "bool", "false",
+           "Scale in float32, not with AscendQuant and AscendDequant, which use float16">,
+  ];
   let dependentDialects = ["::tbe::TbeDialect"];
 }
 

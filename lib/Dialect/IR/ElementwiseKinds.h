@@ -1,0 +1,45 @@
+// What each kind of tbe.elementwise takes, launches and does to padding.
+
+#ifndef TBE_LIB_DIALECT_IR_ELEMENTWISEKINDS_H
+#define TBE_LIB_DIALECT_IR_ELEMENTWISEKINDS_H
+
+#include "tbe/Dialect/IR/TbeAttributes.h"
+
+namespace tbe {
+
+/// What a function makes of padding.
+enum class PaddingRule : uint8_t {
+  /// Zero stays zero, and nothing finite overflows.
+  Keeps,
+  /// Only zero is safe, and stays zero.
+  KeepsZero,
+  /// Anything finite gives something finite.
+  Bounded,
+  /// Only zero is safe, and gives something finite.
+  FiniteAtZero,
+  /// Zero is neutral.
+  Additive,
+  /// Zero cancels anything finite.
+  Multiplicative,
+  Unsafe,
+  /// It has a bool among its types, and runs only row-major.
+  Unblocked,
+};
+
+enum class Domain : uint8_t { Any, Numbers, Floats, Integers, Bools };
+
+struct KindInfo {
+  ElementwiseKind kind;
+  llvm::StringRef type;
+  Domain domain;
+  PaddingRule padding;
+  llvm::SmallVector<llvm::StringRef, 3> inputs = {"x"};
+  llvm::SmallVector<llvm::StringRef, 2> params = {};
+  llvm::StringRef output = "y";
+};
+
+const KindInfo &infoOf(ElementwiseKind kind);
+
+} // namespace tbe
+
+#endif // TBE_LIB_DIALECT_IR_ELEMENTWISEKINDS_H

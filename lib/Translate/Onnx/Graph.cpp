@@ -1,0 +1,180 @@
+#include "Graph.h"
+
+#include "google/protobuf/unknown_field_set.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace tbe;
+using onnx::NodeProto;
+
+StringRef onnx_import::nameOf(const NodeProto &node) {
+  return !node.name().empty() || node.output().empty() ? node.name()
+                                                       : node.output(0);
+}
+
+static InFlightDiagnostic errorAt(const NodeProto &node, Location file) {
+  return emitError(NameLoc::get(
+      StringAttr::get(file.getContext(), onnx_import::nameOf(node)), file));
+}
+
+/// The values of a field that older schemas lack.
+static SmallVector<std::string>
+fieldsOf(const google::protobuf::Message &message, int number) {
+  google::protobuf::UnknownFieldSet fields;
+  fields.ParseFromString(message.SerializeAsString());
+  SmallVector<std::string> values;
+  for (int i = 0; i < fields.field_count(); ++i)
+    if (const auto &field = fields.field(i);
+        field.number() == number &&
+        field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
+      values.emplace_back(field.length_delimited());
+  return values;
+}
+
+constexpr int kNodeOverload = 8, kFunctionDefaults = 11, kFunctionOverload = 13;
+
+namespace {
+struct Function {
+  const onnx::FunctionProto *proto;
+  llvm::StringMap<onnx::AttributeProto> defaults;
+};
+} // namespace
+
+/// The body of `function` as `call` sees it. Its own values get a `suffix`.
+static std::vector<NodeProto> instantiate(const Function &function,
+                                          const NodeProto &call,
+                                          const std::string &suffix) {
+  llvm::StringMap<std::string> names = {{"", ""}};
+  for (auto [index, formal] : llvm::enumerate(function.proto->input()))
+    names[formal] = std::cmp_less(index, call.input_size())
+                        ? call.input(static_cast<int>(index))
+                        : "";
+  std::vector<NodeProto> body(function.proto->node().begin(),
+                              function.proto->node().end());
+  for (auto [formal, actual] :
+       llvm::zip(function.proto->output(), call.output())) {
+    if (actual.empty() || names.try_emplace(formal, actual).second)
+      continue;
+    NodeProto &copy = body.emplace_back();
+    copy.set_op_type("Identity");
+    copy.add_input(formal);
+    copy.add_output(formal + suffix + actual);
+    names[copy.output(0)] = actual;
+  }
+  for (NodeProto &node : body) {
+    node.set_name(
+        (onnx_import::nameOf(call) + "/" + onnx_import::nameOf(node)).str());
+    for (std::string &name : llvm::concat<std::string>(*node.mutable_input(),
+                                                       *node.mutable_output()))
+      name = names.try_emplace(name, name + suffix).first->second;
+    for (onnx::AttributeProto &attribute :
+         std::exchange(*node.mutable_attribute(), {})) {
+      const onnx::AttributeProto *value = &attribute;
+      if (const std::string &wanted = attribute.ref_attr_name();
+          !wanted.empty()) {
+        auto given = std::ranges::find(call.attribute(), wanted,
+                                       &onnx::AttributeProto::name);
+        auto fallback = function.defaults.find(wanted);
+        value = given != call.attribute().end()       ? &*given
+                : fallback != function.defaults.end() ? &fallback->second
+                                                      : nullptr;
+      }
+      if (value)
+        (*node.add_attribute() = *value).set_name(attribute.name());
+    }
+  }
+  return body;
+}
+
+LogicalResult onnx_import::inlineFunctions(onnx::ModelProto &model,
+                                           Location loc) {
+  constexpr int kDeepest = 64, kMostInlinedBytes = 1 << 28;
+  if (model.functions().empty())
+    return success();
+  std::map<std::pair<std::string, std::string>,
+           std::map<SmallVector<std::string>, Function>>
+      functions;
+  for (const onnx::FunctionProto &proto : model.functions()) {
+    SmallVector<std::string> overload = fieldsOf(proto, kFunctionOverload);
+    llvm::erase(overload, "");
+    Function &function =
+        functions[{proto.domain(), proto.name()}][overload] = {&proto};
+    for (const std::string &bytes : fieldsOf(proto, kFunctionDefaults))
+      if (onnx::AttributeProto attribute; attribute.ParseFromString(bytes))
+        function.defaults[attribute.name()] = attribute;
+    model.mutable_opset_import()->MergeFrom(proto.opset_import());
+  }
+
+  std::vector<std::pair<NodeProto, int>> pending;
+  auto *nodes = model.mutable_graph()->mutable_node();
+  for (NodeProto &node : llvm::reverse(*nodes))
+    pending.emplace_back(std::move(node), 0);
+  nodes->Clear();
+  for (size_t calls = 0, bytes = 0; !pending.empty();) {
+    auto [node, depth] = std::move(pending.back());
+    pending.pop_back();
+    auto overloads = functions.find({node.domain(), node.op_type()});
+    if (overloads == functions.end()) {
+      *nodes->Add() = std::move(node);
+      continue;
+    }
+    SmallVector<std::string> overload = fieldsOf(node, kNodeOverload);
+    llvm::erase(overload, "");
+    if (!overloads->second.contains(overload))
+      return errorAt(node, loc)
+             << "the model lacks this overload of its function "
+             << node.op_type();
+    if (depth == kDeepest || bytes > kMostInlinedBytes)
+      return errorAt(node, loc) << "the function " << node.op_type()
+                                << " calls itself, nests more than " << kDeepest
+                                << " deep, or expands to more than "
+                                << kMostInlinedBytes << " bytes";
+    std::vector<NodeProto> body =
+        instantiate(overloads->second[overload], node,
+                    " (call " + std::to_string(++calls) + ")");
+    for (NodeProto &inner : llvm::reverse(body)) {
+      bytes += inner.SpaceUsedLong();
+      pending.emplace_back(std::move(inner), depth + 1);
+    }
+  }
+  return success();
+}
+
+FailureOr<std::vector<NodeProto *>>
+onnx_import::sortNodes(onnx::GraphProto &graph, Location loc) {
+  llvm::StringMap<NodeProto *> producers;
+  for (NodeProto &node : *graph.mutable_node())
+    for (const std::string &name : node.output())
+      if (!name.empty() && !producers.try_emplace(name, &node).second)
+        return errorAt(node, loc)
+               << "'" << name << "' is already the output of '"
+               << nameOf(*producers[name]) << "'";
+
+  std::vector<NodeProto *> order;
+  DenseMap<NodeProto *, bool> isDone;
+  // Each node on the way, and how many of its inputs are done.
+  std::vector<std::pair<NodeProto *, int>> path;
+  for (NodeProto &root : *graph.mutable_node()) {
+    if (isDone.try_emplace(&root).second)
+      path.emplace_back(&root, 0);
+    while (!path.empty()) {
+      auto [node, next] = path.back();
+      if (path.back().second++ == node->input_size()) {
+        isDone[node] = true;
+        order.push_back(node);
+        path.pop_back();
+      } else if (NodeProto *producer = producers.lookup(node->input(next))) {
+        if (isDone.try_emplace(producer).second)
+          path.emplace_back(producer, 0);
+        else if (!isDone[producer])
+          return errorAt(*node, loc) << "the graph has a cycle through '"
+                                     << node->input(next) << "'";
+      }
+    }
+  }
+  return order;
+}

@@ -1,0 +1,163 @@
+// Operators that make or follow indices.
+
+#include "Node.h"
+#include "tbe/Dialect/Transforms/Constants.h"
+
+using namespace mlir;
+using namespace tbe;
+using namespace tbe::onnx_import;
+using enum ElementwiseKind;
+
+/// Turns the tuples in the last dim of `indices` into places among `sizes`. A
+/// tuple with an index out of range gives a place out of range.
+static Expr flattenIndices(Expr indices, ArrayRef<Size> sizes) {
+  Node &node = *indices.node;
+  int64_t count = std::ssize(sizes), last = indices.rank() - 1;
+  Sizes strides;
+  for (int64_t i = 0; i < count; ++i)
+    strides.push_back(product(sizes.drop_front(i + 1)));
+  indices = indices.cast(node.builder.getI64Type());
+  Expr limits = node.ints(sizes, count),
+       wrapped = indices.apply(FloorMod, limits);
+  Expr fits = indices.apply(Less, limits)
+                  .apply(And, indices.apply(GreaterEqual, limits.apply(Neg)));
+  Expr places = fits.apply(
+      Select, {wrapped * node.ints(strides, count), indices.like(0x1p48)});
+  return places.reduce(ReduceKind::Sum, last).unflatten(last, {});
+}
+
+/// How many dims of input 0, after `first`, each tuple of input 1 addresses.
+static int64_t tupleLength(Node &node, int64_t first) {
+  Expr indices = node.input(1);
+  int64_t length =
+      first >= 0 && indices.rank() > first ? indices.size(-1).dim() : 0;
+  node.require(
+      length > 0 && length <= node.input().rank() - first,
+      "the last dim of the indices must be static, and fit the input's rank");
+  return length;
+}
+
+static Value convertGatherNd(Node &node) {
+  Expr x = node.input();
+  int64_t batch = node.intAttr("batch_dims", 0),
+          length = tupleLength(node, batch);
+  Sizes sizes = x.sizes();
+  ArrayRef<Size> addressed = ArrayRef(sizes).slice(batch, length);
+  Expr places = flattenIndices(node.input(1), addressed);
+  if (batch > 0) {
+    Sizes starts(ArrayRef(sizes).take_front(batch));
+    starts.resize(places.rank(), 1);
+    places = places + (node.range(0, product(starts)) *
+                       node.ints(product(addressed), {}))
+                          .reshape(starts);
+  }
+  return x.flatten(0, batch + length).gather(places, 0);
+}
+
+static Expr scatter(Expr x, Value indices, Value updates, int64_t axis) {
+  std::string name = x.node->stringAttr("reduction", "none");
+  std::optional<ScatterKind> kind = symbolizeScatterKind(name);
+  if (!kind)
+    x.node->refuse("reduction '" + name + "' is unknown");
+  return x.node->create<ScatterOp>(x.element(), *kind, x, indices, updates,
+                                   axis);
+}
+
+static Value convertScatterNd(Node &node) {
+  Expr x = node.input();
+  int64_t length = tupleLength(node, 0);
+  Expr places =
+      flattenIndices(node.input(1), ArrayRef(x.sizes()).take_front(length));
+  Expr rows = x.flatten(length, x.rank()).flatten(0, length);
+  Sizes sizes = {product(places.sizes()), rows.size(1)};
+  return scatter(rows, places.reshape({sizes[0], 1}).expand(sizes),
+                 node.input(2).reshape(sizes), 0)
+      .reshape(x.sizes());
+}
+
+static Value convertOneHot(Node &node) {
+  Expr indices = node.input().cast(node.builder.getI64Type()),
+       values = node.input(2, 1);
+  int64_t axis = node.normalize(node.intAttr("axis", -1), indices.rank() + 1);
+  Sizes sizes(indices.rank() + 1 - axis, 1);
+  sizes[0] = node.constantSize(1);
+  Expr wrapped =
+      indices.apply(Less, indices.like(0))
+          .apply(Select, {indices + node.ints(sizes[0], {}), indices});
+  return wrapped.flatten(axis, axis)
+      .apply(Equal, node.range(0, sizes[0]).reshape(sizes))
+      .apply(Select, {values.slice(0, 1, 1), values.slice(0, 0, 1)});
+}
+
+/// Compares the column minus the row of each element of a matrix with `offset`.
+static Expr diagonalMask(Expr x, ElementwiseKind comparison, Expr offset) {
+  x.node->require(x.rank() >= 2,
+                  "the input must be a matrix, or a batch of them");
+  return x.node->range(0, x.size(-1))
+      .apply(comparison, x.node->range(0, x.size(-2)).flatten(1, 1) + offset);
+}
+
+static Value convertTrilu(Node &node) {
+  Expr x = node.input();
+  return diagonalMask(x, node.intAttr("upper", 1) ? GreaterEqual : LessEqual,
+                      node.hasInput(1) ? node.input(1).reshape({})
+                                       : node.ints(Size(0), {}))
+      .apply(Select, {x, x.like(0)});
+}
+
+static Value convertEyeLike(Node &node) {
+  Expr x = node.input(0, 2);
+  return diagonalMask(
+             x, Equal,
+             node.ints(Size(std::max(node.intAttr("k", 0), -INT64_MAX)), {}))
+      .cast(node.typeAttr("dtype", x.element()));
+}
+
+static Value convertRange(Node &node) {
+  Type element = node.input().element();
+  auto isWhole = [&](Value value) {
+    return !isa<FloatType>(element) || readSizes(value);
+  };
+  if (llvm::all_of(std::array{node.input(0), node.input(1), node.input(2)},
+                   isWhole)) {
+    Size start = node.constantSize(0), step = node.constantSize(2);
+    node.require(step.isStatic() && step != 0,
+                 "the step must be a constant other than 0");
+    return node
+        .range(start,
+               maxOf(0 - floorDiv(start - node.constantSize(1), step), 0),
+               step.dim())
+        .cast(element);
+  }
+  SmallVector<double> values;
+  for (size_t index : {0, 1, 2})
+    values.append(node.constantFloats(index));
+  double count =
+      values.size() == 3 ? std::ceil((values[1] - values[0]) / values[2]) : NAN;
+  node.require(std::abs(count) < INT32_MAX,
+               "it needs three numbers that give a finite count");
+  Expr steps = node.range(0, std::max<int64_t>(static_cast<int64_t>(count), 0))
+                   .cast(node.builder.getF64Type());
+  return (steps * values[2] + values[0]).cast(element);
+}
+
+void onnx_import::addIndexConverters(Converters &converters) {
+  converters["EyeLike"] = {convertEyeLike};
+  converters["Gather"] = {[](Node &node) {
+    return node.input().gather(node.input(1), node.axisAttr(0));
+  }};
+  converters["GatherElements"] = {[](Node &node) {
+    return node.create<GatherElementsOp>(node.input().element(), node.input(),
+                                         node.input(1), node.axisAttr(0));
+  }};
+  converters["GatherND"] = {convertGatherNd};
+  converters["OneHot"] = {convertOneHot};
+  converters["Range"] = {convertRange, "bounds from constants or shapes"};
+  for (const char *name : {"Scatter", "ScatterElements"})
+    converters[name] = {[](Node &node) {
+      return scatter(node.input(), node.input(1), node.input(2),
+                     node.axisAttr(0));
+    }};
+  converters["ScatterND"] = {convertScatterNd};
+  converters["Trilu"] = {convertTrilu};
+}

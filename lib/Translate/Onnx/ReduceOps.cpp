@@ -1,0 +1,142 @@
+// Reductions, and other operators that work along an axis.
+
+#include "Node.h"
+
+using namespace mlir;
+using namespace tbe;
+using namespace tbe::onnx_import;
+using enum ElementwiseKind;
+
+/// Gives `function` the input and the axes, and drops the dims that it has
+/// reduced.
+static Value
+convertReduce(Node &node, int64_t axesAreInputSince,
+              function_ref<Expr(Expr, ArrayRef<int64_t>)> function) {
+  Expr x = node.input();
+  Dims axes =
+      node.sortedAxes(node.intsOperand("axes", 1, axesAreInputSince), x.rank());
+  if (!node.intAttr("noop_with_empty_axes", 0) && axes.empty())
+    axes = llvm::to_vector(llvm::seq(x.rank()));
+  Expr result = function(x, axes);
+  Sizes sizes = result.sizes();
+  if (!node.intAttr("keepdims", 1))
+    for (int64_t axis : llvm::reverse(axes))
+      sizes.erase(sizes.begin() + axis);
+  return result.reshape(sizes);
+}
+
+static Expr logSumExp(Expr x, ArrayRef<int64_t> axes) {
+  // An infinite largest element would make every difference NaN.
+  Expr largest = x.reduce(ReduceKind::Max, axes);
+  Expr shift = largest.apply(IsInf).apply(Select, {x.like(0), largest});
+  return (x - shift).apply(Exp).reduce(ReduceKind::Sum, axes).apply(Log) +
+         shift;
+}
+
+static Expr argExtreme(Expr x, int64_t axis, bool smallest) {
+  return x.node->create<ArgExtremeOp>(x.node->builder.getI64Type(), x, axis,
+                                      smallest);
+}
+
+static Value convertArgExtreme(Node &node, bool smallest) {
+  Expr x = node.input();
+  int64_t axis = node.axisAttr(0);
+  Size last = x.size(axis) - 1;
+  Expr index = node.intAttr("select_last_index", 0)
+                   ? node.ints(last, {}) -
+                         argExtreme(x.slice(axis, last, x.size(axis), -1), axis,
+                                    smallest)
+                   : argExtreme(x, axis, smallest);
+  return node.intAttr("keepdims", 1) ? index.flatten(axis, axis) : index;
+}
+
+/// Before opset 13, all dims from the axis on count as one.
+static Value alongAxis(Node &node, function_ref<Expr(Expr, int64_t)> function) {
+  Expr x = node.input();
+  int64_t axis = node.axisAttr(node.opset < 13 ? 1 : -1);
+  if (node.opset >= 13 ||
+      product(ArrayRef(x.sizes()).drop_front(axis + 1)) == 1)
+    return function(x, axis);
+  return function(x.flatten(axis, x.rank()).flatten(0, axis), 1)
+      .reshape(x.sizes());
+}
+
+static Expr hardmax(Expr x, int64_t axis) {
+  Sizes sizes(x.rank() - axis, 1);
+  sizes[0] = x.size(axis);
+  return argExtreme(x, axis, /*smallest=*/false)
+      .flatten(axis, axis)
+      .apply(Equal, x.node->range(0, sizes[0]).reshape(sizes))
+      .cast(x.element());
+}
+
+static Value convertCumSum(Node &node) {
+  Expr x = node.input();
+  return node.create<CumSumOp>(
+      x.element(), x, node.normalize(node.constantSize(1).dim(), x.rank()),
+      node.intAttr("exclusive", 0) != 0, node.intAttr("reverse", 0) != 0);
+}
+
+static Value convertTopK(Node &node) {
+  Expr x = node.input();
+  Size k = node.opset < 10 ? node.countAttr("k") : node.constantSize(1);
+  // A sorted result is also one that need not be.
+  node.has("sorted");
+  auto op = TopKOp::create(node.builder, UnrankedTensorType::get(x.element()),
+                           UnrankedTensorType::get(node.builder.getI32Type()),
+                           x, ArrayRef(k), node.axisAttr(-1),
+                           node.intAttr("largest", 1) == 0, KernelAttr());
+  node.finish(op);
+  node.moreResults = {
+      Expr(node, op.getIndices()).cast(node.builder.getI64Type())};
+  return op.getValues();
+}
+
+void onnx_import::addReduceConverters(Converters &converters) {
+  for (ReduceKind kind : {ReduceKind::Sum, ReduceKind::Mean, ReduceKind::Max,
+                          ReduceKind::Min, ReduceKind::Prod})
+    converters[("Reduce" + stringifyReduceKind(kind)).str()] = {
+        [=](Node &node) {
+          return convertReduce(node, kind == ReduceKind::Sum ? 13 : 18,
+                               [=](Expr x, ArrayRef<int64_t> axes) {
+                                 return x.reduce(kind, axes);
+                               });
+        }};
+  using Axes = ArrayRef<int64_t>;
+  auto add = [&](const char *name, Expr (*function)(Expr, Axes),
+                 StringRef limits = "") {
+    converters[name] = {
+        [=](Node &node) { return convertReduce(node, 18, function); }, limits};
+  };
+  add("ReduceL1", [](Expr x, Axes axes) {
+    return x.apply(Abs).reduce(ReduceKind::Sum, axes);
+  });
+  add(
+      "ReduceL2",
+      [](Expr x, Axes axes) {
+        return (x * x).reduce(ReduceKind::Sum, axes).apply(Sqrt);
+      },
+      "floats");
+  add(
+      "ReduceLogSum",
+      [](Expr x, Axes axes) {
+        return x.reduce(ReduceKind::Sum, axes).apply(Log);
+      },
+      "floats");
+  add("ReduceLogSumExp", logSumExp, "floats");
+  add("ReduceSumSquare",
+      [](Expr x, Axes axes) { return (x * x).reduce(ReduceKind::Sum, axes); });
+
+  for (bool flag : {false, true}) {
+    converters[flag ? "ArgMin" : "ArgMax"] = {
+        [=](Node &node) { return convertArgExtreme(node, flag); }};
+    converters[flag ? "LogSoftmax" : "Softmax"] = {[=](Node &node) {
+      return alongAxis(node, [&](Expr x, int64_t axis) {
+        return node.create<SoftmaxOp>(x.element(), x, axis, flag);
+      });
+    }};
+  }
+  converters["CumSum"] = {convertCumSum};
+  converters["Hardmax"] = {[](Node &node) { return alongAxis(node, hardmax); }};
+  converters["TopK"] = {convertTopK};
+}

@@ -1,0 +1,212 @@
+"""Models that are compiled once, and run at several shapes."""
+
+import json
+
+import networks
+import numpy as np
+import onnx
+import pytest
+from harness import FP16, FP32, SETTINGS, Graph, reference
+
+
+def check_at(tools, model, setting, shapes, *inputs):
+    folder, report = tools.compile(model, *setting.flags, f"--input-shape={shapes}")
+    for given in inputs:
+        run = tools.run(folder, given)
+        setting.check(run.outputs, reference(model, given))
+    return report, run
+
+
+def open_dims(model, *shapes):
+    """Gives the inputs these shapes, in which a string is a named dim."""
+    for port, shape in zip(model.graph.input, shapes, strict=True):
+        element = port.type.tensor_type.elem_type
+        port.CopyFrom(onnx.helper.make_tensor_value_info(port.name, element, shape))
+    return model
+
+
+def noise(*shapes):
+    return [networks.uniform(-1, 1, *shape) for shape in shapes]
+
+
+IMAGES = [noise((1, 3, 48, 192)), noise((3, 3, 48, 100)), noise((6, 3, 48, 33))]
+SENTENCES = [networks.bert_inputs(*shape) for shape in [(1, 7), (3, 33), (2, 16)]]
+STEPS = [networks.gpt2_inputs(*shape) for shape in [(1, 2), (3, 7), (2, 0)]]
+
+
+@pytest.mark.parametrize("setting", SETTINGS, ids=str)
+@pytest.mark.parametrize(
+    ("name", "shapes", "inputs"),
+    [
+        ("ppocr_cls_mobilenet", "x:1~6,3,48,-1", IMAGES),
+        ("ppocr_cls_mobilenet", "x:1~6,3,32~64,32~192", IMAGES),
+        ("bert_toy", "input_ids:1~4,1~64", SENTENCES),
+        ("bert_toy", "", SENTENCES),
+        ("gpt2_past", "past_0:2,1~3,2,0~7,2", STEPS),
+        ("gpt2_past", "", STEPS),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_sample(tools, test_data, name, shapes, inputs, setting):
+    report, _ = check_at(tools, test_data / f"samples/onnx/{name}.onnx", setting, shapes, *inputs)
+    assert not [
+        k for k in report["launches"] if "TensorMove" in k["operators"] and "gpt2" not in name
+    ]
+
+
+def cnn():
+    g = Graph()
+    x = g.Relu(g.conv(g.input(1, 3, 8, 8), 3, 24, auto_pad="SAME_UPPER", strides=[2, 2]))
+    y = g.MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1, pads=[1, 1, 1, 1])
+    y = g.Resize(g.conv(g.Sigmoid(y), 24, 24, group=24), "", g.constant([1, 1, 2, 2]))
+    y = g.ConvTranspose(y, g.weight(24, 5, 2, 2), strides=[2, 2])
+    return g.model(g.Softmax(g.Flatten(y)), g.GlobalAveragePool(g.Exp(x)))
+
+
+@pytest.mark.parametrize("setting", SETTINGS, ids=str)
+@pytest.mark.parametrize("shapes", ["x0:1~3,3,4~20,4~20", "x0:-1,3,-1,-1"])
+def test_windows_follow_the_image(tools, setting, shapes):
+    inputs = [noise((1, 3, 4, 4)), noise((3, 3, 20, 7)), noise((2, 3, 9, 16))]
+    _, run = check_at(tools, cnn(), setting, shapes, *inputs)
+    assert {op["input_desc"][0]["format"] for op in run.operators("Conv2D")} == {"NC1HWC0"}
+
+
+@pytest.mark.parametrize("setting", SETTINGS, ids=str)
+def test_a_layout_must_hold_for_the_whole_range(tools, setting):
+    """16 and 32 channels would concatenate in tiles, but 20 do not."""
+    g = Graph()
+    x = g.input(1, 16, 4, 4)
+    joined = g.Concat(
+        g.MaxPool(x, kernel_shape=[2, 2]), g.AveragePool(g.Exp(x), kernel_shape=[2, 2]), axis=1
+    )
+    model = g.model(g.ReduceSum(g.Sigmoid(g.MaxPool(joined, kernel_shape=[2, 2])), g.ints(1)))
+    check_at(tools, model, setting, "x0:1,16~32,4,4", *[noise((1, c, 4, 4)) for c in (16, 20, 32)])
+
+
+def test_shape_arithmetic_launches_no_kernel(tools):
+    g = Graph()
+    x = g.input(2, 4, 6)
+    batch, length = (g.Gather(g.Shape(x), g.ints(axis)) for axis in (0, 1))
+    rows = g.Reshape(x, g.Concat(g.Mul(batch, length), g.ints(-1), axis=0))
+    half = g.Slice(rows, g.Div(length, g.ints(2)), g.ints(2**63 - 1), g.ints(0))
+    _, run = check_at(tools, g.model(half), FP32, "x0:-1,-1,6", noise((1, 1, 6)), noise((3, 5, 6)))
+    assert [op["type"] for op in run.operators()] == ["StridedSlice"]
+
+
+@pytest.mark.parametrize("start", [-3, -1, 0, 2])
+@pytest.mark.parametrize(
+    ("end", "step"), [(-1, 1), (4, 2), (2**63 - 1, 3), (-(2**63), -1), (1, -2)]
+)
+def test_slice_bounds_clamp_at_every_length(tools, start, end, step):
+    g = Graph()
+    model = g.model(g.Slice(g.input(5), g.ints(start), g.ints(end), g.ints(0), g.ints(step)))
+    check_at(tools, model, FP32, "x0:1~9", noise((1,)), noise((3,)), noise((9,)))
+
+
+def test_past_plus_new_is_known_to_be_total(tools):
+    g = Graph()
+    past, new = g.input(1, 4), g.input(1, 4)
+    lengths = [g.Gather(g.Shape(x), g.constant(0, np.int64)) for x in (past, new)]
+    positions = g.Range(g.constant(0, np.int64), g.Add(*lengths), g.constant(1, np.int64))
+    total = g.Add(g.Concat(past, new, axis=0), g.Unsqueeze(g.Cast(positions, to=1), g.ints(1)))
+    model = open_dims(g.model(total), ["past", 4], ["new", 4])
+    check_at(tools, model, FP16, "", noise((0, 4), (3, 4)), noise((40, 4), (1, 4)))
+    graph = tools.save(model).with_suffix(".mlir")
+    tools.ok("tbe-translate", "--import-onnx", tools.save(model), "-o", graph)
+    lowered = tools.ok("tbe-opt", graph, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false")
+    assert "tbe.launch" in lowered and "tbe.require" not in lowered
+
+    # The imported graph can still be narrowed.
+    folder, _ = tools.compile(graph, "--input-shape=x0:0~64,4;x1:1,4")
+    inputs = noise((5, 4), (1, 4))
+    FP16.check(tools.run(folder, inputs).outputs, reference(model, inputs))
+
+
+def test_a_bounded_arena_is_sized_for_the_upper_bounds(tools):
+    def arena(shapes):
+        g = Graph()
+        model = g.model(g.Softmax(g.Softmax(g.input(1, 64)), axis=0))
+        return tools.plan(model, *FP32.flags, f"--input-shape={shapes}")["summary"]["arena_bytes"]
+
+    assert arena("x0:1~100,64") == arena("x0:100,64") > arena("x0:1,64")
+
+
+def test_an_unbounded_arena_grows_at_run_time(tools):
+    g = Graph()
+    x = g.input(1, 8)
+    scores = g.Softmax(g.MatMul(x, g.Transpose(x)))
+    check_at(
+        tools,
+        g.model(g.Tanh(g.Exp(g.MatMul(scores, x)))),
+        FP16,
+        "x0:-1,8",
+        noise((1, 8)),
+        noise((700, 8)),
+    )
+
+
+def refusal(tools, model, shapes, *inputs):
+    folder, _ = tools.compile(model, f"--input-shape={shapes}")
+    return tools.refused("tbe-run", folder, *tools.input_flags(noise(*inputs)))
+
+
+def test_an_input_outside_its_range_is_refused(tools):
+    message = refusal(tools, cnn(), "x0:1~3,3,4~20,-1", (1, 3, 21, 8))
+    assert (
+        "input 0 ('x0') has 21 on dim 2, but the model was compiled for the range 4~20" in message
+    )
+
+
+def test_a_shape_error_names_the_node_and_both_shapes(tools):
+    g = Graph()
+    model = g.model(g.MatMul(g.input(2, 3), g.input(3, 4), name="project?"))
+    message = refusal(tools, model, "x0:2,-1;x1:-1,4", (2, 5), (6, 4))
+    assert "at 'project?': tbe.matmul cannot take 2x5 and 6x4" in message
+    message = tools.refused(
+        "tbe-compile",
+        tools.save(model),
+        "-o",
+        tools.fresh("out"),
+        "--input-shape=x0:2,1~4;x1:5~9,4",
+    )
+    assert "at 'project?'" in message and "cannot multiply 2x(x0_1) by (x1_0)x4" in message
+
+
+def test_dims_of_one_name_must_be_equal(tools):
+    g = Graph()
+    model = open_dims(g.model(g.Add(g.input(1, 4), g.input(1, 4))), ["n", 4], ["n", 4])
+    assert "at 'x1': dim 0 of this input is 3, but must be 'n'" in refusal(
+        tools, model, "", (2, 4), (3, 4)
+    )
+
+
+@pytest.mark.parametrize("shapes", ["x0:4~2,3", "x0:-1~4,3", "x0:1~2~3,3", "x0:~4,3"])
+def test_a_bad_range_is_refused(tools, shapes):
+    g = Graph()
+    model = tools.save(g.model(g.Relu(g.input(2, 3))))
+    assert "has a bad dim" in tools.refused("tbe-run", model, f"--input-shape={shapes}")
+
+
+def test_ranges_reach_the_descriptors(tools):
+    g = Graph()
+    graph, launches = tools.fresh("graph.mlir"), tools.fresh("launches.mlir")
+    model = tools.save(g.model(g.conv(g.input(1, 3, 8, 8), 3, 24, strides=[2, 2])))
+    tools.ok(
+        "tbe-translate", "--import-onnx", model, "--input-shape=x0:1~6,3,48,16~-1", "-o", graph
+    )
+    tools.ok(
+        "tbe-opt", graph, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false", "-o", launches
+    )
+    kernels = json.loads(tools.ok("tbe-translate", "--export-op-json", launches))
+    (conv,) = [op for kernel in kernels for op in kernel["op_list"] if op["type"] == "Conv2D"]
+    assert conv["output_desc"][0]["ori_range"] == [[1, 6], [24, 24], [24, 24], [8, -1]]
+    assert conv["output_desc"][0]["range"] == [[1, 6], [2, 2], [24, 24], [8, -1], [16, 16]]
+
+
+def test_compare_takes_a_range(tools):
+    flags = [
+        "--input-shape=x0:1~3,3,4~20,-1",
+        *tools.input_flags(noise((2, 3, 9, 16))),
+        "--compare",
+    ]
+    assert "No node drifts" in tools.ok("tbe-run", tools.save(cnn()), *flags)
