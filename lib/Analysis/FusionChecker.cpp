@@ -271,7 +271,8 @@ void Judge::checkShapes() {
   Operation *head = members.front();
   if (isCube()) {
     for (auto [previous, op] : llvm::zip(members, members.drop_front()))
-      if (dimsOf(op->getResult(0)) != dimsOf(previous->getResult(0)) &&
+      if (!isa<SlidingWindowOpInterface>(op) &&
+          dimsOf(op->getResult(0)) != dimsOf(previous->getResult(0)) &&
           llvm::is_contained(op->getOperands(), previous->getResult(0)))
         refuse(op, "shape",
                "{0} makes {1} of {2}, so it cannot work on the cube's tiles",

@@ -44,6 +44,8 @@ static void addEpilogues(Rules &rules, ChipFamily family) {
   if (family == ChipFamily::Ascend310)
     return;
   rules.insert(rules.end(), {
+    // Only with Caffe's Pooling, which GE's graphs have and ours never launch.
+    {"TbeAippConvReluMaxpoolingFusion", {kConv, maybe(kRelus), {{"Pooling"}}}},
     {"TbeConvSigmoidMulQuantFusionPass", {kConv, {{"Sigmoid"}}, kMul, maybe(kQuant)}},
     {"TbeConv2DAddMulQuantPass", {kConv, kDequant, kAdd, kQuant}},
     {"TbeConv2dAddRelu6MulMulFusionPass", {kConv, maybe(kDequant), kAdd, kRelu6, kMul, kMul, maybe(kQuant)}},
