@@ -1,6 +1,9 @@
 #include "Driver.h"
 
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
+
+#include <chrono>
 
 using namespace mlir;
 using namespace tbe;
@@ -9,13 +12,13 @@ namespace cl = llvm::cl;
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   cl::cat category(flagCategory());
-  cl::opt<std::string> model(cl::Positional, cl::Required,
-                             cl::desc("<model .onnx, .mlir or .mlirbc>"),
-                             category);
+  cl::opt<std::string> model(
+      cl::Positional, cl::Required,
+      cl::desc("<model .onnx, .mlir, .mlirbc or GE graph>"), category);
   cl::opt<std::string> folder("o", cl::Required,
                               cl::desc("The folder to write"),
                               cl::value_desc("folder"), category);
-  cl::opt<bool> planOnly("plan-only", cl::desc("Write only report.json"),
+  cl::opt<bool> planOnly("plan-only", cl::desc("Write only the reports"),
                          category);
   cl::opt<HostCpu> hostCpu(
       "host-env-cpu",
@@ -27,6 +30,7 @@ int main(int argc, char **argv) {
   CompileFlags flags;
   Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
 
+  auto start = std::chrono::steady_clock::now();
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
     return 1;
@@ -38,11 +42,20 @@ int main(int argc, char **argv) {
     return 1;
   options->hostCpu = hostCpu;
   options->planOnly = planOnly;
+  options->htmlReport = true;
+  // Short work stays quiet.
+  options->progress = [&](StringRef stage) {
+    std::chrono::duration<double> elapsed =
+        std::chrono::steady_clock::now() - start;
+    if (elapsed > std::chrono::seconds(2))
+      llvm::errs() << llvm::formatv("[{0,5:f1} s] {1}\n", elapsed.count(),
+                                    stage);
+  };
   FailureOr<Report> report = compile(*module, *options, folder);
   if (failed(report))
     return 1;
   report->printSummary(llvm::outs());
   llvm::outs() << "Wrote " << printable(folder)
-               << "; its report.json has the reason for each decision.\n";
+               << "; its report.html has the reason for each decision.\n";
   return 0;
 }

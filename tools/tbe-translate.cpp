@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "tbe/Translate/Ge.h"
 #include "tbe/Translate/Onnx.h"
 #include "tbe/Translate/OpJson.h"
 
@@ -16,11 +17,13 @@ namespace cl = llvm::cl;
 namespace {
 enum class Action : uint8_t {
   ImportOnnx,
+  ImportGe,
   ImportOpJson,
   ImportSingleOpJson,
   ExportOpJson,
   ExportSingleOpJson,
   ExportPython,
+  ExportGe,
 };
 } // namespace
 
@@ -31,6 +34,8 @@ static OwningOpRef<ModuleOp> read(Action action,
                                   const std::optional<Chip> &chip) {
   if (action == Action::ImportOnnx)
     return importOnnx(*file, context, shapes);
+  if (action == Action::ImportGe)
+    return importGe(*file, context);
   if (action == Action::ImportOpJson)
     return importOpJson(*file, context, chip);
   if (action == Action::ImportSingleOpJson)
@@ -103,6 +108,9 @@ int main(int argc, char **argv) {
       cl::values(
           clEnumValN(Action::ImportOnnx, "import-onnx",
                      "An ONNX model to a graph"),
+          clEnumValN(Action::ImportGe, "import-ge",
+                     "A GE graph (text, binary, .om or its JSON) to a graph"),
+          clEnumValN(Action::ExportGe, "export-ge", "A graph to a GE graph"),
           clEnumValN(Action::ImportOpJson, "import-op-json",
                      "Op-compiler JSON to launches, checking it"),
           clEnumValN(Action::ImportSingleOpJson, "import-singleop-json",
@@ -114,6 +122,9 @@ int main(int argc, char **argv) {
           clEnumValN(
               Action::ExportPython, "export-python",
               "Launches to the dictionaries that TBE operators receive")));
+  cl::opt<unsigned> group(
+      "group", cl::desc("With --export-ge, only this tbe.fused, from 0"),
+      cl::value_desc("index"), category);
   ModelFlags flags;
   Driver driver(argc, argv,
                 "Translates between the tbe dialect and other formats\n");
@@ -135,9 +146,20 @@ int main(int argc, char **argv) {
 
   bool imports = action < Action::ExportOpJson;
   std::string exported;
-  if (llvm::raw_string_ostream os(exported);
-      !imports && failed(exportLaunches(action, *module, os)))
+  if (action == Action::ExportGe) {
+    StringRef name = output;
+    FailureOr<std::string> graph = exportGe(
+        *module,
+        {.binary = name.ends_with(".air") || name.ends_with(".pb"),
+         .group = group.getNumOccurrences() ? std::optional<unsigned>(group)
+                                            : std::nullopt});
+    if (failed(graph))
+      return 1;
+    exported = std::move(*graph);
+  } else if (llvm::raw_string_ostream os(exported);
+             !imports && failed(exportLaunches(action, *module, os))) {
     return 1;
+  }
   // The file is replaced only once it is whole.
   llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &os) {
     // Locations carry the names of the operators.

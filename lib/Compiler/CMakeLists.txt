@@ -1,3 +1,4 @@
 tbe_add_library(TbeCompiler USES_MLIR
-  Artifacts.cpp Compare.cpp Compiler.cpp ObjectFile.cpp Pipeline.cpp Report.cpp StagedFolder.cpp
-  PUBLIC TbeConversion TbeTransforms TbeTranslate)
+  Artifacts.cpp Audit.cpp Compare.cpp Compiler.cpp Diagram.cpp Graphviz.cpp HtmlReport.cpp
+  ObjectFile.cpp Pipeline.cpp Report.cpp StagedFolder.cpp
+  PUBLIC TbeConversion TbeGe TbeTransforms TbeTranslate)

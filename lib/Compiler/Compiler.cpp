@@ -1,6 +1,8 @@
 #include "tbe/Compiler/Compiler.h"
 
 #include "Artifacts.h"
+#include "Audit.h"
+#include "HtmlReport.h"
 #include "PipelineParts.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
@@ -8,6 +10,7 @@
 #include "tbe/Translate/Onnx.h"
 
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -34,14 +37,21 @@ OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
         << "cannot read '" << path << "': " << file.getError().message();
     return nullptr;
   }
-  if (!path.ends_with_insensitive(".mlir") &&
-      !path.ends_with_insensitive(".mlirbc"))
+  OwningOpRef<ModuleOp> module;
+  if (path.ends_with_insensitive(".mlir") ||
+      path.ends_with_insensitive(".mlirbc")) {
+    auto sources = std::make_shared<llvm::SourceMgr>();
+    sources->AddNewSourceBuffer(std::move(*file), SMLoc());
+    context.loadDialect<TbeDialect>();
+    module = parseSourceFile<ModuleOp>(sources, &context);
+  } else if (!path.ends_with_insensitive(".onnx") &&
+             isGeGraph((*file)->getBuffer())) {
+    module = importGe(**file, context);
+    if (module && failed(flattenGe(*module)))
+      return nullptr;
+  } else {
     return importOnnx(**file, context, inputShapes);
-
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(*file), SMLoc());
-  context.loadDialect<TbeDialect>();
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  }
   if (!module)
     return nullptr;
   FailureOr<func::FuncOp> function = onlyFunction(*module);
@@ -71,30 +81,107 @@ static LogicalResult writeProgram(ModuleOp module, func::FuncOp function,
                  succeeded(staged.addFile(folder::kObject, object)));
 }
 
-FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
-                               StringRef folder) {
-  FailureOr<func::FuncOp> function = onlyFunction(module);
-  if (failed(function))
-    return failure();
+namespace {
+/// Reports progress, and copies the planned graph before it is lowered.
+struct Observer : PassInstrumentation {
+  Observer(const CompileOptions &options, Diagram &diagram)
+      : options(options), diagram(diagram) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (options.progress && !pass->getArgument().empty())
+      options.progress(pass->getArgument());
+  }
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (auto function = dyn_cast<func::FuncOp>(op);
+        options.htmlReport && pass->getArgument() == "tbe-plan-memory" &&
+        isGraph(function))
+      diagram = Diagram::of(function);
+  }
+
+  const CompileOptions &options;
+  Diagram &diagram;
+};
+} // namespace
+
+/// Lowers `module` to launches. `observer` may be null.
+static FailureOr<Report> plan(ModuleOp module, const PipelineOptions &options,
+                              std::unique_ptr<Observer> observer) {
   Decisions decisions;
   PassManager passes(module.getContext());
-  buildLaunchPipeline(passes, withDefaultChip(options, module), &decisions);
+  if (observer)
+    passes.addInstrumentation(std::move(observer));
+  buildLaunchPipeline(passes, options, &decisions);
   if (failed(passes.run(module)))
     return failure();
   FailureOr<Chip> chip = lookupChip(module);
   if (failed(chip))
     return failure();
+  return Report(*module.getOps<func::FuncOp>().begin(), chip->name,
+                std::move(decisions));
+}
 
-  Report report(*function, chip->name, std::move(decisions));
-  auto writeReport = [&](raw_ostream &os) {
-    report.printJson(os);
+/// The baseline is only there to compare with, so it fails in silence.
+static std::optional<Report::Totals> planAsGe(ModuleOp module,
+                                              PipelineOptions options) {
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  options.formats.strategy = FormatStrategy::Ge;
+  FailureOr<Report> report = plan(module, options, nullptr);
+  return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
+}
+
+FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
+                               StringRef folder) {
+  FailureOr<func::FuncOp> function = onlyFunction(module);
+  if (failed(function))
+    return failure();
+  auto starting = [&](StringRef stage) {
+    if (options.progress)
+      options.progress(stage);
+  };
+  PipelineOptions pipeline = withDefaultChip(options, module);
+  std::optional<Report::Audit> audit;
+  if (std::optional<GePlan> theirs = GePlan::lookup(module);
+      theirs && isGraph(*function)) {
+    starting("audit");
+    if (failed(setTarget(module, pipeline.target)))
+      return failure();
+    audit = auditGePlan(*function, *theirs);
+    if (!audit)
+      return failure();
+    stripGePlan(*function);
+  }
+
+  OwningOpRef<ModuleOp> baseline =
+      options.htmlReport && isGraph(*function) ? module.clone() : ModuleOp();
+  Diagram diagram;
+  FailureOr<Report> report =
+      plan(module, pipeline, std::make_unique<Observer>(options, diagram));
+  if (failed(report))
+    return failure();
+  report->audit = std::move(audit);
+  if (baseline) {
+    starting("the ge strategy, to compare");
+    report->geStrategy = planAsGe(*baseline, pipeline);
+  }
+
+  auto json = [&](raw_ostream &os) {
+    report->printJson(os);
     return success();
   };
+  auto html = [&](raw_ostream &os) {
+    writeHtmlReport(*report, diagram, function->getName(),
+                    UnknownLoc::get(module.getContext()), os);
+    return success();
+  };
+  starting("writing the folder");
   StagedFolder staged(folder, UnknownLoc::get(module.getContext()));
-  if (failed(staged.open()) ||
+  // The function is gone once the program is written.
+  if (failed(staged.open()) || failed(staged.addFile(folder::kReport, json)) ||
+      (options.htmlReport &&
+       failed(staged.addFile(folder::kHtmlReport, html))) ||
       (!options.planOnly &&
-       failed(writeProgram(module, *function, options, report, staged))) ||
-      failed(staged.addFile(folder::kReport, writeReport)) ||
+       failed(writeProgram(module, *function, options, *report, staged))) ||
       failed(staged.commit()))
     return failure();
   return report;

@@ -64,6 +64,31 @@ Report::Report(func::FuncOp function, std::string socVersion,
         });
 }
 
+Report::Totals Report::totals() const {
+  return {std::ssize(kernels), transData, conversionBytes, arenaBytes};
+}
+
+std::array<std::string, 4> Report::Totals::spell() const {
+  return {std::to_string(kernels), std::to_string(transData),
+          spellBytes(conversionBytes),
+          memoryBytes ? spellBytes(*memoryBytes) : "unassigned"};
+}
+
+Report::Totals Report::Audit::totals() const {
+  return {plan.kernels, plan.transData, plan.conversionBytes,
+          plan.memoryBytes > 0 ? std::optional(plan.memoryBytes)
+                               : std::nullopt};
+}
+
+std::string Report::Audit::describe() const {
+  std::string text = llvm::formatv("{0} group(s) checked, {1} broken rule(s)",
+                                   groups, findings.size());
+  if (plan.mergedKernels != 0)
+    text += llvm::formatv("; {0} merged kernel(s) kept as they are, unchecked",
+                          plan.mergedKernels);
+  return text;
+}
+
 void Report::printJson(raw_ostream &os) const {
   llvm::json::OStream json(os, 2);
   auto text = [&](StringRef key, StringRef value) {
@@ -75,6 +100,12 @@ void Report::printJson(raw_ostream &os) const {
       for (const auto &entry : entries)
         json.object([&] { printEntry(entry); });
     });
+  };
+  auto printTotals = [&](const Totals &totals) {
+    json.attribute("kernels", totals.kernels);
+    json.attribute("trans_data", totals.transData);
+    json.attribute("conversion_bytes", totals.conversionBytes);
+    json.attribute("memory_bytes", totals.memoryBytes);
   };
   json.object([&] {
     text("soc_version", socVersion);
@@ -91,6 +122,19 @@ void Report::printJson(raw_ostream &os) const {
       json.attribute("scratch_bytes", scratchBytes);
       json.attribute("weights_bytes", weightsBytes);
     });
+    if (geStrategy)
+      json.attributeObject("ge_strategy", [&] { printTotals(*geStrategy); });
+    if (audit)
+      json.attributeObject("atc", [&] {
+        printTotals(audit->totals());
+        json.attribute("groups", audit->groups);
+        json.attribute("merged_kernels", audit->plan.mergedKernels);
+        list("findings", audit->findings, [&](const Audit::Finding &finding) {
+          text("node", finding.node);
+          text("rule", finding.rule);
+          text("reason", finding.reason);
+        });
+      });
     list("launches", kernels, [&](const Kernel &kernel) {
       text("source", kernel.source);
       text("operators", llvm::join(kernel.operators, " + "));
@@ -113,7 +157,7 @@ void Report::printJson(raw_ostream &os) const {
   os << "\n";
 }
 
-static std::string spellBytes(int64_t bytes) {
+std::string tbe::spellBytes(int64_t bytes) {
   if (bytes < 1024)
     return llvm::formatv("{0} B", bytes);
   auto kibibytes = static_cast<double>(bytes) / 1024;
@@ -157,4 +201,12 @@ void Report::printSummary(raw_ostream &os) const {
                 << compareWithBound(arenaBytes, decisions.arenaLowerBound)
                 << "\n";
   line("weights") << spellBytes(weightsBytes) << "\n";
+  if (!audit)
+    return;
+  os << llvm::formatv("{0,-15}{1,12}{2,12}\n", "Beside ATC's", "ATC", "ours");
+  for (auto [label, theirs, ours] : llvm::zip_equal(
+           std::array{"kernels", "TransData", "converted", "memory"},
+           audit->totals().spell(), totals().spell()))
+    line(label) << llvm::formatv("{0,12}{1,12}\n", theirs, ours);
+  line("audit") << audit->describe() << "\n";
 }

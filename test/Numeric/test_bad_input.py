@@ -146,6 +146,7 @@ def test_a_second_compile_replaces_only_its_own_files(tools, model):
         "kernel_meta/mine.o",
         "model.h",
         "model.o",
+        "report.html",
         "report.json",
         "weights.bin",
     ]

@@ -18,16 +18,22 @@ struct CompileOptions : PipelineOptions {
   HostCpu hostCpu = HostCpu::Native;
   /// Writes only the report, and reads no weight.
   bool planOnly = false;
+  /// Also writes report.html, which takes a second plan and a run of Graphviz.
+  bool htmlReport = false;
+  /// Told the name of each stage as it starts. May be empty.
+  std::function<void(llvm::StringRef)> progress;
 };
 
-/// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as ONNX. The
-/// context needs `registerDialects`. Null after an error.
+/// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as a GE graph or
+/// ONNX, by its contents. The context needs `registerDialects`. Null after an
+/// error.
 mlir::OwningOpRef<mlir::ModuleOp>
 loadModel(llvm::StringRef path, mlir::MLIRContext &context,
           const InputShapes &inputShapes = {});
 
 /// Compiles the one function of `module`, which is used up, into `folder`. The
-/// folder changes only if all went well, and keeps files that are not ours.
+/// folder changes only if all went well, and keeps files that are not ours. A
+/// graph that GE has planned is audited, and then planned afresh.
 mlir::FailureOr<Report> compile(mlir::ModuleOp module,
                                 const CompileOptions &options,
                                 llvm::StringRef folder);

@@ -4,8 +4,12 @@
 #define TBE_COMPILER_REPORT_H
 
 #include "tbe/Dialect/Transforms/Passes.h"
+#include "tbe/Translate/Ge.h"
 
 namespace tbe {
+
+/// Such as "34.0 KiB".
+std::string spellBytes(int64_t bytes);
 
 struct Report {
   struct Kernel {
@@ -16,10 +20,34 @@ struct Report {
     int64_t ddrBytes;
   };
 
+  /// What plans are compared by.
+  struct Totals {
+    int64_t kernels, transData, conversionBytes;
+    std::optional<int64_t> memoryBytes;
+
+    std::array<std::string, 4> spell() const;
+  };
+
+  /// The plan that a GE graph came with, and the fusion rules that it breaks.
+  struct Audit {
+    struct Finding {
+      std::string node, rule, reason;
+    };
+
+    Totals totals() const;
+    /// One sentence, without its full stop.
+    std::string describe() const;
+
+    GePlan plan;
+    int64_t groups = 0;
+    std::vector<Finding> findings;
+  };
+
   /// `function` is a list of launches.
   Report(mlir::func::FuncOp function, std::string socVersion,
          Decisions decisions);
 
+  Totals totals() const;
   void printJson(llvm::raw_ostream &os) const;
   void printSummary(llvm::raw_ostream &os) const;
 
@@ -34,6 +62,9 @@ struct Report {
   int64_t arenaBytes = 0;
   int64_t scratchBytes = 0;
   int64_t weightsBytes = 0;
+  std::optional<Audit> audit;
+  /// The same graph under `FormatStrategy::Ge`.
+  std::optional<Totals> geStrategy;
 };
 
 } // namespace tbe

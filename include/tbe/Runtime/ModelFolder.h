@@ -9,6 +9,7 @@ inline constexpr char kObject[] = "model.o";
 inline constexpr char kHeader[] = "model.h";
 inline constexpr char kWeights[] = "weights.bin";
 inline constexpr char kReport[] = "report.json";
+inline constexpr char kHtmlReport[] = "report.html";
 inline constexpr char kKernels[] = "kernel_meta";
 
 /// Follows a fused kernel's name in the file that describes it to the op

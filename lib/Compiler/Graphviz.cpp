@@ -1,0 +1,124 @@
+// Has Graphviz lay out a diagram.
+
+#include "Diagram.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace tbe;
+
+static constexpr unsigned kMostSeconds = 10;
+
+/// Names differ at their ends. Graphviz decodes entities before it reads the
+/// backslash escapes of a label, so a backslash is doubled first.
+static std::string label(StringRef text) {
+  constexpr size_t kMostBytes = 28;
+  std::string shown = text.size() > kMostBytes ? "..." : "";
+  for (char c : text.take_back(kMostBytes))
+    shown.append(c == '\\' ? 2 : 1, c);
+  return escapeMarkup(shown);
+}
+
+static void writeNode(const Diagram::Node &node, size_t index,
+                      raw_ostream &os) {
+  os << "n" << index << " [fillcolor=\"" << colourOf(node.format)
+     << "\" label=\"" << label(node.title) << "\\n"
+     << label(node.source) << "\\n"
+     << label(node.tensor) << "\"";
+  if (node.kind == Diagram::Kind::Conversion)
+    os << " color=\"#c0392b\" penwidth=2.5";
+  if (node.kind == Diagram::Kind::Border)
+    os << " style=\"filled,dashed\"";
+  os << "]\n";
+}
+
+/// The nodes from `begin` to `end`, and a stub for each earlier one they read.
+static void writePart(const Diagram &diagram, size_t begin, size_t end,
+                      raw_ostream &os) {
+  os << "digraph plan {\n"
+        "graph [rankdir=LR ranksep=0.25 nodesep=0.2 bgcolor=transparent "
+        "nslimit=4 mclimit=0.5]\n"
+        "node [shape=box style=\"filled,rounded\" color=\"#777777\" "
+        "fontname=Helvetica fontsize=9 margin=0.06]\n"
+        "edge [color=\"#777777\" arrowsize=0.6]\n";
+  auto isMember = [&](size_t index) {
+    return diagram.nodes[index].kind != Diagram::Kind::Border;
+  };
+  for (size_t first = begin, last = begin; first < end; first = last) {
+    for (last = first + 1;
+         last < end && isMember(first) && isMember(last) &&
+         diagram.nodes[last].step == diagram.nodes[first].step;)
+      ++last;
+    os << "subgraph " << (last - first > 1 ? "cluster" : "step") << first
+       << " {style=\"filled,rounded\" color=\"#555555\" fillcolor=\"#f6f6f2\" "
+          "margin=5\n";
+    for (size_t index : llvm::seq(first, last))
+      writeNode(diagram.nodes[index], index, os);
+    os << "}\n";
+  }
+  std::set<size_t> earlier;
+  for (size_t index : llvm::seq(begin, end))
+    for (size_t producer : diagram.nodes[index].producers) {
+      os << "n" << producer << " -> n" << index << "\n";
+      if (producer < begin && earlier.insert(producer).second)
+        os << "n" << producer << " [shape=plain style=solid label=\"from "
+           << label(diagram.nodes[producer].source) << "\"]\n";
+    }
+  os << "}\n";
+}
+
+static std::string toDot(const Diagram &diagram) {
+  std::string dot;
+  llvm::raw_string_ostream os(dot);
+  auto partOf = [&](size_t index) {
+    return diagram.nodes[index].step / kStepsPerDrawing;
+  };
+  for (size_t begin = 0, end = 0; begin < diagram.nodes.size(); begin = end) {
+    while (end < diagram.nodes.size() && partOf(end) == partOf(begin))
+      ++end;
+    writePart(diagram, begin, end, os);
+  }
+  return dot;
+}
+
+llvm::Expected<std::vector<std::string>>
+tbe::drawGraph(const Diagram &diagram) {
+  namespace fs = llvm::sys::fs;
+  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName("dot");
+  if (!program)
+    return llvm::createStringError(
+        "Graphviz is not installed (no `dot` on the PATH)");
+  SmallString<128> input, output;
+  std::error_code error = fs::createTemporaryFile("tbe-plan", "dot", input);
+  llvm::FileRemover removeInput(input);
+  if (!error)
+    error = fs::createTemporaryFile("tbe-plan", "svg", output);
+  llvm::FileRemover removeOutput(output);
+  if (error)
+    return llvm::createStringError("cannot create a file for Graphviz: " +
+                                   error.message());
+  if (llvm::Error written = llvm::writeToOutput(input, [&](raw_ostream &os) {
+        os << toDot(diagram);
+        return llvm::Error::success();
+      }))
+    return written;
+
+  int status = llvm::sys::ExecuteAndWait(
+      *program, {"dot", "-Tsvg"}, std::nullopt,
+      {input.str(), output.str(), StringRef()}, kMostSeconds);
+  auto svg = llvm::MemoryBuffer::getFile(output);
+  if (status != 0 || !svg)
+    return llvm::createStringError("Graphviz failed, or took more than " +
+                                   Twine(kMostSeconds) + " seconds");
+  std::vector<std::string> parts;
+  for (StringRef document : llvm::split((*svg)->getBuffer(), "</svg>"))
+    if (size_t start = document.find("<svg"); start != StringRef::npos)
+      parts.push_back((document.drop_front(start) + "</svg>").str());
+  return parts;
+}

@@ -1,0 +1,77 @@
+// Const nodes, which may be packed and may lack their values.
+
+#include "Node.h"
+#include "tbe/Dialect/Transforms/Constants.h"
+#include "tbe/Layout/Pack.h"
+
+#include "mlir/IR/AsmState.h"
+
+using namespace mlir;
+using namespace tbe;
+using namespace tbe::ge;
+
+static ElementsAttr makeWeight(RankedTensorType type, StringRef name,
+                               ArrayRef<std::byte> bytes) {
+  size_t width = bytes.size() / type.getNumElements();
+  if (type.getNumElements() <= kSmallConstantElements ||
+      bytes.drop_front(width) == bytes.drop_back(width))
+    return toElements(type, bytes);
+  return DenseResourceElementsAttr::get(
+      type, resourceKey(name),
+      HeapAsmResourceBlob::allocateAndCopyWithAlign(
+          {reinterpret_cast<const char *>(bytes.data()), bytes.size()},
+          alignof(uint64_t)));
+}
+
+FailureOr<Value> ge::buildConstant(Node &node, StringRef weights) {
+  OpBuilder &builder = node.builder;
+  TensorType type = node.resultType(), plain = rowMajor(type);
+  DataType dtype = toDataType(type.getElementType()).value_or(DataType::String);
+  if (!type.hasStaticShape() || !type.getElementType().isIntOrFloat() ||
+      byteWidth(dtype) == 0 || node.outputTypes.size() != 1)
+    return emitError(node.loc) << "a constant cannot be " << type;
+  // The name of the attribute may be compressed.
+  const TensorDef *tensor = &TensorDef::default_instance();
+  for (const auto &[key, attribute] : node.def.attr())
+    if (attribute.has_t())
+      tensor = &attribute.t();
+  StringRef bytes = tensor->data();
+  if (bytes.empty())
+    bytes = weights.substr(tensor->desc().data_offset(),
+                           tensor->desc().weight_size());
+  StringRef name =
+      tensor->desc().name().empty() ? node.def.name() : tensor->desc().name();
+
+  Layout layout = layoutOf(type);
+  Shape shape = toShape(type.getShape());
+  ElementsAttr value;
+  if (type.getNumElements() == 0) {
+    value = DenseElementsAttr::get(plain, ArrayRef<Attribute>());
+  } else if (bytes.empty()) {
+    value = missingWeight(plain, name);
+  } else {
+    if (int64_t needed = storageBytes(layout, shape, dtype).value_or(0);
+        std::ssize(bytes) < needed)
+      return emitError(node.loc) << "this constant has " << bytes.size()
+                                 << " bytes, but needs " << needed;
+    std::vector<std::byte> origin(type.getNumElements() * byteWidth(dtype));
+    if (absl::Status status = unpack(
+            layout, shape, dtype,
+            reinterpret_cast<const std::byte *>(bytes.data()), origin.data());
+        !status.ok())
+      return emitError(node.loc) << messageOf(status);
+    value = makeWeight(cast<RankedTensorType>(plain), name, origin);
+  }
+  if (!isBlocked(type))
+    return ConstantOp::create(builder, node.loc, value).getResult();
+  auto packed = DeferredOp::create(builder, node.loc, type);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&packed.getSteps());
+  YieldOp::create(
+      builder, node.loc,
+      TransDataOp::create(builder, node.loc, type,
+                          ConstantOp::create(builder, node.loc, value),
+                          KernelAttr())
+          .getResult());
+  return packed.getResult();
+}
