@@ -22,9 +22,13 @@ FailureOr<Report::Audit> tbe::auditGePlan(func::FuncOp function,
 
   Report::Audit audit{plan, std::ssize(scopes)};
   for (auto &[scope, members] : scopes) {
-    for (const Violation &violation : checker->check(members).violations)
+    for (const Violation &violation : checker->check(members).violations) {
+      emitWarning(violation.op->getLoc())
+          << "GE's group breaks fusion rule '" << violation.rule
+          << "': " << violation.reason;
       audit.findings.push_back({sourceName(violation.op->getLoc()),
                                 violation.rule.str(), violation.reason});
+    }
     checker->commit(members);
   }
   return audit;

@@ -143,6 +143,11 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   std::optional<Report::Audit> audit;
   if (std::optional<GePlan> theirs = GePlan::lookup(module);
       theirs && isGraph(*function)) {
+    if (theirs->mergedKernels != 0 && !options.planOnly)
+      return emitError(module.getLoc())
+             << "GE has merged " << theirs->mergedKernels
+             << " group(s) of this graph, whose members are lost, so it cannot "
+                "be launched; use --plan-only";
     starting("audit");
     if (failed(setTarget(module, pipeline.target)))
       return failure();

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import ROOT
+from random_graphs import RandomGraph
 
 DATA = os.environ.get("TBE_TEST_DATA")
 needs_data = pytest.mark.skipif(not DATA, reason="TBE_TEST_DATA is not set")
@@ -88,9 +89,9 @@ def exported(tools, path, name, *flags):
 
 def one_d_convolutions():
     """As ATC compiles them: each between two TransData, with the reshapes lost in the edges."""
-    flat, image = desc([1, 20, 16], "NHWC"), desc([1, 1, 20, 16], "NHWC")
-    packed = desc([1, 1, 20, 16], "NHWC", "NC1HWC0", [1, 1, 1, 20, 16])
-    taps = desc([1, 3, 16, 16], "HWCN", "FRACTAL_Z", [3, 1, 16, 16])
+    flat, image = desc([1, 20, 32], "NHWC"), desc([1, 1, 20, 32], "NHWC")
+    packed = desc([1, 1, 20, 32], "NHWC", "NC1HWC0", [1, 2, 1, 20, 16])
+    taps = desc([1, 3, 32, 32], "HWCN", "FRACTAL_Z", [6, 2, 16, 16])
     same = 'attr { key: "padding" value { s: "SAME" } }'
     nodes = [node("relu0", "Data", outputs=[flat])]
     for i in (1, 2, 3):
@@ -111,11 +112,40 @@ def test_a_compiled_graph_is_replanned_without_weights(tools):
     assert text.count("tbe.reshape") == 6
     _, report = tools.compile(path, "--plan-only")
     assert (report["atc"]["kernels"], report["atc"]["trans_data"]) == (12, 6)
-    assert report["atc"]["conversion_bytes"] == 6 * 2 * 20 * 16 * 2
+    assert report["atc"]["conversion_bytes"] == 6 * 2 * 20 * 32 * 2
     assert report["summary"]["trans_data"] == 2
     result = tools.call("tbe-compile", path, "-o", tools.fresh("out"))
     assert result.returncode == 1
     assert "--plan-only" in result.stderr
+
+
+def test_an_nhwc_graph_with_packed_weights_computes_what_tensorflow_defines(tools):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1, 6, 5, 3)).astype(np.float16)
+    w = random.normal(size=(3, 2, 3, 4)).astype(np.float16)
+    # FRACTAL_Z has a 16 x 16 tile, of filters by channels, for each tap.
+    tiles = np.zeros((3, 2, 16, 16), np.float16)
+    tiles[:, :, :4, :3] = w.transpose(0, 1, 3, 2)
+    data = "".join(f"\\{byte:03o}" for byte in tiles.tobytes())
+    value = f'attr {{ key: "value" value {{ t {{ data: "{data}" }} }} }}'
+    taps = desc([3, 2, 3, 4], "HWCN", "FRACTAL_Z", [6, 1, 16, 16])
+    image, convolved, pooled = (
+        desc(shape, "NHWC") for shape in ([1, 6, 5, 3], [1, 3, 5, 4], [1, 3, 3, 4])
+    )
+    same = 'attr { key: "padding" value { s: "SAME" } }'
+    window = ints("ksize", [1, 1, 2, 1]) + ints("strides", [1, 1, 2, 1]) + same
+    strides = ints("strides", [1, 2, 1, 1]) + same
+    text = graph(
+        node("x", "Data", outputs=[image]),
+        node("w", "Const", outputs=[taps], more=value),
+        node("conv", "Conv2D", [("x:0", image), ("w:0", taps)], [convolved], strides),
+        node("pool", "MaxPool", [("conv:0", convolved)], [pooled], window + scope(0)),
+        end("pool", pooled),
+    )
+    padded = np.pad(x.astype(np.float32), [(0, 0), (0, 1), (0, 1), (0, 0)])
+    y = sum(padded[:, i : i + 5 : 2, j : j + 5] @ w[i, j] for i in range(3) for j in range(2))
+    y = np.pad(y, [(0, 0), (0, 0), (0, 1), (0, 0)], "edge").reshape(1, 3, 3, 2, 4).max(axis=3)
+    np.testing.assert_allclose(tools.run(write(tools, text), [x]).outputs[0], y, atol=0.02)
 
 
 def test_the_audit_names_a_group_that_a_control_edge_breaks(tools):
@@ -134,6 +164,13 @@ def test_the_audit_names_a_group_that_a_control_edge_breaks(tools):
 
     assert findings([]) == []
     assert findings(["relay"]) == [("between", "cycle")]
+
+
+def test_a_merged_kernel_can_be_planned_but_not_launched(tools):
+    merged = scope(1) + 'attr { key: "_is_compiled_fusion_op" value { b: true } }'
+    path = write(tools, graph(X, unary("a", "Exp", "x", more=merged), end("a")))
+    assert [k["operators"] for k in tools.plan(path)["launches"]] == ["MergedExp"]
+    assert "use --plan-only" in tools.refused("tbe-compile", path, "-o", tools.fresh("out"))
 
 
 def test_ranges_labels_and_unknown_operators_are_kept(tools):
@@ -230,11 +267,11 @@ def test_a_deep_graph_needs_no_stack(tools):
     assert imported(tools, write(tools, text)).read_text().count("<Neg>") == 20000
 
 
-def planned_example(tools, soc):
+def planned_example(tools, soc, model=ROOT / "docs/examples/small_cnn.mlir"):
     result = tools.fresh("planned.mlir")
     passes = ["--tbe-fold-batch-norm", "--canonicalize", "--tbe-fold-constants"]
     passes += [f"--tbe-infer-formats=soc-version={soc}", "--tbe-fuse", "--mlir-print-debuginfo"]
-    tools.ok("tbe-opt", ROOT / "docs/examples/small_cnn.mlir", *passes, "-o", result)
+    tools.ok("tbe-opt", model, *passes, "-o", result)
     return result
 
 
@@ -244,6 +281,15 @@ def test_an_exported_plan_imports_as_the_same_ir(tools, soc, name):
     plan = planned_example(tools, soc)
     assert "tbe.fused" in ir(tools, plan)
     assert ir(tools, imported(tools, exported(tools, plan, name))) == ir(tools, plan)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("soc", ["Ascend310P3", "Ascend910B2"])
+def test_random_plans_come_back_the_same(tools, soc, seed):
+    model = tools.fresh("model.mlir")
+    tools.ok("tbe-translate", "--import-onnx", tools.save(RandomGraph(seed).model()), "-o", model)
+    plan = planned_example(tools, soc, model)
+    assert ir(tools, imported(tools, exported(tools, plan, "plan.air"))) == ir(tools, plan)
 
 
 def test_a_truncated_binary_names_the_last_whole_node(tools):
@@ -284,7 +330,7 @@ def test_real_graphs_import_and_verify(tools, name):
 @needs_data
 def test_atcs_resnet_groups_pass_the_checker(tools):
     atc = tools.compile(sample("resnet50_after_ub_match.txt"), "--plan-only")[1]["atc"]
-    assert (atc["kernels"], atc["trans_data"], atc["groups"], atc["findings"]) == (56, 1, 49, [])
+    assert (atc["kernels"], atc["trans_data"], atc["groups"], atc["findings"]) == (59, 1, 49, [])
 
 
 @needs_data
@@ -298,3 +344,5 @@ def test_replanning_beats_atc(tools, name, theirs, most):
     assert (report["atc"]["kernels"], report["atc"]["trans_data"]) == theirs
     assert report["summary"]["kernels"] <= most[0]
     assert report["summary"]["trans_data"] <= most[1]
+    on_ai_cpu = {k["operators"] for k in report["launches"] if k["engine"] == "ai_cpu"}
+    assert on_ai_cpu <= {"RandomStandardNormal"}

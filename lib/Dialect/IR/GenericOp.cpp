@@ -130,7 +130,12 @@ Rows GenericOp::getRows(const Target &target, DataType dtype) {
     }
   }
   // A rule in Python cannot be run, so only the model's own form is assumed.
-  if (info.hasOwnRule && info.aiCoreKernels.empty() &&
+  // The built-in kernels that stand in for it may not describe every port.
+  bool describesPorts =
+      llvm::any_of(info.aiCoreKernels, [&](const KernelInfo &kernel) {
+        return kernel.inputs.size() >= info.inputs.size();
+      });
+  if (info.hasOwnRule && rows.empty() && !describesPorts &&
       dtype == dataTypeOf(getResult(0)))
     return {currentRow(*this, Engine::AiCore, getOpType())};
   for (Row &row : rows)

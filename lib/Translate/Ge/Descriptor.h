@@ -23,6 +23,7 @@ inline constexpr char kEngineKey[] = "_ge_attr_op_kernel_lib_name",
 
 /// These are ours, for what GE has no word for. It ignores them.
 inline constexpr char kOwnModelKey[] = "_tbe_mlir",
+                      kResourceKey[] = "_tbe_resource",
                       kRegionKey[] = "_tbe_region",
                       kPermutationKey[] = "_tbe_permutation",
                       kSaturateKey[] = "_tbe_saturate",

@@ -131,8 +131,10 @@ FailureOr<std::string> GraphExporter::addConstant(ElementsAttr value,
     return failure();
   TensorDef &tensor = *(*node.mutable_attr())["value"].mutable_t();
   *tensor.mutable_desc() = node.output_desc(0);
+  AttrDef &key = (*node.mutable_attr())[kResourceKey];
+  key.set_s("");
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
-    tensor.mutable_desc()->set_name(resource.getRawHandle().getKey().str());
+    key.set_s(resource.getRawHandle().getKey().str());
     tensor.mutable_data()->assign(resource.getData().begin(),
                                   resource.getData().end());
   } else if (value.getNumElements() > INT32_MAX / 8) {

@@ -378,6 +378,10 @@ void GraphImporter::finishBody() {
       group.setL1(symbolizeL1Fusion(lookup(attributes, kL1Key).s()));
       return group;
     });
+    // Only now is a cast where it may saturate.
+    for (Operation *op : ops)
+      if (auto cast = dyn_cast<CastOp>(op))
+        cast.setSaturate(lookup(enclosed.at(op)->attr(), kSaturateKey).b());
   }
 }
 

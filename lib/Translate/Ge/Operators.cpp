@@ -245,8 +245,7 @@ static Value buildElementwise(Node &node) {
 }
 
 static Value buildCast(Node &node) {
-  return node.create<CastOp>(node.resultType(), node.input(0),
-                             node.attr(kSaturateKey).b());
+  return node.create<CastOp>(node.resultType(), node.input(0));
 }
 
 static Value buildTransData(Node &node) {

@@ -12,15 +12,11 @@ using namespace tbe::ge;
 
 static ElementsAttr makeWeight(RankedTensorType type, StringRef name,
                                ArrayRef<std::byte> bytes) {
-  size_t width = bytes.size() / type.getNumElements();
-  if (type.getNumElements() <= kSmallConstantElements ||
-      bytes.drop_front(width) == bytes.drop_back(width))
-    return toElements(type, bytes);
   return DenseResourceElementsAttr::get(
       type, resourceKey(name),
       HeapAsmResourceBlob::allocateAndCopyWithAlign(
           {reinterpret_cast<const char *>(bytes.data()), bytes.size()},
-          alignof(uint64_t)));
+          bytes.size() / type.getNumElements()));
 }
 
 FailureOr<Value> ge::buildConstant(Node &node, StringRef weights) {
@@ -39,8 +35,12 @@ FailureOr<Value> ge::buildConstant(Node &node, StringRef weights) {
   if (bytes.empty())
     bytes = weights.substr(tensor->desc().data_offset(),
                            tensor->desc().weight_size());
-  StringRef name =
-      tensor->desc().name().empty() ? node.def.name() : tensor->desc().name();
+  // Our own export says whether the value was a resource, and which.
+  const AttrDef &resource = node.attr(kResourceKey);
+  StringRef name = resource.s().empty() ? node.def.name() : resource.s();
+  bool isWeight = resource.has_s()
+                      ? !resource.s().empty()
+                      : type.getNumElements() > kSmallConstantElements;
 
   Layout layout = layoutOf(type);
   Shape shape = toShape(type.getShape());
@@ -60,7 +60,9 @@ FailureOr<Value> ge::buildConstant(Node &node, StringRef weights) {
             reinterpret_cast<const std::byte *>(bytes.data()), origin.data());
         !status.ok())
       return emitError(node.loc) << messageOf(status);
-    value = makeWeight(cast<RankedTensorType>(plain), name, origin);
+    auto ranked = cast<RankedTensorType>(plain);
+    value = isWeight ? makeWeight(ranked, name, origin)
+                     : ElementsAttr(toElements(ranked, origin));
   }
   if (!isBlocked(type))
     return ConstantOp::create(builder, node.loc, value).getResult();
