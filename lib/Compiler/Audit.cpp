@@ -9,6 +9,14 @@ using namespace tbe;
 
 FailureOr<Report::Audit> tbe::auditGePlan(func::FuncOp function,
                                           const GePlan &plan) {
+  // Someone may have edited the graph since it was imported.
+  auto isTensor = llvm::IsaPred<TensorType>;
+  if (!function.getBody().hasOneBlock() ||
+      !llvm::all_of(function.getArgumentTypes(), isTensor) ||
+      !llvm::all_of(function.getResultTypes(), isTensor))
+    return emitError(
+        function.getLoc(),
+        "a graph with a ge.plan is one block, from tensors to tensors");
   FailureOr<Target> target = lookupTarget(function);
   if (failed(target))
     return failure();

@@ -49,6 +49,8 @@ OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
     module = importGe(**file, context);
     if (module && failed(flattenGe(*module)))
       return nullptr;
+    if (module && !(inputShapes.byName.empty() && inputShapes.ofData.empty()))
+      dropRanges(*module->getOps<func::FuncOp>().begin());
   } else {
     return importOnnx(**file, context, inputShapes);
   }

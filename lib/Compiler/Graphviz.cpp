@@ -43,7 +43,7 @@ static void writePart(const Diagram &diagram, size_t begin, size_t end,
                       raw_ostream &os) {
   os << "digraph plan {\n"
         "graph [rankdir=LR ranksep=0.25 nodesep=0.2 bgcolor=transparent "
-        "nslimit=4 mclimit=0.5]\n"
+        "newrank=true nslimit=4 mclimit=0.5]\n"
         "node [shape=box style=\"filled,rounded\" color=\"#777777\" "
         "fontname=Helvetica fontsize=9 margin=0.06]\n"
         "edge [color=\"#777777\" arrowsize=0.6]\n";

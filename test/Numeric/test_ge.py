@@ -188,6 +188,14 @@ def test_ranges_labels_and_unknown_operators_are_kept(tools):
     assert ir(tools, imported(tools, exported(tools, first, "again.txt"))) == ir(tools, first)
 
 
+def test_input_shape_makes_a_dynamic_graph_static(tools):
+    rows = "list_list_i { list_i: [1, 8] } list_list_i { list_i: [8, 8] }"
+    ranged = desc([-1, 8]) + f'attr {{ key: "shape_range" value {{ list_list_int {{ {rows} }} }} }}'
+    negate = node("y", "Neg", [("x:0", ranged)], [ranged])
+    path = write(tools, graph(node("x", "Data", outputs=[ranged]), negate, end("y", ranged)))
+    assert tools.plan(path, "--input-shape=x:3,8")["summary"]["ddr_bytes"] == 2 * 3 * 8 * 2
+
+
 def test_a_subgraph_is_a_function_and_compiles_inline(tools):
     call = unary("call", "PartitionedCall", "x", more='subgraph_name: "inner"')
     inner = graph(X, unary("neg", "Neg", "x"), end("neg"), name="inner")

@@ -36,6 +36,9 @@ mlir::OwningOpRef<mlir::ModuleOp> importGe(llvm::MemoryBufferRef file,
 /// the subgraphs, and replaces the operators that it folds on the host.
 llvm::LogicalResult flattenGe(mlir::ModuleOp module);
 
+/// Removes the shape ranges, which would contradict dims that become known.
+void dropRanges(mlir::func::FuncOp function);
+
 /// Removes the layouts, conversions, kernels and groups of an imported graph.
 /// Its inputs, its results and GE's merged kernels keep their layouts.
 void stripGePlan(mlir::func::FuncOp function);

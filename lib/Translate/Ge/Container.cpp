@@ -183,7 +183,7 @@ private:
     using Field = pb::FieldDescriptor;
     using R = pb::Reflection;
     const R *reflection = message.GetReflection();
-    auto store = [&](auto set, auto add, auto value) {
+    auto store = [&](auto set, auto add, const auto &value) {
       (reflection->*(field->is_repeated() ? add : set))(&message, field, value);
       return success();
     };

@@ -60,6 +60,20 @@ LogicalResult tbe::flattenGe(ModuleOp module) {
   return success();
 }
 
+void tbe::dropRanges(func::FuncOp function) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](RankedTensorType type) -> Type {
+    if (!type.getEncoding())
+      return type;
+    return withoutDefaultNames(RankedTensorType::get(
+        type.getShape(), type.getElementType(),
+        LayoutAttr::get(type.getContext(), layoutOf(type))));
+  });
+  replacer.recursivelyReplaceElementsIn(function, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
 /// A merged kernel exists only in the form that GE compiled.
 static bool isFixed(Operation *op) {
   auto generic = dyn_cast<GenericOp>(op);
