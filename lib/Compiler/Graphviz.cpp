@@ -5,15 +5,15 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
-
-#include <set>
 
 using namespace mlir;
 using namespace tbe;
 
 static constexpr unsigned kMostSeconds = 10;
+static constexpr size_t kMostSpans = 5 * kStepsPerDrawing;
 
 /// Names differ at their ends. Graphviz decodes entities before it reads the
 /// backslash escapes of a label, so a backslash is doubled first.
@@ -38,7 +38,30 @@ static void writeNode(const Diagram::Node &node, size_t index,
   os << "]\n";
 }
 
-/// The nodes from `begin` to `end`, and a stub for each earlier one they read.
+/// Graphviz routes an edge through every rank that it spans, which is most of
+/// its work. So the longest edges, and those from earlier parts, start at a
+/// stub.
+static void writeEdges(const Diagram &diagram, size_t begin, size_t end,
+                       raw_ostream &os) {
+  std::vector<std::pair<size_t, size_t>> edges;
+  for (size_t index : llvm::seq(begin, end))
+    for (size_t producer : diagram.nodes[index].producers)
+      edges.emplace_back(index - producer, index);
+  llvm::sort(edges);
+  size_t spans = 0;
+  for (auto [span, index] : edges) {
+    size_t producer = index - span;
+    if (producer >= begin && (spans += span) <= kMostSpans)
+      os << "n" << producer << " -> n" << index << "\n";
+    else
+      os << llvm::formatv("s{0}_{1} [shape=plain style=solid label=\"from "
+                          "{2}\"] s{0}_{1} -> n{1}\n",
+                          producer, index,
+                          label(diagram.nodes[producer].source));
+  }
+}
+
+/// The nodes from `begin` to `end`.
 static void writePart(const Diagram &diagram, size_t begin, size_t end,
                       raw_ostream &os) {
   os << "digraph plan {\n"
@@ -62,14 +85,7 @@ static void writePart(const Diagram &diagram, size_t begin, size_t end,
       writeNode(diagram.nodes[index], index, os);
     os << "}\n";
   }
-  std::set<size_t> earlier;
-  for (size_t index : llvm::seq(begin, end))
-    for (size_t producer : diagram.nodes[index].producers) {
-      os << "n" << producer << " -> n" << index << "\n";
-      if (producer < begin && earlier.insert(producer).second)
-        os << "n" << producer << " [shape=plain style=solid label=\"from "
-           << label(diagram.nodes[producer].source) << "\"]\n";
-    }
+  writeEdges(diagram, begin, end, os);
   os << "}\n";
 }
 
