@@ -51,7 +51,8 @@ static void writeEdges(const Diagram &diagram, size_t begin, size_t end,
   size_t spans = 0;
   for (auto [span, index] : edges) {
     size_t producer = index - span;
-    if (producer >= begin && (spans += span) <= kMostSpans)
+    spans += producer >= begin ? span : 0;
+    if (producer >= begin && spans <= kMostSpans)
       os << "n" << producer << " -> n" << index << "\n";
     else
       os << llvm::formatv("s{0}_{1} [shape=plain style=solid label=\"from "
