@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "tbe/Translate/Ge.h"
 #include "tbe/Translate/Onnx.h"
 #include "tbe/Translate/OpJson.h"
 
@@ -16,11 +17,14 @@ namespace cl = llvm::cl;
 namespace {
 enum class Action : uint8_t {
   ImportOnnx,
+  ImportGe,
   ImportOpJson,
   ImportSingleOpJson,
   ExportOpJson,
   ExportSingleOpJson,
   ExportPython,
+  ExportGe,
+  ListOnnxOperators,
 };
 } // namespace
 
@@ -31,6 +35,8 @@ static OwningOpRef<ModuleOp> read(Action action,
                                   const std::optional<Chip> &chip) {
   if (action == Action::ImportOnnx)
     return importOnnx(*file, context, shapes);
+  if (action == Action::ImportGe)
+    return importGe(*file, context);
   if (action == Action::ImportOpJson)
     return importOpJson(*file, context, chip);
   if (action == Action::ImportSingleOpJson)
@@ -103,6 +109,9 @@ int main(int argc, char **argv) {
       cl::values(
           clEnumValN(Action::ImportOnnx, "import-onnx",
                      "An ONNX model to a graph"),
+          clEnumValN(Action::ImportGe, "import-ge",
+                     "A GE graph (text, binary, .om or its JSON) to a graph"),
+          clEnumValN(Action::ExportGe, "export-ge", "A graph to a GE graph"),
           clEnumValN(Action::ImportOpJson, "import-op-json",
                      "Op-compiler JSON to launches, checking it"),
           clEnumValN(Action::ImportSingleOpJson, "import-singleop-json",
@@ -111,13 +120,21 @@ int main(int argc, char **argv) {
                      "Launches to op-compiler JSON"),
           clEnumValN(Action::ExportSingleOpJson, "export-singleop-json",
                      "Launches to the JSON of atc --singleop"),
-          clEnumValN(
-              Action::ExportPython, "export-python",
-              "Launches to the dictionaries that TBE operators receive")));
+          clEnumValN(Action::ExportPython, "export-python",
+                     "Launches to the dictionaries that TBE operators receive"),
+          clEnumValN(Action::ListOnnxOperators, "list-onnx-operators",
+                     "Print the ONNX operators that can be imported")));
+  cl::opt<unsigned> group(
+      "group", cl::desc("With --export-ge, only this tbe.fused, from 0"),
+      cl::value_desc("index"), category);
   ModelFlags flags;
   Driver driver(argc, argv,
                 "Translates between the tbe dialect and other formats\n");
 
+  if (action == Action::ListOnnxOperators) {
+    printOnnxOperators(llvm::outs());
+    return 0;
+  }
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
     return 1;
@@ -135,9 +152,20 @@ int main(int argc, char **argv) {
 
   bool imports = action < Action::ExportOpJson;
   std::string exported;
-  if (llvm::raw_string_ostream os(exported);
-      !imports && failed(exportLaunches(action, *module, os)))
+  if (action == Action::ExportGe) {
+    StringRef name = output;
+    FailureOr<std::string> graph = exportGe(
+        *module,
+        {.binary = name.ends_with(".air") || name.ends_with(".pb"),
+         .group = group.getNumOccurrences() ? std::optional<unsigned>(group)
+                                            : std::nullopt});
+    if (failed(graph))
+      return 1;
+    exported = std::move(*graph);
+  } else if (llvm::raw_string_ostream os(exported);
+             !imports && failed(exportLaunches(action, *module, os))) {
     return 1;
+  }
   // The file is replaced only once it is whole.
   llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &os) {
     // Locations carry the names of the operators.

@@ -44,5 +44,6 @@ set(reference ${PROJECT_SOURCE_DIR}/docs/reference)
 add_custom_target(tbe-docs
   COMMAND ${CMAKE_COMMAND} -E copy Dialect/IR/dialect.md ${reference}/dialect.md
   COMMAND ${CMAKE_COMMAND} -E copy Dialect/Transforms/passes.md ${reference}/passes.md
-  COMMAND ${CMAKE_COMMAND} -E copy Conversion/passes.md ${reference}/conversions.md)
+  COMMAND ${CMAKE_COMMAND} -E copy Conversion/passes.md ${reference}/conversions.md
+  COMMAND tbe-translate --list-onnx-operators > ${reference}/onnx-operators.md)
 add_dependencies(tbe-docs TbeIncGen)

@@ -275,7 +275,8 @@ void Judge::checkShapes() {
   Operation *head = members.front();
   if (isCube()) {
     for (auto [previous, op] : llvm::zip(members, members.drop_front()))
-      if (sizesOf(op->getResult(0)) != sizesOf(previous->getResult(0)) &&
+      if (!isa<SlidingWindowOpInterface>(op) &&
+          sizesOf(op->getResult(0)) != sizesOf(previous->getResult(0)) &&
           llvm::is_contained(op->getOperands(), previous->getResult(0)))
         refuse(op, "shape",
                "{0} makes {1} of {2}, so it cannot work on the cube's tiles",

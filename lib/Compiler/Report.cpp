@@ -8,6 +8,18 @@
 using namespace mlir;
 using namespace tbe;
 
+/// At the upper bounds of its range, or a typical size where there is none.
+static int64_t largestBytes(TensorDescAttr desc) {
+  std::optional<ShapeRange> range = desc.getOriginBounds();
+  if (desc.getByteSize() || !range)
+    return desc.getByteSize().value_or(0);
+  Shape shape;
+  for (Interval dim : *range)
+    shape.push_back(dim.max.value_or(std::max(dim.min, Size::kTypical)));
+  return storageBytes(desc.getLayout().getValue(), shape, desc.getDataType())
+      .value_or(0);
+}
+
 static int64_t ddrBytesOf(LaunchOp launch) {
   int64_t bytes = 0;
   auto add = [&](const LaunchTensor &tensor, bool isOutput) {
@@ -18,7 +30,7 @@ static int64_t ddrBytesOf(LaunchOp launch) {
     DenseI64ArrayAttr window =
         desc.getSlice() && !isOutput ? desc.getSlice().getValid() : nullptr;
     bytes += window ? byteSize(toShape(window), desc.getDataType()).value_or(0)
-                    : desc.getByteSize().value_or(0);
+                    : largestBytes(desc);
   };
   for (const LaunchTensor &input : launch.getInputTensors())
     add(input, /*isOutput=*/false);
@@ -48,8 +60,10 @@ Report::Report(func::FuncOp function, std::string socVersion,
         .Case([&](WeightsOp weights) {
           weightsBytes = weights.getBytesAttr().getInt();
         })
-        .Case(
-            [&](ArenaOp arena) { arenaBytes = arena.getBytesAttr().getInt(); })
+        .Case([&](ArenaOp arena) {
+          arenaBytes = arena.getBytesAttr().getInt();
+          arenaGrows = static_cast<bool>(arena.getExtra());
+        })
         .Case([&](ScratchOp scratch) {
           scratchBytes = scratch.getBytesAttr().getInt();
         })
@@ -64,6 +78,31 @@ Report::Report(func::FuncOp function, std::string socVersion,
         });
 }
 
+Report::Totals Report::totals() const {
+  return {std::ssize(kernels), transData, conversionBytes, arenaBytes};
+}
+
+std::array<std::string, 4> Report::Totals::spell() const {
+  return {std::to_string(kernels), std::to_string(transData),
+          spellBytes(conversionBytes),
+          memoryBytes ? spellBytes(*memoryBytes) : "unassigned"};
+}
+
+Report::Totals Report::Audit::totals() const {
+  return {plan.kernels, plan.transData, plan.conversionBytes,
+          plan.memoryBytes > 0 ? std::optional(plan.memoryBytes)
+                               : std::nullopt};
+}
+
+std::string Report::Audit::describe() const {
+  std::string text = llvm::formatv("{0} group(s) checked, {1} broken rule(s)",
+                                   groups, findings.size());
+  if (plan.mergedKernels != 0)
+    text += llvm::formatv("; {0} merged kernel(s) kept as they are, unchecked",
+                          plan.mergedKernels);
+  return text;
+}
+
 void Report::printJson(raw_ostream &os) const {
   llvm::json::OStream json(os, 2);
   auto text = [&](StringRef key, StringRef value) {
@@ -75,6 +114,12 @@ void Report::printJson(raw_ostream &os) const {
       for (const auto &entry : entries)
         json.object([&] { printEntry(entry); });
     });
+  };
+  auto printTotals = [&](const Totals &totals) {
+    json.attribute("kernels", totals.kernels);
+    json.attribute("trans_data", totals.transData);
+    json.attribute("conversion_bytes", totals.conversionBytes);
+    json.attribute("memory_bytes", totals.memoryBytes);
   };
   json.object([&] {
     text("soc_version", socVersion);
@@ -88,9 +133,23 @@ void Report::printJson(raw_ostream &os) const {
       json.attribute("ddr_bytes", ddrBytes);
       json.attribute("arena_bytes", arenaBytes);
       json.attribute("arena_lower_bound", decisions.arenaLowerBound);
+      json.attribute("arena_grows", arenaGrows);
       json.attribute("scratch_bytes", scratchBytes);
       json.attribute("weights_bytes", weightsBytes);
     });
+    if (geStrategy)
+      json.attributeObject("ge_strategy", [&] { printTotals(*geStrategy); });
+    if (audit)
+      json.attributeObject("atc", [&] {
+        printTotals(audit->totals());
+        json.attribute("groups", audit->groups);
+        json.attribute("merged_kernels", audit->plan.mergedKernels);
+        list("findings", audit->findings, [&](const Audit::Finding &finding) {
+          text("node", finding.node);
+          text("rule", finding.rule);
+          text("reason", finding.reason);
+        });
+      });
     list("launches", kernels, [&](const Kernel &kernel) {
       text("source", kernel.source);
       text("operators", llvm::join(kernel.operators, " + "));
@@ -113,7 +172,7 @@ void Report::printJson(raw_ostream &os) const {
   os << "\n";
 }
 
-static std::string spellBytes(int64_t bytes) {
+std::string tbe::spellBytes(int64_t bytes) {
   if (bytes < 1024)
     return llvm::formatv("{0} B", bytes);
   auto kibibytes = static_cast<double>(bytes) / 1024;
@@ -154,7 +213,17 @@ void Report::printSummary(raw_ostream &os) const {
                       << "\n";
   line("DDR traffic") << spellBytes(ddrBytes) << "\n";
   line("arena") << spellBytes(arenaBytes)
-                << compareWithBound(arenaBytes, decisions.arenaLowerBound)
+                << (arenaGrows ? ", and more at run time for unbounded dims"
+                               : compareWithBound(arenaBytes,
+                                                  decisions.arenaLowerBound))
                 << "\n";
   line("weights") << spellBytes(weightsBytes) << "\n";
+  if (!audit)
+    return;
+  os << llvm::formatv("{0,-15}{1,12}{2,12}\n", "Beside ATC's", "ATC", "ours");
+  for (auto [label, theirs, ours] : llvm::zip_equal(
+           std::array{"kernels", "TransData", "converted", "memory"},
+           audit->totals().spell(), totals().spell()))
+    line(label) << llvm::formatv("{0,12}{1,12}\n", theirs, ours);
+  line("audit") << audit->describe() << "\n";
 }
