@@ -20,7 +20,7 @@ SlotAttr tbe::slotOf(Value value) {
 bool tbe::isJoinedInPlace(KernelOpInterface op) {
   SmallVector<int64_t> offsets = op.getOperandOffsets();
   SlotAttr whole = slotOf(op->getResult(0));
-  return whole && whole.getKind() == SlotKind::Arena &&
+  return !offsets.empty() && whole && whole.getKind() == SlotKind::Arena &&
          llvm::equal(
              op->getOperands(), offsets, [&](Value operand, int64_t offset) {
                SlotAttr part = slotOf(operand);

@@ -304,7 +304,7 @@ func.func private @unknown_format() attributes {
 // -----
 
 func.func private @unknown_key() attributes {
-  // expected-error @+1 {{expected c0, groups, axes, rnn or range, not 'tile'}}
+  // expected-error @+1 {{expected c0, groups, axes, rnn, range or sizes, not 'tile'}}
   case = #tbe.layout<NCHW, tile = 16>}
 
 // -----

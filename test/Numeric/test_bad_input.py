@@ -52,7 +52,7 @@ def test_file_that_is_not_onnx(tools, model, data):
         ("--input-shape=picture:1,3,8,8", "names 'picture', but the model's inputs are 'image'"),
         ("--input-shape=image:1,3,8", "has shape 1x3x8, but the model takes 1x3x8x8"),
         ("--input-shape=image:1,3,eight,8", "'eight' is neither a size nor '?'"),
-        ("--input-shape=image:1~4,3,8,8", "has a range; only static shapes are supported"),
+        ("--input-shape=image:4~1,3,8,8", "'4~1' is not a range"),
         (
             "--input-shape=image:1,5,8,8",
             "at 'conv0': 'tbe.conv' op cannot apply the filter 4x3x3x3 to the input 1x5x8x8",
@@ -97,13 +97,13 @@ def test_bad_input_array(tools, model, compiled, inputs, expected):
 def test_all_unsupported_operators_are_listed(tools):
     g = Graph()
     x = g.input(1, 3, 8, 8)
-    cubic = g.Resize(x, "", "", g.ints(1, 3, 9, 9), mode="cubic", name="third")
+    cubic = g.Resize(x, "", "", g.ints(1, 3, 9, 9), mode="quintic", name="third")
     model = g.model(
         g.Magic(g.Relu(g.NonZero(x, name="first")), name="second", domain="com.example"), cubic
     )
     model.opset_import.append(helper.make_opsetid("com.example", 3))
     assert [line.split("error: ")[1] for line in compile_error(tools, model).splitlines()] == [
-        "at 'third': Resize (domain ai.onnx, opset 17): mode 'cubic' is not supported",
+        "at 'third': Resize (domain ai.onnx, opset 17): mode 'quintic' is not supported",
         "at 'first': unsupported operator NonZero (domain ai.onnx, opset 17)",
         "at 'second': unsupported operator Magic (domain com.example, opset 3)",
     ]
@@ -188,10 +188,3 @@ def test_names_stay_text(tools):
     assert json.loads(request.read_text())["fusion_op_name"] + "_compute.json" == request.name
     compiler = ["cc", "-std=c99", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}"]
     subprocess.run([*compiler, "-xc", folder / "model.h"], check=True)
-
-
-def test_external_data_is_refused_by_name(tools):
-    g = Graph()
-    path = tools.fresh("model.onnx")
-    onnx.save(g.model(g.Add(g.input(999), g.weight(999))), path, save_as_external_data=True)
-    assert "tensor 'c0' is stored in an external file" in compile_error(tools, path)

@@ -252,3 +252,11 @@ def test_launches_are_rows_of_the_real_store(tools, test_data, soc, store):
                 assert any(is_row(op, row) for row in rows), op
                 checked.add(op["type"])
     assert checked >= {"TransData", "MaxPoolV3", "Transpose", "GatherV2", "ResizeNearestNeighborV2"}
+
+
+def test_a_pin_on_a_node_leaves_the_outputs_as_they_are(tools):
+    g = Graph()
+    x = g.input(1, 3, 4, 4)
+    twin, inner = g.Sigmoid(x, name="twin"), g.Sigmoid(x, name="inner")
+    model = g.model(twin, g.Identity(inner), g.conv(inner, 3, 8))
+    tools.check(model, g.inputs, FP16, "--pin-layout=inner:NC1HWC0;twin:ND")

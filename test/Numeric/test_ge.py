@@ -179,11 +179,11 @@ def test_ranges_labels_and_unknown_operators_are_kept(tools):
     more = 'attr { key: "_stream_label" value { s: "side" } } attr { key: "k" value { f: 2 } }'
     text = graph(
         node("x", "Data", outputs=[ranged]),
-        node("y", "Mish", [("x:0", ranged)], [ranged], more + " unknown_field { a: 1 }"),
+        node("y", "Celu", [("x:0", ranged)], [ranged], more + " unknown_field { a: 1 }"),
         end("y", ranged),
     )
     first = imported(tools, write(tools, text))
-    for fact in ("range = [1:8, 8]", 'tbe.stream = "side"', '"Mish"', "k = 2.0"):
+    for fact in ("range = [1:8, 8]", 'tbe.stream = "side"', '"Celu"', "k = 2.0"):
         assert fact in ir(tools, first)
     assert ir(tools, imported(tools, exported(tools, first, "again.txt"))) == ir(tools, first)
 

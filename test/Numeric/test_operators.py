@@ -241,4 +241,4 @@ def test_dynamic_dims_come_from_the_flag_or_the_inputs(tools):
         model, "--input_shape= x0 : 3, 2, 5, 5 ;", "--soc_version=ascend910b2"
     )
     assert tools.run(folder, g.inputs).outputs[0].shape == (3, 4, 5, 5)
-    assert "give all its dims with --input-shape" in tools.refused("tbe-run", tools.save(model))
+    assert tools.run(model, []).outputs[0].shape == (1, 4, 5, 5)

@@ -1,5 +1,6 @@
 """Models that are compiled once, and run at several shapes."""
 
+import copy
 import json
 
 import networks
@@ -11,6 +12,8 @@ from harness import FP16, FP32, SETTINGS, Graph, reference
 
 def check_at(tools, model, setting, shapes, *inputs):
     folder, report = tools.compile(model, *setting.flags, f"--input-shape={shapes}")
+    if isinstance(model, onnx.ModelProto):
+        model = open_dims(copy.deepcopy(model), *[None] * len(model.graph.input))
     for given in inputs:
         run = tools.run(folder, given)
         setting.check(run.outputs, reference(model, given))
@@ -198,9 +201,10 @@ def test_ranges_reach_the_descriptors(tools):
         "tbe-opt", graph, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false", "-o", launches
     )
     kernels = json.loads(tools.ok("tbe-translate", "--export-op-json", launches))
-    (conv,) = [op for kernel in kernels for op in kernel["op_list"] if op["type"] == "Conv2D"]
-    assert conv["output_desc"][0]["ori_range"] == [[1, 6], [24, 24], [24, 24], [8, -1]]
-    assert conv["output_desc"][0]["range"] == [[1, 6], [2, 2], [24, 24], [8, -1], [16, 16]]
+    operators = [op for kernel in kernels for op in kernel["op_list"]]
+    result = [op for op in operators if op["type"] == "TransData"][-1]["input_desc"][0]
+    assert result["ori_range"] == [[1, 6], [24, 24], [24, 24], [8, -1]]
+    assert result["range"] == [[1, 6], [2, 2], [24, 24], [8, -1], [16, 16]]
 
 
 def test_compare_takes_a_range(tools):

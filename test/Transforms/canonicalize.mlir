@@ -127,3 +127,20 @@ func.func @operators_that_do_nothing_go(%x: tensor<4xf32>) -> tensor<9xf32> {
   %8 = tbe.pad <Constant> %7 low [0] high [1] : tensor<8xf32> -> tensor<9xf32>
   return %8 : tensor<9xf32>
 }
+
+// CHECK-LABEL: @a_kernel_broadcasts_by_itself
+// CHECK-NOT: tbe.expand
+// CHECK: tbe.elementwise <Add>
+func.func @a_kernel_broadcasts_by_itself(%x: tensor<4x8xf32>, %y: tensor<1x8xf32>) -> tensor<4x8xf32> {
+  %0 = tbe.expand %y : tensor<1x8xf32> -> tensor<4x8xf32>
+  %1 = tbe.elementwise <Add> %x, %0 : tensor<4x8xf32>
+  return %1 : tensor<4x8xf32>
+}
+
+// CHECK-LABEL: @an_expand_that_gives_the_shape_stays
+// CHECK: tbe.expand
+func.func @an_expand_that_gives_the_shape_stays(%y: tensor<1x8xf32>) -> tensor<4x8xf32> {
+  %0 = tbe.expand %y : tensor<1x8xf32> -> tensor<4x8xf32>
+  %1 = tbe.elementwise <Add> %y, %0 : (tensor<1x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+  return %1 : tensor<4x8xf32>
+}

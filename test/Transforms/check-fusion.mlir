@@ -3,6 +3,7 @@
 
 !x = tensor<1x16x8x8xf16, #tbe.layout<NCHW as NC1HWC0, c0 = 16>>
 !w = tensor<16x16x1x1xf16, #tbe.layout<NCHW as FRACTAL_Z, c0 = 16>>
+!w8 = tensor<16x16x1x1xi8, #tbe.layout<NCHW as FRACTAL_Z, c0 = 32>>
 !b = tensor<16xf16>
 !v = tensor<64xf16>
 
@@ -32,13 +33,13 @@ func.func @pattern(%x: !x, %w: !w) {
   return
 }
 
-func.func @quantisation_chain(%x: !x, %w: !w, %scale: !b) {
+func.func @quantisation_chain(%x: !x, %w: !w, %w8: !w8, %scale: !b) {
   %0 = tbe.conv %x, %w {tbe.scope = 1} : (!x, !w) -> !x
   %1 = tbe.generic "AscendQuant"(%0) {tbe.scope = 1} : (!x) -> tensor<1x16x8x8xi8>
   // expected-error @+1 {{no fusion of Conv2D + AscendQuant + Relu}}
   %2 = tbe.elementwise <Relu> %1 {tbe.scope = 1} : tensor<1x16x8x8xi8>
-  %3 = tbe.conv %x, %w {tbe.scope = 2} : (!x, !w) -> !x
-  %4 = tbe.generic "AscendDequant"(%3, %scale) {tbe.scope = 2} : (!x, !b) -> !x
+  %3 = tbe.conv %1, %w8 {tbe.scope = 2} : (tensor<1x16x8x8xi8>, !w8) -> tensor<1x16x8x8xi32>
+  %4 = tbe.generic "AscendDequant"(%3, %scale) {tbe.scope = 2} : (tensor<1x16x8x8xi32>, !b) -> !x
   %5 = tbe.elementwise <Relu> %4 {tbe.scope = 2} : !x
   %6 = tbe.generic "AscendQuant"(%5) {tbe.scope = 2} : (!x) -> tensor<1x16x8x8xi8>
   return

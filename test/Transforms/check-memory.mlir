@@ -58,3 +58,21 @@ func.func @members_must_not_overlap_either(%x: !v) -> !v {
   } {tbe.slots = [#tbe.slot<output 0>]}
   return %y : !v
 }
+
+// -----
+
+func.func @a_result_in_another_output(%x: tensor<8xf16>) -> tensor<8xf16> {
+  // expected-error @+1 {{is placed in output 3, but is not that result of the function}}
+  %0 = tbe.elementwise <Exp> %x on <ai_core "Exp"> {tbe.slots = [#tbe.slot<output 3>]} : tensor<8xf16>
+  return %0 : tensor<8xf16>
+}
+
+// -----
+
+!n = tensor<?xf16, #tbe.sizes<(n = 0:?) [n]>>
+func.func @no_offset_holds_an_unbounded_tensor(%x: !n) -> !n {
+  // expected-error @+1 {{has a result of unbounded size, which needs a bin}}
+  %0 = tbe.elementwise <Exp> %x on <ai_core "Exp"> {tbe.slots = [#tbe.slot<arena 0>]} : !n
+  %1 = tbe.elementwise <Exp> %0 on <ai_core "Exp"> {tbe.slots = [#tbe.slot<output 0>]} : !n
+  return %1 : !n
+}

@@ -73,6 +73,7 @@ static LogicalResult absorbExpand(ElementwiseOp op, PatternRewriter &rewriter) {
              sizesOf(other.get()) == sizesOf(op.getResult());
     };
     if (!expand || !isUndecided(op) || !isUndecided(expand) ||
+        !conditionsOf(expand).open.empty() ||
         llvm::none_of(op.getInputsMutable(), hasFullShape))
       continue;
     rewriter.modifyOpInPlace(op, [&] { operand.set(expand.getInput()); });

@@ -226,7 +226,12 @@ FailureOr<Sizes> ExpandOp::inferResultShape(unsigned, Conditions &conditions) {
   Sizes input = sizesOf(getInput());
   if (!llvm::equal(input, ArrayRef(*sizes).take_back(input.size()),
                    [&](const Size &from, const Size &to) {
-                     return from == 1 || conditions.equal(from, to);
+                     // A dim that is 1 only at run time repeats too.
+                     return from == 1 || from == to ||
+                            (from.isStatic()
+                                 ? conditions.equal(from, to)
+                                 : conditions.equal((from - 1) * (from - to),
+                                                    0));
                    }))
     return emitOpError("cannot broadcast ")
            << spell(input) << " to " << spell(*sizes);

@@ -118,7 +118,8 @@ static Size combine(ElementwiseKind kind, ArrayRef<Size> x, bool isInteger) {
 static std::optional<Sizes> move(Operation *op, ArrayRef<Sizes> operands,
                                  size_t count) {
   Block scratch;
-  OpBuilder builder = OpBuilder::atBlockEnd(&scratch);
+  OpBuilder builder(op->getContext());
+  builder.setInsertionPointToEnd(&scratch);
   auto numbered = [&](Value value) {
     return RankedTensorType::get(dimsOf(value), builder.getI64Type());
   };

@@ -147,15 +147,22 @@ LogicalResult onnx_import::inlineFunctions(onnx::ModelProto &model,
 FailureOr<std::vector<NodeProto *>>
 onnx_import::sortNodes(onnx::GraphProto &graph, Location loc) {
   llvm::StringMap<NodeProto *> producers;
+  DenseMap<NodeProto *, bool> isDone;
   for (NodeProto &node : *graph.mutable_node())
-    for (const std::string &name : node.output())
-      if (!name.empty() && !producers.try_emplace(name, &node).second)
+    for (const std::string &name : node.output()) {
+      NodeProto *earlier =
+          name.empty() ? nullptr : std::exchange(producers[name], &node);
+      if (!earlier)
+        continue;
+      // As in onnxruntime, a later constant replaces one of the same name.
+      if (earlier->op_type() != "Constant" || node.op_type() != "Constant")
         return errorAt(node, loc)
                << "'" << name << "' is already the output of '"
-               << nameOf(*producers[name]) << "'";
+               << nameOf(*earlier) << "'";
+      isDone[earlier] = true;
+    }
 
   std::vector<NodeProto *> order;
-  DenseMap<NodeProto *, bool> isDone;
   // Each node on the way, and how many of its inputs are done.
   std::vector<std::pair<NodeProto *, int>> path;
   for (NodeProto &root : *graph.mutable_node()) {
