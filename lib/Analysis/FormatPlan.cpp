@@ -226,7 +226,7 @@ static Candidate solve(const FormatGraph &graph, const Target &target) {
 FailureOr<FormatPlan> tbe::planFormats(func::FuncOp function,
                                        const Target &target,
                                        const FormatOptions &options) {
-  if (failed(verifyStaticGraph(function)))
+  if (failed(verifySizedGraph(function)))
     return failure();
   FailureOr<FormatGraph> graph = FormatGraph::build(function, target, options);
   if (failed(graph))

@@ -74,7 +74,7 @@ static LogicalResult verifySymbols(func::FuncOp function) {
           .wasInterrupted());
 }
 
-LogicalResult tbe::verifyStaticGraph(func::FuncOp function) {
+LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return emitError(function.getLoc(), "control flow is not supported");
   for (BlockArgument input : function.getArguments())
@@ -105,7 +105,7 @@ LogicalResult tbe::verifyStaticGraph(func::FuncOp function) {
 }
 
 LogicalResult tbe::verifyPlannedGraph(func::FuncOp function) {
-  if (failed(verifyStaticGraph(function)))
+  if (failed(verifySizedGraph(function)))
     return failure();
   for (KernelOpInterface op : function.getOps<KernelOpInterface>())
     if (!op.getKernelAttr())

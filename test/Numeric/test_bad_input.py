@@ -4,7 +4,6 @@ import json
 import subprocess
 
 import numpy as np
-import onnx
 import pytest
 from harness import FP16, ROOT, Graph
 from onnx import helper

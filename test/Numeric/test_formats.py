@@ -5,7 +5,7 @@ import json
 import networks
 import numpy as np
 import pytest
-from harness import FP16, FP32, Graph, Setting
+from harness import FP16, FP32, Graph, Setting, reference
 
 HALF_910B = Setting("Ascend910B2", "force_fp16")
 
@@ -244,7 +244,10 @@ def test_launches_are_rows_of_the_real_store(tools, test_data, soc, store):
     for name in networks.SAMPLES:
         model, inputs = test_data / f"samples/onnx/{name}.onnx", networks.SAMPLES[name]()
         builtin = tools.run(model, inputs, f"--soc-version={soc}")
-        real = tools.check(model, inputs, Setting(soc, "force_fp16"), *files)
+        real = tools.run(model, inputs, f"--soc-version={soc}", *files)
+        # The quantised model is judged by a cosine, in test_models.py.
+        if "qdq" not in name:
+            FP16.check(real.outputs, reference(model, inputs))
         assert len(real.trace) == len(builtin.trace)
         for op in builtin.operators() + real.operators():
             entry = entries[op["type"]]

@@ -214,3 +214,25 @@ def test_compare_takes_a_range(tools):
         "--compare",
     ]
     assert "No node drifts" in tools.ok("tbe-run", tools.save(cnn()), *flags)
+
+
+@pytest.mark.parametrize("scale", [0.5, 1.5, 2, None])
+@pytest.mark.parametrize(
+    "mode", [{}, {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}]
+)
+def test_nearest_resize_of_any_dim(tools, mode, scale):
+    g = Graph()
+    how = [g.constant([1, 1, scale])] if scale else ["", g.ints(1, 2, 8)]
+    model = g.model(g.Resize(g.input(1, 2, 4), "", *how, **mode))
+    check_at(tools, model, FP32, "x0:1,2,-1", *[noise((1, 2, n)) for n in (2, 7, 12)])
+
+
+def test_dims_that_are_rounded_as_floats(tools):
+    g = Graph()
+    x = g.input(4)
+    length = g.Cast(g.Shape(x), to=1)
+    start = g.Cast(g.Mul(length, g.constant(0.25)), to=7)
+    end = g.Cast(g.Clip(g.Ceil(g.Div(length, g.constant(2))), g.constant(2), g.constant(5)), to=7)
+    check_at(
+        tools, g.model(g.Slice(x, start, end)), FP16, "x0:-1", *[noise((n,)) for n in (1, 7, 13)]
+    )

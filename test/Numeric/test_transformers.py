@@ -175,3 +175,11 @@ def test_grouped_transposed_convolution(tools, dims, setting):
         g.input(2, 6, *[4] * dims), g.weight(6, 5, *[3] * dims), g.weight(10), group=2, **attributes
     )
     tools.check(g.model(y), g.inputs, setting)
+
+
+@pytest.mark.parametrize(
+    "name", ["ReduceL2", "LpNormalization", "MeanVarianceNormalization", "GlobalLpPool"]
+)
+def test_squares_do_not_overflow_float16(tools, name):
+    g = Graph()
+    tools.check(g.model(getattr(g, name)(g.input(1, 2, 4, 64, low=-400, high=400))), g.inputs, FP16)

@@ -13,7 +13,7 @@ bool isGraph(mlir::func::FuncOp function);
 
 /// Checks that a graph is one block of tbe operators on tensors whose dims are
 /// numbers or formulas, and which are not too large.
-llvm::LogicalResult verifyStaticGraph(mlir::func::FuncOp function);
+llvm::LogicalResult verifySizedGraph(mlir::func::FuncOp function);
 
 /// Checks also that every operator has a kernel.
 llvm::LogicalResult verifyPlannedGraph(mlir::func::FuncOp function);

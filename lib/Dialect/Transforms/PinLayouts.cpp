@@ -46,7 +46,7 @@ static FailureOr<LayoutAttr> parseLayout(StringRef text, Value value,
 }
 
 static LogicalResult pinLayouts(func::FuncOp function, StringRef pins) {
-  if (failed(verifyStaticGraph(function)))
+  if (failed(verifySizedGraph(function)))
     return failure();
   llvm::StringMap<Value> values = namedValues(function);
   DenseMap<Value, StringRef> earlier;

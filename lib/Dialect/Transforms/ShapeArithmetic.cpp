@@ -74,7 +74,7 @@ static Size isLess(const Size &a, const Size &b) {
 }
 
 static Size divide(const Size &a, const Size &b, bool isInteger) {
-  if (b.bounds().min < 0)
+  if (b.bounds().min < 0 || b == 0)
     return Size::unknown();
   if (isInteger)
     return floorDiv(maxOf(a, 0), b) - floorDiv(maxOf(0 - a, 0), b);
@@ -101,6 +101,7 @@ static Size combine(ElementwiseKind kind, ArrayRef<Size> x, bool isInteger) {
   case FloorMod:     return x[1].bounds().min < 0 ? Size::unknown() : x[0] - floorDiv(x[0], x[1]) * x[1];
   case Maximum:      return maxOf(x[0], x[1]);
   case Minimum:      return minOf(x[0], x[1]);
+  case Clip:         return minOf(maxOf(x[0], x[1]), x[2]);
   case Less:         return isLess(x[0], x[1]);
   case Greater:      return isLess(x[1], x[0]);
   case LessEqual:    return 1 - isLess(x[1], x[0]);
@@ -176,22 +177,57 @@ static std::optional<Sizes> compute(Operation *op, ArrayRef<Sizes> operands) {
   return values;
 }
 
+/// Exporters round a dim that they have divided, or scaled, as a float.
+static std::optional<Sizes> roundQuotient(Operation *op) {
+  using enum ElementwiseKind;
+  auto rounding = dyn_cast<ElementwiseOp>(op);
+  bool up = rounding && rounding.getKind() == Ceil,
+       down = rounding && rounding.getKind() == Floor;
+  if (!up && !down &&
+      !(isa<CastOp>(op) &&
+        kindOf(dataTypeOf(op->getResult(0))) == DataTypeKind::Signed))
+    return std::nullopt;
+  auto scaling = op->getOperand(0).getDefiningOp<ElementwiseOp>();
+  if (!scaling || (scaling.getKind() != Div && scaling.getKind() != Mul))
+    return std::nullopt;
+  // A multiple of 1/64 is exact as a float.
+  constexpr int64_t kSteps = 64;
+  double steps = getSplatFloat(scaling.getOperand(1)).value_or(0) * kSteps;
+  std::optional<Sizes> sizes = readSizes(scaling.getOperand(0));
+  if (!sizes || isStatic(*sizes) ||
+      dimsOf(scaling) != dimsOf(scaling.getOperand(0)) || steps < 1 ||
+      steps > INT32_MAX || std::floor(steps) != steps)
+    return std::nullopt;
+  int64_t times = static_cast<int64_t>(steps), by = kSteps;
+  if (scaling.getKind() == Div)
+    std::swap(times, by);
+  for (Size &size : *sizes)
+    size = up     ? ceilDiv(size * times, by)
+           : down ? floorDiv(size * times, by)
+                  : divide(size * times, by, true);
+  return sizes;
+}
+
+static std::optional<Sizes> computeFromShapes(Operation *op) {
+  SmallVector<Sizes, 3> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<Sizes> sizes = readSizes(operand);
+    if (!sizes)
+      return roundQuotient(op);
+    operands.push_back(*std::move(sizes));
+  }
+  if (llvm::all_of(operands,
+                   [](const Sizes &sizes) { return isStatic(sizes); }))
+    return std::nullopt;
+  return compute(op, operands);
+}
+
 Value tbe::foldShapeArithmetic(Operation *op) {
   auto kernel = dyn_cast<KernelOpInterface>(op);
   if (!kernel || op->getNumResults() != 1 || !isShort(op->getResult(0)) ||
       !isUndecided(kernel))
     return {};
-  SmallVector<Sizes, 3> operands;
-  for (Value operand : op->getOperands()) {
-    std::optional<Sizes> sizes = readSizes(operand);
-    if (!sizes)
-      return {};
-    operands.push_back(*std::move(sizes));
-  }
-  if (llvm::all_of(operands,
-                   [](const Sizes &sizes) { return isStatic(sizes); }))
-    return {};
-  std::optional<Sizes> values = compute(op, operands);
+  std::optional<Sizes> values = computeFromShapes(op);
   if (!values || llvm::is_contained(*values, Size::unknown()))
     return {};
   OpBuilder builder(op);

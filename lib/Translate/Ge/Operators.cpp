@@ -449,6 +449,26 @@ static Value buildGather(Node &node) {
                                fromFront(axis->front(), node.input(0)));
 }
 
+static Value buildExpand(Node &node) {
+  if (!node.resultType().hasStaticShape())
+    return {};
+  return node.create<ExpandOp>(node.resultType(), node.input(0));
+}
+
+static Value buildAlongAxis(Node &node) {
+  bool sums = node.def.type() == "Cumsum";
+  std::optional<Dims> given = node.ints(sums ? "axis" : "dimension", 1);
+  if (!given || given->size() != 1)
+    return {};
+  int64_t axis = fromFront(given->front(), node.input(0));
+  if (sums)
+    return node.create<CumSumOp>(node.resultType(), node.input(0), axis,
+                                 node.attr("exclusive").b(),
+                                 node.attr("reverse").b());
+  return node.create<ArgExtremeOp>(node.resultType(), node.input(0), axis,
+                                   node.def.type() == "ArgMin");
+}
+
 namespace {
 struct Family {
   Value (*build)(Node &);
@@ -460,10 +480,12 @@ struct Family {
 static ArrayRef<Family> families() {
   // clang-format off
   static const Family all[] = {
+    {buildAlongAxis,       {"ArgMaxV2", "ArgMin", "Cumsum"}},
     {buildCast,            {"Cast"}},
     {buildConcat,          {"ConcatD", "ConcatV2"}, {"ConcatV2D"}},
     {buildConv,            {"Conv2D"}},
     {buildElementwise,     {}, {"AddV2", "Eltwise"}},
+    {buildExpand,          {"BroadcastTo"}},
     {buildFullyConnection, {"FullyConnection"}},
     {buildGather,          {"GatherV2"}, {"GatherV2D"}},
     {buildLrn,             {"LRN"}},

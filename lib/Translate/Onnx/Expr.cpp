@@ -106,6 +106,16 @@ Expr Expr::reduce(ReduceKind kind, ArrayRef<int64_t> axes) const {
                       : node->create<ReduceOp>(element(), kind, *this, axes);
 }
 
+Expr Expr::rootOfSquares(ReduceKind kind, ArrayRef<int64_t> axes) const {
+  using enum ElementwiseKind;
+  // Unscaled, the squares of ordinary values add up past float16's range.
+  Expr scale = apply(Abs)
+                   .reduce(ReduceKind::Max, axes)
+                   .apply(Clip, {like(0x1p-14), like(0x1p15)}),
+       scaled = *this / scale;
+  return (scaled * scaled).reduce(kind, axes).apply(Sqrt) * scale;
+}
+
 Expr Expr::matmul(Value other, bool transposeOther) const {
   // The cube has no wider integers, and would sum narrower ones in another
   // type.

@@ -327,16 +327,19 @@ static Value convertPool(Node &node, PoolKind kind) {
   return x;
 }
 
-static Expr globalPool(Expr x, ReduceKind kind) {
+static Dims spatialAxes(Expr x) {
   x.node->require(x.rank() >= 3, "the input has no spatial dims");
-  return x.reduce(kind, llvm::to_vector(llvm::seq<int64_t>(2, x.rank())));
+  return llvm::to_vector(llvm::seq<int64_t>(2, x.rank()));
 }
 
 static Value convertLpPool(Node &node, bool isGlobal) {
   auto p = static_cast<double>(node.countAttr("p", 2));
+  if (isGlobal && p == 2)
+    return node.input().rootOfSquares(ReduceKind::Sum,
+                                      spatialAxes(node.input()));
   Expr x = node.input().apply(Abs).apply(Pow, node.input().like(p));
   if (isGlobal)
-    return globalPool(x, ReduceKind::Sum).apply(Pow, x.like(1 / p));
+    return x.reduce(ReduceKind::Sum, spatialAxes(x)).apply(Pow, x.like(1 / p));
   int64_t axis = 2;
   for (Window &window : readPaddedWindows(node, x, {})) {
     window.after = window.after + ceilPadding(node, window, x.size(axis));
@@ -366,8 +369,10 @@ void onnx_import::addImageConverters(Converters &converters) {
       "1-D to 3-D"};
   converters["GlobalLpPool"] = {
       [](Node &node) { return convertLpPool(node, /*isGlobal=*/true); }};
-  converters["GlobalMaxPool"] = {
-      [](Node &node) { return globalPool(node.input(), ReduceKind::Max); }};
-  converters["GlobalAveragePool"] = {
-      [](Node &node) { return globalPool(node.input(), ReduceKind::Mean); }};
+  converters["GlobalMaxPool"] = {[](Node &node) {
+    return node.input().reduce(ReduceKind::Max, spatialAxes(node.input()));
+  }};
+  converters["GlobalAveragePool"] = {[](Node &node) {
+    return node.input().reduce(ReduceKind::Mean, spatialAxes(node.input()));
+  }};
 }

@@ -2,6 +2,8 @@
 
 #include "Node.h"
 
+#include <numbers>
+
 using namespace mlir;
 using namespace tbe;
 using namespace tbe::onnx_import;
@@ -93,6 +95,11 @@ static ElementwiseKind choose(Node &node, StringRef name, StringRef first,
   return value == first ? a : b;
 }
 
+/// Spelled out, since not every chip has it. --tbe-recognize finds it.
+static Expr exactGelu(Expr x) {
+  return x * ((x * (1 / std::numbers::sqrt2)).apply(Erf) + 1) * 0.5;
+}
+
 static Expr withBias(Node &node) {
   return node.hasInput(1) ? node.input() + node.input(1) : node.input();
 }
@@ -145,11 +152,13 @@ static void addActivations(Converters &converters) {
         .apply(Select, {x, x.like(0)});
   });
   add("Gelu", [](Node &node, Expr x) {
-    return x.apply(choose(node, "approximate", "none", Gelu, "tanh", GeluTanh));
+    return choose(node, "approximate", "none", Gelu, "tanh", GeluTanh) == Gelu
+               ? exactGelu(x)
+               : x.apply(GeluTanh);
   });
-  add("com.microsoft.Gelu", [](Node &, Expr x) { return x.apply(Gelu); });
+  add("com.microsoft.Gelu", [](Node &, Expr x) { return exactGelu(x); });
   add("com.microsoft.BiasGelu",
-      [](Node &node, Expr) { return withBias(node).apply(Gelu); });
+      [](Node &node, Expr) { return exactGelu(withBias(node)); });
   add("com.microsoft.FastGelu",
       [](Node &node, Expr) { return withBias(node).apply(GeluTanh); });
   add("com.microsoft.QuickGelu", [](Node &node, Expr x) {

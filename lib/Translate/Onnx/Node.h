@@ -56,6 +56,8 @@ struct Expr : mlir::Value {
   Expr concat(mlir::Value other, int64_t axis) const;
   Expr gather(mlir::Value indices, int64_t axis) const;
   Expr reduce(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
+  /// The root of the sum, or the mean, of the squares.
+  Expr rootOfSquares(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
   Expr matmul(mlir::Value other, bool transposeOther = false) const;
 
   Node *node;

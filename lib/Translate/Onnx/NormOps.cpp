@@ -141,7 +141,7 @@ static Value convertLpNorm(Node &node) {
   int64_t axis = node.axisAttr(-1), p = node.intAttr("p", 2);
   node.require(p == 1 || p == 2, "p must be 1 or 2");
   Expr norm = p == 1 ? x.apply(Abs).reduce(ReduceKind::Sum, axis)
-                     : (x * x).reduce(ReduceKind::Sum, axis).apply(Sqrt);
+                     : x.rootOfSquares(ReduceKind::Sum, axis);
   return x / norm.apply(Equal, x.like(0)).apply(Select, {x.like(1), norm});
 }
 
@@ -149,9 +149,7 @@ static Value convertMeanVariance(Node &node) {
   Expr x = node.input();
   Dims axes = node.sortedAxes(node.intsAttr("axes", {0, 2, 3}), x.rank());
   Expr centered = x - x.reduce(ReduceKind::Mean, axes);
-  return centered /
-         ((centered * centered).reduce(ReduceKind::Mean, axes).apply(Sqrt) +
-          1e-9);
+  return centered / (centered.rootOfSquares(ReduceKind::Mean, axes) + 1e-9);
 }
 
 void onnx_import::addNormConverters(Converters &converters) {

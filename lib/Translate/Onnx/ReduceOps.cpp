@@ -113,9 +113,7 @@ void onnx_import::addReduceConverters(Converters &converters) {
   });
   add(
       "ReduceL2",
-      [](Expr x, Axes axes) {
-        return (x * x).reduce(ReduceKind::Sum, axes).apply(Sqrt);
-      },
+      [](Expr x, Axes axes) { return x.rootOfSquares(ReduceKind::Sum, axes); },
       "floats");
   add(
       "ReduceLogSum",

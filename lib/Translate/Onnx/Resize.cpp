@@ -10,6 +10,8 @@ using namespace tbe::onnx_import;
 
 /// Resampling by indices lists some for each element of a dim.
 static constexpr int64_t kLongestDim = 1 << 20;
+/// Scales in such steps are exact, in float32 and in the formula of a dim.
+static constexpr int64_t kStepsInOne = 64;
 
 namespace {
 /// How one dim changes. ONNX computes with the scale in float32.
@@ -18,6 +20,9 @@ struct Stretch {
   /// Empty if the sizes give it, and are not static.
   std::optional<float> scale = 1;
 
+  int64_t steps() const {
+    return static_cast<int64_t>(scale.value_or(1) * kStepsInOne);
+  }
   bool changes() const { return from != to || scale != 1; }
   bool isStatic() const { return from.isStatic() && to.isStatic(); }
   /// Whether the sizes alone give the scale, as CANN's operators take it.
@@ -45,6 +50,7 @@ private:
   int64_t nearest(int64_t i, const Stretch &stretch) const;
   SmallVector<Tap> tapsOf(int64_t i, const Stretch &stretch) const;
   bool fitsResizeOp(const Stretch &stretch) const;
+  Expr nearestAtRunTime(const Stretch &stretch) const;
   Expr resample(Expr x, int64_t axis) const;
 
   Node &node;
@@ -122,7 +128,12 @@ void Resizer::readStretches() {
     if (scale != 1)
       stretch.to = stretch.from.isStatic()
                        ? static_cast<int64_t>(from * scale)
-                       : stretch.from * static_cast<int64_t>(scale);
+                       : floorDiv(stretch.from * stretch.steps(), kStepsInOne);
+    node.require(
+        stretch.from.isStatic() ||
+            static_cast<float>(stretch.steps()) == scale * kStepsInOne,
+        "a dim that is not static needs a scale that is a multiple of 1/" +
+            Twine(kStepsInOne));
   }
   for (int64_t axis : axes) {
     Stretch &stretch = stretches[axis];
@@ -208,24 +219,37 @@ bool Resizer::fitsResizeOp(const Stretch &stretch) const {
   if (!stretch.isStatic() && !stretch.scale)
     return grid == "asymmetric" && rounding == "floor" && node.opset >= 11;
   // A whole scale repeats its pattern, so any length shows it.
+  if (!stretch.isStatic() && (!stretch.isWhole() || grid == "align_corners"))
+    return false;
   Stretch sample =
       stretch.isStatic()
           ? stretch
           : Stretch{3, 3 * static_cast<int64_t>(stretch.scale.value_or(1)),
                     stretch.scale};
-  return (stretch.isStatic() ||
-          (stretch.isWhole() && grid != "align_corners")) &&
-         llvm::all_of(llvm::seq(sample.to.dim()), [&](int64_t i) {
-           return nearest(i, sample) == i * sample.from.dim() / sample.to.dim();
-         });
+  return llvm::all_of(llvm::seq(sample.to.dim()), [&](int64_t i) {
+    return nearest(i, sample) == i * sample.from.dim() / sample.to.dim();
+  });
+}
+
+/// The indices in integers, for the grids that exporters write.
+Expr Resizer::nearestAtRunTime(const Stretch &stretch) const {
+  Size from = stretch.scale ? kStepsInOne : stretch.from,
+       to = stretch.scale ? stretch.steps() : stretch.to;
+  bool floors = grid == "asymmetric" && rounding == "floor";
+  node.require(mode == "nearest" && node.opset >= 11 &&
+                   (floors ||
+                    (grid == "half_pixel" && rounding == "round_prefer_floor")),
+               "a dim that is not static resizes only as docs/shapes.md lists; "
+               "fix it with --input-shape");
+  Expr places = floors ? node.range(0, stretch.to) * node.ints(from, {})
+                       : node.range(1, stretch.to, 2) * node.ints(from, {}) - 1;
+  return places / node.ints(floors ? to : to * 2, {});
 }
 
 Expr Resizer::resample(Expr x, int64_t axis) const {
   const Stretch &stretch = stretches[axis];
-  node.require(
-      stretch.isStatic(),
-      "dims that are not static resize only as H and W, by sizes or whole "
-      "scales, and linearly or by nearest pixels that round down");
+  if (!stretch.isStatic())
+    return x.gather(nearestAtRunTime(stretch), axis);
   node.require(mode == "nearest" || grid != "align_corners" ||
                    stretch.isWhole(),
                "align_corners with a scale that gives no whole size is "
@@ -273,6 +297,6 @@ Expr Resizer::run() {
 void onnx_import::addResizeConverters(Converters &converters) {
   for (const char *type : {"Resize", "Upsample"})
     converters[type] = {[](Node &node) { return Resizer(node).run(); },
-                        "no cropping; dims that are not static only as H and "
-                        "W, nearest or linear"};
+                        "no cropping; [fewer modes](../shapes.md#limits) for "
+                        "dims that are not static"};
 }
