@@ -67,7 +67,7 @@ static absl::StatusOr<OperandInfo> parseOperand(const json &desc,
         desc.at("format") == "NC1HWC0" && desc.at("ori_format") == "NCHW";
     for (size_t dim = 0;
          dim < std::min({origin.size(), storage.size(), whole.size()}); ++dim)
-      if (storage[dim] != whole[dim] && !(isImage && dim == 1))
+      if (storage[dim] != whole[dim] && (!isImage || dim != 1))
         origin[dim] = storage[dim];
   }
   auto text = [&](const char *key) { return desc.at(key).get<std::string>(); };

@@ -31,6 +31,7 @@ absl::StatusOr<Sections> tbe::readIni(const std::string &path) {
   Section *section = nullptr;
   std::string line;
   for (int64_t number = 1; std::getline(file, line); ++number) {
+    line.resize(std::min({line.size(), line.find(" #"), line.find(" ;")}));
     line = trim(absl::StripPrefix(line, "\xEF\xBB\xBF"));
     size_t equals = line.find('=');
     if (line.empty() || line[0] == '#' || line[0] == ';')

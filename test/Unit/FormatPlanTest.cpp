@@ -42,9 +42,11 @@ static std::string randomGraph(Random &random) {
 static std::optional<Cost> bruteForce(const FormatGraph &graph,
                                       const Target &target, int64_t limit) {
   int64_t plans = 1;
-  for (const FormatGraph::Node &node : graph.nodes)
-    if ((plans *= std::ssize(node.rows)) > limit)
+  for (const FormatGraph::Node &node : graph.nodes) {
+    plans *= std::ssize(node.rows);
+    if (plans > limit)
       return std::nullopt;
+  }
   Cost best = kImpossible;
   for (int64_t plan = 0; plan < plans; ++plan) {
     std::vector<const Row *> rows;
@@ -81,7 +83,8 @@ TEST_F(FormatPlanTest, EqualsBruteForceAndItsOwnIr) {
     FormatOptions options{random.pick({PrecisionMode::ForceFp16,
                                        PrecisionMode::MustKeepOriginDtype,
                                        PrecisionMode::AllowMixPrecision})};
-    SCOPED_TRACE(chip + "\n" + text);
+    SCOPED_TRACE(chip);
+    SCOPED_TRACE(text);
     OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, &context);
     ASSERT_TRUE(module) << errors;
     auto function = cast<func::FuncOp>(module->getBody()->front());

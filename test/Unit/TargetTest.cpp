@@ -85,7 +85,7 @@ TEST_F(StoreFiles, ACustomOperatorAddsToTheBuiltinOnes) {
 
 TEST_F(StoreFiles, ReadTheSameHoweverTheyAreSaved) {
   std::string ini = "\xEF\xBB\xBF# Mine\r\n\r\n [ Mish ] \r\nINPUT0.Name = "
-                    "x\r\ninput0.paramtype=Required\r\n"
+                    "x\r\ninput0.paramtype=Required # a\r\n"
                     "input0.dtype= FLOAT16 , float32\r\ninput0.format=nc1hwc0, "
                     "nd\r\noutput0.name=y\r\n"
                     "output0.paramType=required\r\noutput0.dtype=float16,"

@@ -58,7 +58,7 @@ private:
     return createScalar(builder, builder.getLoc(), type, value);
   }
   template <typename Op, typename... Arguments>
-  Value create(Value like, Type element, Arguments... arguments) {
+  Value create(Value like, Type element, const Arguments &...arguments) {
     return Op::create(builder, getTensorType(sizesOf(like), element),
                       arguments..., KernelAttr());
   }

@@ -52,7 +52,8 @@ static LogicalResult pinLayouts(func::FuncOp function, StringRef pins) {
   DenseMap<Value, StringRef> earlier;
   DenseSet<StringRef> pinned;
   for (StringRef pin : llvm::split(pins, ';')) {
-    if ((pin = pin.trim()).empty())
+    pin = pin.trim();
+    if (pin.empty())
       continue;
     auto [name, format] = pin.rsplit(':');
     Value value = values.lookup(name.trim());

@@ -184,8 +184,8 @@ static std::optional<Sizes> roundQuotient(Operation *op) {
   bool up = rounding && rounding.getKind() == Ceil,
        down = rounding && rounding.getKind() == Floor;
   if (!up && !down &&
-      !(isa<CastOp>(op) &&
-        kindOf(dataTypeOf(op->getResult(0))) == DataTypeKind::Signed))
+      (!isa<CastOp>(op) ||
+       kindOf(dataTypeOf(op->getResult(0))) != DataTypeKind::Signed))
     return std::nullopt;
   auto scaling = op->getOperand(0).getDefiningOp<ElementwiseOp>();
   if (!scaling || (scaling.getKind() != Div && scaling.getKind() != Mul))

@@ -62,7 +62,7 @@ static std::vector<NodeProto> instantiate(const Function &function,
     NodeProto &copy = body.emplace_back();
     copy.set_op_type("Identity");
     copy.add_input(formal);
-    copy.add_output(formal + suffix + actual);
+    copy.add_output((Twine(formal) + suffix + actual).str());
     names[copy.output(0)] = actual;
   }
   for (NodeProto &node : body) {
@@ -70,7 +70,8 @@ static std::vector<NodeProto> instantiate(const Function &function,
         (onnx_import::nameOf(call) + "/" + onnx_import::nameOf(node)).str());
     for (std::string &name : llvm::concat<std::string>(*node.mutable_input(),
                                                        *node.mutable_output()))
-      name = names.try_emplace(name, name + suffix).first->second;
+      name =
+          names.try_emplace(name, (Twine(name) + suffix).str()).first->second;
     for (onnx::AttributeProto &attribute :
          std::exchange(*node.mutable_attribute(), {})) {
       const onnx::AttributeProto *value = &attribute;

@@ -133,8 +133,8 @@ SmallVector<T> Node::constantAs(size_t index, DataType dtype) {
                "model's type and shape");
       given[next] = {array.bytes};
     } else if (!isConstant(next) &&
-               !(kernel && kernel.hasHostKernel() && hasStaticShapes(op) &&
-                 op->getNumResults() == 1)) {
+               (!kernel || !kernel.hasHostKernel() || !hasStaticShapes(op) ||
+                op->getNumResults() != 1)) {
       refuseInput();
     } else if (steps.insert(op)) {
       llvm::append_range(pending, op->getOperands());
