@@ -9,15 +9,26 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# The build tree has the layout of an install, and both can be moved.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_RPATH $ORIGIN/../lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
 option(TBE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(TbeDependencies)
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
 include(TbeTargets)
 
 add_subdirectory(include/tbe)
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(TbePackage)
 
 if(TBE_BUILD_TESTS)
   enable_testing()

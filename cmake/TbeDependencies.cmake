@@ -1,11 +1,8 @@
+# The installed package includes this file too.
 find_package(MLIR REQUIRED CONFIG)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "tbe-mlir needs MLIR 22, but MLIR_DIR has ${LLVM_PACKAGE_VERSION}")
 endif()
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
 
 find_package(absl REQUIRED CONFIG)
 find_package(hwy REQUIRED CONFIG)

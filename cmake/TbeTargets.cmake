@@ -1,7 +1,7 @@
 # Generated code is a system header, so that warnings and lints are about what people wrote.
 function(tbe_configure_target name)
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_include_directories(${name} SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/include)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 endfunction()
 
@@ -26,6 +26,22 @@ function(tbe_use_mlir name)
   add_dependencies(${name} TbeIncGen)
 endfunction()
 
+# Exports TbeFoo as TbeMlir::Foo. What is linked already needs none of our dependencies' packages,
+# so it is exported apart from the static libraries.
+function(tbe_install name)
+  string(REGEX REPLACE ^Tbe "" exported ${name})
+  set_target_properties(${name} PROPERTIES EXPORT_NAME ${exported})
+  get_target_property(type ${name} TYPE)
+  set(group Linked)
+  if(type STREQUAL STATIC_LIBRARY)
+    set(group Static)
+    target_compile_features(${name} PUBLIC cxx_std_20)
+  endif()
+  install(TARGETS ${name} EXPORT TbeMlir${group}
+    RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib
+    INCLUDES DESTINATION include)
+endfunction()
+
 # tbe_add_library(<name> [SHARED] [USES_MLIR] <sources>... [PUBLIC <libs>...] [PRIVATE <libs>...])
 function(tbe_add_library name)
   cmake_parse_arguments(ARG "SHARED;USES_MLIR" "" "PUBLIC;PRIVATE" ${ARGN})
@@ -36,6 +52,7 @@ function(tbe_add_library name)
   endif()
   tbe_configure_target(${name})
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  tbe_install(${name})
   if(ARG_USES_MLIR)
     tbe_use_mlir(${name})
   endif()

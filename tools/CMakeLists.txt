@@ -1,4 +1,7 @@
-tbe_add_library(TbeDriver USES_MLIR Driver.cpp PUBLIC TbeCompiler)
+add_library(TbeDriver STATIC Driver.cpp)
+tbe_configure_target(TbeDriver)
+tbe_use_mlir(TbeDriver)
+target_link_libraries(TbeDriver PUBLIC TbeCompiler)
 
 tbe_add_executable(tbe-opt USES_MLIR tbe-opt.cpp PRIVATE TbeCompiler)
 tbe_add_executable(tbe-translate USES_MLIR tbe-translate.cpp PRIVATE TbeDriver)
@@ -7,4 +10,7 @@ tbe_add_executable(tbe-run USES_MLIR tbe-run.cpp PRIVATE TbeDriver TbeExecution)
 tbe_add_executable(tbe-layout tbe-layout.cpp PRIVATE TbeTarget)
 
 add_custom_target(tbe-tools)
-add_dependencies(tbe-tools tbe-opt tbe-translate tbe-compile tbe-run tbe-layout)
+foreach(tool tbe-compile tbe-layout tbe-opt tbe-run tbe-translate)
+  add_dependencies(tbe-tools ${tool})
+  tbe_install(${tool})
+endforeach()

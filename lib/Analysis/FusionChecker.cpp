@@ -129,7 +129,7 @@ void Judge::checkPattern() {
              "the members are not connected by their results");
     return;
   }
-  chain = matchChain(members, target.chip().family);
+  chain = matchChain(members, target);
   if (chain)
     verdict.pattern = chain->rule->name;
   else

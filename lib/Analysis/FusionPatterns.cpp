@@ -15,8 +15,7 @@ static bool takes(const FusionRule &rule, const FusionStep &step,
                   Operation *op) {
   return (step.types.empty()
               ? isElementwise(op)
-              : llvm::is_contained(step.types,
-                                   std::string_view(operatorOf(op)))) &&
+              : llvm::is_contained(step.types, operatorOf(op))) &&
          (rule.takesBroadcasts ||
           cast<KernelOpInterface>(op).getFusionPattern() !=
               FusionPattern::Broadcast) &&
@@ -43,12 +42,12 @@ static bool match(ArrayRef<FusionStep> steps, ArrayRef<Operation *> members,
 }
 
 std::optional<ChainMatch> tbe::matchChain(ArrayRef<Operation *> members,
-                                          ChipFamily family) {
+                                          const Target &target) {
   for (auto [previous, member] : llvm::zip(members, members.drop_front()))
     if (!llvm::is_contained(llvm::map_range(member->getOperands(), producerOf),
                             previous))
       return std::nullopt;
-  for (const FusionRule &rule : fusionRules(family))
+  for (const FusionRule &rule : target.fusionRules())
     if (ChainMatch found{&rule}; match(rule.steps, members, found))
       return found;
   return std::nullopt;

@@ -4,7 +4,6 @@
 #define TBE_LIB_ANALYSIS_FUSIONPATTERNS_H
 
 #include "tbe/Dialect/IR/TbeOps.h"
-#include "tbe/Target/FusionRules.h"
 
 namespace tbe {
 
@@ -23,7 +22,7 @@ struct ChainMatch {
 
 /// The first rule whose steps `members` take in order.
 std::optional<ChainMatch> matchChain(llvm::ArrayRef<mlir::Operation *> members,
-                                     ChipFamily family);
+                                     const Target &target);
 
 /// Calls `visit` on each use of the bytes of `op`'s results, through views and
 /// out of its group, until that returns false.

@@ -91,7 +91,7 @@ std::vector<Chain> FusionPlanner::findChains() const {
          next = firstReader.lookup(next)) {
       members.push_back(next);
       automatic &= isElementwise(next);
-      if (!automatic && matchChain(members, target.chip().family) &&
+      if (!automatic && matchChain(members, target) &&
           checker.check(members, /*quick=*/true).isLegal())
         chains.push_back({members});
     }

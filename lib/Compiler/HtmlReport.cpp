@@ -127,7 +127,7 @@ static void writeGraph(const Diagram &diagram, Location loc, raw_ostream &os) {
 static void writeArena(const Report &report, const Diagram &diagram,
                        raw_ostream &os) {
   os << "<h2>Arena</h2>\n<p>" << spellBytes(report.arenaBytes)
-     << ", of which at most " << spellBytes(report.decisions.arenaLowerBound)
+     << ", of which at most " << spellBytes(report.arenaLowerBound)
      << " are live at once. Point at a tensor for its name.</p>\n";
   if (diagram.blocks.empty() || report.arenaBytes == 0)
     return;
@@ -164,9 +164,9 @@ static void writeArena(const Report &report, const Diagram &diagram,
   os << "</svg>\n";
 }
 
-static void writeConversions(const Decisions &decisions, raw_ostream &os) {
+static void writeConversions(const Report &report, raw_ostream &os) {
   os << "<h2>Conversions, largest first</h2>\n";
-  std::vector<Decisions::Conversion> ranked = decisions.conversions;
+  std::vector<Decisions::Conversion> ranked = report.conversions;
   llvm::sort(ranked, [](const auto &a, const auto &b) {
     return std::tie(b.bytes, a.tensor) < std::tie(a.bytes, b.tensor);
   });
@@ -180,13 +180,12 @@ static void writeConversions(const Decisions &decisions, raw_ostream &os) {
     writeTable({"Bytes", "Tensor", "Reason"}, rows, os);
 }
 
-static void writeRefusals(const Decisions &decisions, raw_ostream &os) {
+static void writeRefusals(const Report &report, raw_ostream &os) {
   os << "<h2>Refused fusions, by rule</h2>\n";
   std::map<StringRef, SmallVector<Cells>> byRule;
-  for (const Refusal &refusal : decisions.refusals)
-    byRule[refusal.rule].push_back({sourceName(refusal.producer),
-                                    sourceName(refusal.consumer),
-                                    refusal.reason});
+  for (const Report::RefusedFusion &refusal : report.refusals)
+    byRule[refusal.rule].push_back(
+        {refusal.producer, refusal.consumer, refusal.reason});
   if (byRule.empty())
     os << "<p>None.</p>\n";
   for (const auto &[rule, rows] : byRule) {
@@ -208,7 +207,7 @@ void tbe::writeHtmlReport(const Report &report, const Diagram &diagram,
     writeAudit(*report.audit, os);
   writeGraph(diagram, loc, os);
   writeArena(report, diagram, os);
-  writeConversions(report.decisions, os);
-  writeRefusals(report.decisions, os);
+  writeConversions(report, os);
+  writeRefusals(report, os);
   os << "</html>\n";
 }

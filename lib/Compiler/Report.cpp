@@ -54,7 +54,15 @@ static Report::Kernel describeKernel(LaunchOp launch) {
 
 Report::Report(func::FuncOp function, std::string socVersion,
                Decisions decisions)
-    : socVersion(std::move(socVersion)), decisions(std::move(decisions)) {
+    : socVersion(std::move(socVersion)),
+      conversions(std::move(decisions.conversions)),
+      formatCost(decisions.formatCost),
+      formatCostLowerBound(decisions.formatCostLowerBound),
+      arenaLowerBound(decisions.arenaLowerBound) {
+  for (Refusal &refusal : decisions.refusals)
+    refusals.push_back({sourceName(refusal.producer),
+                        sourceName(refusal.consumer), refusal.rule.str(),
+                        std::move(refusal.reason)});
   for (Operation &op : function.getOps())
     llvm::TypeSwitch<Operation *>(&op)
         .Case([&](WeightsOp weights) {
@@ -128,11 +136,11 @@ void Report::printJson(raw_ostream &os) const {
       json.attribute("launches_without_binaries", launchesWithoutBinaries);
       json.attribute("trans_data", transData);
       json.attribute("conversion_bytes", conversionBytes);
-      json.attribute("format_cost", decisions.formatCost);
-      json.attribute("format_cost_lower_bound", decisions.formatCostLowerBound);
+      json.attribute("format_cost", formatCost);
+      json.attribute("format_cost_lower_bound", formatCostLowerBound);
       json.attribute("ddr_bytes", ddrBytes);
       json.attribute("arena_bytes", arenaBytes);
-      json.attribute("arena_lower_bound", decisions.arenaLowerBound);
+      json.attribute("arena_lower_bound", arenaLowerBound);
       json.attribute("arena_grows", arenaGrows);
       json.attribute("scratch_bytes", scratchBytes);
       json.attribute("weights_bytes", weightsBytes);
@@ -156,15 +164,15 @@ void Report::printJson(raw_ostream &os) const {
       text("engine", stringifyEngine(kernel.engine));
       json.attribute("ddr_bytes", kernel.ddrBytes);
     });
-    list("conversions", decisions.conversions,
+    list("conversions", conversions,
          [&](const Decisions::Conversion &conversion) {
            text("tensor", conversion.tensor);
            json.attribute("bytes", conversion.bytes);
            text("reason", conversion.reason);
          });
-    list("refusals", decisions.refusals, [&](const Refusal &refusal) {
-      text("producer", sourceName(refusal.producer));
-      text("consumer", sourceName(refusal.consumer));
+    list("refusals", refusals, [&](const RefusedFusion &refusal) {
+      text("producer", refusal.producer);
+      text("consumer", refusal.consumer);
       text("rule", refusal.rule);
       text("reason", refusal.reason);
     });
@@ -207,15 +215,13 @@ void Report::printSummary(raw_ostream &os) const {
     line("on AI CPU") << slow << "\n";
   line("TransData") << transData << ", moving " << spellBytes(conversionBytes)
                     << "\n";
-  line("format cost") << spellBytes(decisions.formatCost)
-                      << compareWithBound(decisions.formatCost,
-                                          decisions.formatCostLowerBound)
+  line("format cost") << spellBytes(formatCost)
+                      << compareWithBound(formatCost, formatCostLowerBound)
                       << "\n";
   line("DDR traffic") << spellBytes(ddrBytes) << "\n";
   line("arena") << spellBytes(arenaBytes)
                 << (arenaGrows ? ", and more at run time for unbounded dims"
-                               : compareWithBound(arenaBytes,
-                                                  decisions.arenaLowerBound))
+                               : compareWithBound(arenaBytes, arenaLowerBound))
                 << "\n";
   line("weights") << spellBytes(weightsBytes) << "\n";
   if (!audit)

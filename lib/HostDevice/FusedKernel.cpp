@@ -1,5 +1,7 @@
 #include "FusedKernel.h"
 
+#include "InstalledKernels.h"
+
 #include "tbe/Layout/StridedCopy.h"
 
 #include <algorithm>
@@ -221,7 +223,8 @@ absl::Status ProgramBuilder::addOutput(Step &step,
 
 absl::Status ProgramBuilder::addMember(const FusedGroup::Member &member) {
   Step &step = program.steps.emplace_back();
-  TBE_ASSIGN_OR_RETURN(step.kernel, buildKernel(member.call));
+  TBE_ASSIGN_OR_RETURN(step.kernel,
+                       installedKernel(member.call.type).build(member.call));
   for (size_t i = 0; i < member.inputs.size(); ++i)
     TBE_RETURN_IF_ERROR(
         addInput(step, member.inputs[i], member.call.inputs[i]));
@@ -244,7 +247,7 @@ FusedKernel ProgramBuilder::finish(const FusedGroup &group) && {
   task.worksInPlace =
       task.outputs.size() == 1 &&
       std::ranges::all_of(group.members, [](const FusedGroup::Member &member) {
-        return worksInPlace(member.call.type) &&
+        return installedKernel(member.call.type).worksInPlace &&
                member.outputs[0].whole.empty() &&
                member.outputs[0].atomic.empty();
       });

@@ -1,6 +1,7 @@
 // AscendCL's single-operator launch.
 
 #include "Device.h"
+#include "InstalledKernels.h"
 #include "OpJson.h"
 
 #include <algorithm>
@@ -159,7 +160,7 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
     }
   }
   Task task{call.type};
-  TBE_ASSIGN_OR_RETURN(task.kernel, buildKernel(call));
+  TBE_ASSIGN_OR_RETURN(task.kernel, installedKernel(call.type).build(call));
   for (size_t i = 0; i < descs.size(); ++i) {
     bool isInput = i < numInputs;
     TBE_ASSIGN_OR_RETURN(
@@ -168,7 +169,7 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
     (isInput ? task.inputs : task.outputs).push_back(extent);
   }
   task.traceLine = traceLineOf(call, names);
-  task.worksInPlace = worksInPlace(call.type);
+  task.worksInPlace = installedKernel(call.type).worksInPlace;
   return task;
 }
 

@@ -1,7 +1,5 @@
 #include "tbe/Target/FusionRules.h"
 
-#include <map>
-
 using namespace tbe;
 using Rules = std::vector<FusionRule>;
 
@@ -78,20 +76,13 @@ static void addFixPipe(Rules &rules, ChipFamily family) {
 }
 // clang-format on
 
-absl::Span<const FusionRule> tbe::fusionRules(ChipFamily family) {
-  using enum ChipFamily;
-  static const std::map<ChipFamily, Rules> all = [] {
-    std::map<ChipFamily, Rules> rules = {{Ascend950, {}}};
-    for (ChipFamily each :
-         {Ascend310, Ascend310B, Ascend310P, Ascend910A, Ascend910B}) {
-      if (each == Ascend310B || each == Ascend910B)
-        addFixPipe(rules[each], each);
-      // Its cube and vector units are separate cores.
-      if (each != Ascend910B)
-        addEpilogues(rules[each], each);
-      addVectorRules(rules[each]);
-    }
-    return rules;
-  }();
-  return all.at(family);
+Rules tbe::builtinFusionRules(ChipFamily family) {
+  Rules rules;
+  if (family == ChipFamily::Ascend310B || family == ChipFamily::Ascend910B)
+    addFixPipe(rules, family);
+  // Its cube and vector units are separate cores.
+  if (family != ChipFamily::Ascend910B)
+    addEpilogues(rules, family);
+  addVectorRules(rules);
+  return rules;
 }

@@ -18,7 +18,8 @@ absl::StatusOr<Chip> TargetSpec::findChip() const {
   return chip;
 }
 
-absl::StatusOr<Target> Target::load(const TargetSpec &spec) {
+absl::StatusOr<Target> Target::load(const TargetSpec &spec,
+                                    const Repertoire &added) {
   TBE_ASSIGN_OR_RETURN(Chip chip, spec.findChip());
   const OpStore *builtin = builtinOpStore(chip.family);
   if (!builtin)
@@ -40,11 +41,15 @@ absl::StatusOr<Target> Target::load(const TargetSpec &spec) {
     for (auto &[type, info] : store)
       if (!info.hasPrototype())
         info.aiCoreKernels.clear();
-  return Target(std::move(chip), std::move(store));
+  for (const auto &[type, info] : added.operators)
+    store[type].update(info);
+  std::vector<FusionRule> rules = builtinFusionRules(chip.family);
+  rules.insert(rules.end(), added.fusionRules.begin(), added.fusionRules.end());
+  return Target(std::move(chip), {std::move(store), std::move(rules)});
 }
 
 const OpInfo &Target::op(std::string_view type) const {
   static const OpInfo missing;
-  auto found = store->find(type);
-  return found == store->end() ? missing : found->second;
+  auto found = repertoire->operators.find(type);
+  return found == repertoire->operators.end() ? missing : found->second;
 }

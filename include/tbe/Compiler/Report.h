@@ -20,6 +20,11 @@ struct Report {
     int64_t ddrBytes;
   };
 
+  /// Why a producer and its consumer stay separate kernels.
+  struct RefusedFusion {
+    std::string producer, consumer, rule, reason;
+  };
+
   /// What plans are compared by.
   struct Totals {
     int64_t kernels, transData, conversionBytes;
@@ -52,14 +57,17 @@ struct Report {
   void printSummary(llvm::raw_ostream &os) const;
 
   std::string socVersion;
-  /// Its locations live in the context of the compiled module.
-  Decisions decisions;
   std::vector<Kernel> kernels;
+  std::vector<Decisions::Conversion> conversions;
+  std::vector<RefusedFusion> refusals;
+  int64_t formatCost = 0;
+  int64_t formatCostLowerBound = 0;
   int64_t launchesWithoutBinaries = 0;
   int64_t transData = 0;
   int64_t conversionBytes = 0;
   int64_t ddrBytes = 0;
   int64_t arenaBytes = 0;
+  int64_t arenaLowerBound = 0;
   /// Whether the runtime adds to that, for tensors of unbounded size.
   bool arenaGrows = false;
   int64_t scratchBytes = 0;

@@ -5,8 +5,6 @@
 
 #include "tbe/Target/Chip.h"
 
-#include "absl/types/span.h"
-
 #include <vector>
 
 namespace tbe {
@@ -14,7 +12,7 @@ namespace tbe {
 /// One place in a chain.
 struct FusionStep {
   /// GE operators. Empty stands for any elementwise one.
-  std::vector<std::string_view> types;
+  std::vector<std::string> types;
   int least = 1;
   int most = 1;
   /// How many operands it must have, if that matters.
@@ -28,7 +26,7 @@ struct FusionStep {
 /// Each member reads the one before it, and only the last is used outside.
 struct FusionRule {
   /// CANN's name for it.
-  std::string_view name;
+  std::string name;
   std::vector<FusionStep> steps;
   bool takesDynamicShapes = false;
   bool takesBroadcasts = true;
@@ -37,7 +35,7 @@ struct FusionRule {
 
 /// Automatic fusion, of any connected elementwise operators, is not a chain,
 /// and every chip has it.
-absl::Span<const FusionRule> fusionRules(ChipFamily family);
+std::vector<FusionRule> builtinFusionRules(ChipFamily family);
 
 /// Whether a kernel's result can stay in L1 for the next one.
 inline bool hasL1Fusion(ChipFamily family) {

@@ -3,6 +3,7 @@
 #ifndef TBE_TARGET_TARGET_H
 #define TBE_TARGET_TARGET_H
 
+#include "tbe/Target/FusionRules.h"
 #include "tbe/Target/OpStore.h"
 
 #include "absl/types/span.h"
@@ -26,24 +27,35 @@ struct TargetSpec {
   void useCannInstall();
 };
 
+/// The operators of a chip, and the chains of them that it fuses.
+struct Repertoire {
+  OpStore operators;
+  std::vector<FusionRule> fusionRules;
+};
+
 class Target {
 public:
   /// Fails for an unknown chip, a malformed file, and a chip whose operators
-  /// are not described.
-  static absl::StatusOr<Target> load(const TargetSpec &spec);
+  /// are not described. `added` wins over what is built in or read.
+  static absl::StatusOr<Target> load(const TargetSpec &spec,
+                                     const Repertoire &added = {});
 
   const Chip &chip() const { return chipInfo; }
 
   /// An operator that the chip lacks has no kernels.
   const OpInfo &op(std::string_view type) const;
 
+  absl::Span<const FusionRule> fusionRules() const {
+    return repertoire->fusionRules;
+  }
+
 private:
-  Target(Chip chip, OpStore store)
+  Target(Chip chip, Repertoire repertoire)
       : chipInfo(std::move(chip)),
-        store(std::make_shared<const OpStore>(std::move(store))) {}
+        repertoire(std::make_shared<const Repertoire>(std::move(repertoire))) {}
 
   Chip chipInfo;
-  std::shared_ptr<const OpStore> store;
+  std::shared_ptr<const Repertoire> repertoire;
 };
 
 } // namespace tbe

@@ -1,4 +1,5 @@
-// Keeps each pass from reading a target's files again.
+// The operators that a context has registered, and its targets, so that each
+// pass need not read their files again.
 
 #ifndef TBE_LIB_DIALECT_IR_TARGETCACHE_H
 #define TBE_LIB_DIALECT_IR_TARGETCACHE_H
@@ -9,6 +10,8 @@
 
 struct tbe::TbeDialect::Targets {
   std::mutex mutex;
+  Repertoire registered;
+  llvm::StringMap<FusionPattern> patterns;
   llvm::DenseMap<TargetAttr, std::optional<Target>> loaded;
 };
 

@@ -59,7 +59,7 @@ FailureOr<Target> tbe::lookupTarget(Operation *op) {
   std::scoped_lock lock(cacheOf(op).mutex);
   std::optional<Target> &target = cacheOf(op).loaded[*named];
   if (!target)
-    target = orError(Target::load(specOf(*named)), op);
+    target = orError(Target::load(specOf(*named), cacheOf(op).registered), op);
   if (!target)
     return failure();
   return *target;
@@ -100,8 +100,15 @@ LogicalResult tbe::setTarget(ModuleOp module, TargetSpec spec) {
       spec.platformConfig.empty() ? nullptr
                                   : builder.getStringAttr(spec.platformConfig));
   module->setAttr(TbeDialect::kTargetAttr, named);
+  TbeDialect::Targets &targets = cacheOf(module);
+  std::scoped_lock lock(targets.mutex);
   // The files may have changed since this context last read them.
-  std::scoped_lock lock(cacheOf(module).mutex);
-  cacheOf(module).loaded.erase(named);
+  targets.loaded.erase(named);
+  if (!targets.patterns.empty())
+    module.walk([&](GenericOp op) {
+      if (auto known = targets.patterns.find(op.getOpType());
+          known != targets.patterns.end() && !op.getPattern())
+        op.setPattern(known->second);
+    });
   return success();
 }

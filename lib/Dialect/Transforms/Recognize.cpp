@@ -1,6 +1,5 @@
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/Passes.h"
-#include "tbe/Target/FusionRules.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -186,12 +185,10 @@ struct Recognizer : OpRewritePattern<ElementwiseOp> {
 
 bool Recognizer::fusesSpelledSwish(Value x) const {
   return x.getDefiningOp<ConvOp>() && x.hasNUses(2) && isStatic(sizesOf(x)) &&
-         llvm::any_of(
-             fusionRules(target.chip().family), [](const FusionRule &rule) {
-               return rule.steps[0].types ==
-                          std::vector<std::string_view>{"Conv2D"} &&
-                      llvm::is_contained(rule.steps[1].types, "Sigmoid");
-             });
+         llvm::any_of(target.fusionRules(), [](const FusionRule &rule) {
+           return rule.steps[0].types == std::vector<std::string>{"Conv2D"} &&
+                  llvm::is_contained(rule.steps[1].types, "Sigmoid");
+         });
 }
 
 LogicalResult Recognizer::formActivation(ElementwiseOp op, double coefficient,

@@ -1,7 +1,8 @@
 protobuf_generate_cpp(schema_sources schema_headers GeGraph.proto)
 add_library(TbeGeSchema STATIC ${schema_sources} ${schema_headers})
-target_include_directories(TbeGeSchema SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(TbeGeSchema SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(TbeGeSchema PUBLIC protobuf::libprotobuf)
+tbe_install(TbeGeSchema)
 
 tbe_add_library(TbeGe USES_MLIR
   Container.cpp Descriptor.cpp Export.cpp Import.cpp Node.cpp Operators.cpp Replan.cpp
