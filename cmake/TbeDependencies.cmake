@@ -33,5 +33,6 @@ else()
   llvm_map_components_to_libnames(llvm_libraries OrcJIT ${LLVM_TARGETS_TO_BUILD})
   target_link_libraries(TbeUpstreamMlir INTERFACE
     MLIRArithDialect MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation MLIRFuncDialect
-    MLIRLLVMToLLVMIRTranslation MLIROptLib MLIRTransforms MLIRTranslateLib ${llvm_libraries})
+    MLIRLLVMToLLVMIRTranslation MLIRLspServerLib MLIROptLib MLIRTransforms MLIRTranslateLib
+    ${llvm_libraries})
 endif()

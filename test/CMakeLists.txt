@@ -9,7 +9,8 @@ tbe_add_executable(tbe-unit-tests
 target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
 
 tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
-  Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp Unit/SizeTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
+  Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp Unit/GraphTest.cpp
+  Unit/SizeTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
   PRIVATE TbeCompiler GTest::gmock_main)
 tbe_add_executable(tbe-dump-format-problem USES_MLIR Benchmark/DumpFormatProblem.cpp
   PRIVATE TbeCompiler)

@@ -9,8 +9,17 @@ tbe_add_executable(tbe-compile USES_MLIR tbe-compile.cpp PRIVATE TbeDriver)
 tbe_add_executable(tbe-run USES_MLIR tbe-run.cpp PRIVATE TbeDriver TbeExecution)
 tbe_add_executable(tbe-layout tbe-layout.cpp PRIVATE TbeTarget)
 
+tbe_add_executable(tbe-lsp-server USES_MLIR tbe-lsp-server.cpp PRIVATE TbeCompiler)
+
+add_library(TbePlugin MODULE Plugin.cpp)
+tbe_configure_target(TbePlugin)
+tbe_use_mlir(TbePlugin)
+target_link_libraries(TbePlugin PRIVATE TbeCompiler)
+target_compile_definitions(TbePlugin PRIVATE TBE_VERSION="${PROJECT_VERSION}")
+tbe_install(TbePlugin)
+
 add_custom_target(tbe-tools)
-foreach(tool tbe-compile tbe-layout tbe-opt tbe-run tbe-translate)
+foreach(tool tbe-compile tbe-layout tbe-lsp-server tbe-opt tbe-run tbe-translate)
   add_dependencies(tbe-tools ${tool})
   tbe_install(${tool})
 endforeach()

@@ -1,5 +1,7 @@
 #include "Driver.h"
 
+#include "tbe/Compiler/Result.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -86,28 +88,22 @@ std::string tbe::printable(StringRef text) {
   return result;
 }
 
-/// As `file:line:column: error: at 'node': message`, with the parts it has.
 static void print(const Diagnostic &diagnostic) {
-  Location loc = diagnostic.getLocation();
-  std::string place;
-  if (auto file = loc->findInstanceOf<FileLineColLoc>()) {
-    place = printable(file.getFilename());
-    if (file.getLine() != 0)
-      place += llvm::formatv(":{0}:{1}", file.getLine(), file.getColumn());
+  using llvm::WithColor;
+  for (const Message &message : Message::of(diagnostic)) {
+    std::string place = printable(message.place());
+    DiagnosticSeverity severity = message.severity;
+    raw_ostream &os = severity == DiagnosticSeverity::Error
+                          ? WithColor::error(llvm::errs(), place)
+                      : severity == DiagnosticSeverity::Warning
+                          ? WithColor::warning(llvm::errs(), place)
+                      : severity == DiagnosticSeverity::Remark
+                          ? WithColor::remark(llvm::errs(), place)
+                          : WithColor::note(llvm::errs(), place);
+    if (!message.node.empty())
+      os << "at '" << printable(message.node) << "': ";
+    os << printable(message.text) << "\n";
   }
-  DiagnosticSeverity severity = diagnostic.getSeverity();
-  raw_ostream &os = severity == DiagnosticSeverity::Error
-                        ? llvm::WithColor::error(llvm::errs(), place)
-                    : severity == DiagnosticSeverity::Warning
-                        ? llvm::WithColor::warning(llvm::errs(), place)
-                    : severity == DiagnosticSeverity::Remark
-                        ? llvm::WithColor::remark(llvm::errs(), place)
-                        : llvm::WithColor::note(llvm::errs(), place);
-  if (loc->findInstanceOf<NameLoc>())
-    os << "at '" << printable(sourceName(loc)) << "': ";
-  os << printable(diagnostic.str()) << "\n";
-  for (const Diagnostic &note : diagnostic.getNotes())
-    print(note);
 }
 
 Driver::Driver(int argc, char **argv, StringRef overview)

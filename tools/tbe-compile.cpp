@@ -23,10 +23,7 @@ int main(int argc, char **argv) {
   cl::opt<HostCpu> hostCpu(
       "host-env-cpu",
       cl::desc("The CPU that will run model.o (default: this one)"),
-      cl::values(
-          clEnumValN(HostCpu::X86, "x86_64", "Intel and AMD"),
-          clEnumValN(HostCpu::AArch64, "aarch64", "Kunpeng and other Arm")),
-      category);
+      hostCpuValues(), category);
   CompileFlags flags;
   Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
 

@@ -18,7 +18,7 @@
 using namespace mlir;
 using namespace tbe;
 
-static FailureOr<func::FuncOp> onlyFunction(ModuleOp module) {
+FailureOr<func::FuncOp> tbe::onlyFunction(ModuleOp module) {
   auto function = dyn_cast_or_null<func::FuncOp>(
       llvm::hasSingleElement(*module.getBody()) ? &module.getBody()->front()
                                                 : nullptr);
@@ -37,22 +37,29 @@ OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
         << "cannot read '" << path << "': " << file.getError().message();
     return nullptr;
   }
+  return loadModel(std::move(*file), context, inputShapes);
+}
+
+OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
+                                     MLIRContext &context,
+                                     const InputShapes &inputShapes) {
+  StringRef path = file->getBufferIdentifier();
   OwningOpRef<ModuleOp> module;
   if (path.ends_with_insensitive(".mlir") ||
       path.ends_with_insensitive(".mlirbc")) {
     auto sources = std::make_shared<llvm::SourceMgr>();
-    sources->AddNewSourceBuffer(std::move(*file), SMLoc());
+    sources->AddNewSourceBuffer(std::move(file), SMLoc());
     context.loadDialect<TbeDialect>();
     module = parseSourceFile<ModuleOp>(sources, &context);
   } else if (!path.ends_with_insensitive(".onnx") &&
-             isGeGraph((*file)->getBuffer())) {
-    module = importGe(**file, context);
+             isGeGraph(file->getBuffer())) {
+    module = importGe(*file, context);
     if (module && failed(flattenGe(*module)))
       return nullptr;
     if (module && !(inputShapes.byName.empty() && inputShapes.data.empty()))
       dropRanges(*module->getOps<func::FuncOp>().begin());
   } else {
-    return importOnnx(**file, context, inputShapes);
+    return importOnnx(*file, context, inputShapes);
   }
   if (!module)
     return nullptr;
@@ -83,6 +90,11 @@ static LogicalResult writeProgram(ModuleOp module, func::FuncOp function,
                  succeeded(staged.addFile(folder::kObject, object)));
 }
 
+static void announce(const CompileOptions &options, StringRef stage) {
+  if (options.progress)
+    options.progress(stage);
+}
+
 namespace {
 /// Reports progress, and copies the planned graph before it is lowered.
 struct Observer : PassInstrumentation {
@@ -90,8 +102,8 @@ struct Observer : PassInstrumentation {
       : options(options), diagram(diagram) {}
 
   void runBeforePass(Pass *pass, Operation *) override {
-    if (options.progress && !pass->getArgument().empty())
-      options.progress(pass->getArgument());
+    if (!pass->getArgument().empty())
+      announce(options, pass->getArgument());
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
@@ -107,8 +119,8 @@ struct Observer : PassInstrumentation {
 } // namespace
 
 /// Lowers `module` to launches. `observer` may be null.
-static FailureOr<Report> plan(ModuleOp module, const PipelineOptions &options,
-                              std::unique_ptr<Observer> observer) {
+static FailureOr<Report> lower(ModuleOp module, const PipelineOptions &options,
+                               std::unique_ptr<Observer> observer) {
   Decisions decisions;
   PassManager passes(module.getContext());
   if (observer)
@@ -128,19 +140,16 @@ static std::optional<Report::Totals> planAsGe(ModuleOp module,
                                               PipelineOptions options) {
   ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
   options.formats.strategy = FormatStrategy::Ge;
-  FailureOr<Report> report = plan(module, options, nullptr);
+  FailureOr<Report> report = lower(module, options, nullptr);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
 
-FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
-                               StringRef folder) {
+/// `diagram` is filled if the options ask for report.html.
+static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
+                                Diagram &diagram) {
   FailureOr<func::FuncOp> function = onlyFunction(module);
   if (failed(function))
     return failure();
-  auto starting = [&](StringRef stage) {
-    if (options.progress)
-      options.progress(stage);
-  };
   PipelineOptions pipeline = withDefaultChip(options, module);
   std::optional<Report::Audit> audit;
   if (std::optional<GePlan> theirs = GePlan::lookup(module);
@@ -150,7 +159,7 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
              << "GE has merged " << theirs->mergedKernels
              << " group(s) of this graph, whose members are lost, so it cannot "
                 "be launched; use --plan-only";
-    starting("audit");
+    announce(options, "audit");
     if (failed(setTarget(module, pipeline.target)))
       return failure();
     audit = auditGePlan(*function, *theirs);
@@ -161,34 +170,49 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
 
   OwningOpRef<ModuleOp> baseline =
       options.htmlReport && isGraph(*function) ? module.clone() : ModuleOp();
-  Diagram diagram;
   FailureOr<Report> report =
-      plan(module, pipeline, std::make_unique<Observer>(options, diagram));
+      lower(module, pipeline, std::make_unique<Observer>(options, diagram));
   if (failed(report))
     return failure();
   report->audit = std::move(audit);
   if (baseline) {
-    starting("the ge strategy, to compare");
+    announce(options, "the ge strategy, to compare");
     report->geStrategy = planAsGe(*baseline, pipeline);
   }
+  return report;
+}
 
+FailureOr<Report> tbe::plan(ModuleOp module, const PipelineOptions &options) {
+  CompileOptions planOnly{options};
+  planOnly.planOnly = true;
+  Diagram unused;
+  return decide(module, planOnly, unused);
+}
+
+FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
+                               StringRef folder) {
+  Diagram diagram;
+  FailureOr<Report> report = decide(module, options, diagram);
+  if (failed(report))
+    return failure();
+  func::FuncOp function = *module.getOps<func::FuncOp>().begin();
   auto json = [&](raw_ostream &os) {
     report->printJson(os);
     return success();
   };
   auto html = [&](raw_ostream &os) {
-    writeHtmlReport(*report, diagram, function->getName(),
+    writeHtmlReport(*report, diagram, function.getName(),
                     UnknownLoc::get(module.getContext()), os);
     return success();
   };
-  starting("writing the folder");
+  announce(options, "writing the folder");
   StagedFolder staged(folder, UnknownLoc::get(module.getContext()));
   // The function is gone once the program is written.
   if (failed(staged.open()) || failed(staged.addFile(folder::kReport, json)) ||
       (options.htmlReport &&
        failed(staged.addFile(folder::kHtmlReport, html))) ||
       (!options.planOnly &&
-       failed(writeProgram(module, *function, options, *report, staged))) ||
+       failed(writeProgram(module, function, options, *report, staged))) ||
       failed(staged.commit()))
     return failure();
   return report;

@@ -7,6 +7,9 @@
 
 namespace tbe {
 
+/// Emits an error unless `module` defines one function and nothing else.
+mlir::FailureOr<mlir::func::FuncOp> onlyFunction(mlir::ModuleOp module);
+
 /// These also set the module's target.
 void addSimplifyingPasses(mlir::OpPassManager &passes,
                           const PipelineOptions &options);

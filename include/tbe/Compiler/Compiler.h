@@ -1,4 +1,5 @@
-// From a model file to a compiled folder. Errors are MLIR diagnostics.
+// From a model file to a compiled folder. Errors are MLIR diagnostics; Graph.h
+// gives them as values.
 
 #ifndef TBE_COMPILER_COMPILER_H
 #define TBE_COMPILER_COMPILER_H
@@ -7,6 +8,8 @@
 #include "tbe/Compiler/Report.h"
 #include "tbe/Dialect/Transforms/InputShapes.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 namespace tbe {
 
 /// The chip to compile for if neither the options nor the module name one.
@@ -14,7 +17,13 @@ inline constexpr char kDefaultSocVersion[] = "Ascend310P3";
 
 enum class HostCpu : uint8_t { Native, X86, AArch64 };
 
+llvm::cl::ValuesClass hostCpuValues();
+
 struct CompileOptions : PipelineOptions {
+  /// Sets an option by the name of its flag, such as "soc-version". "op-info"
+  /// and "keep-dtype" add one entry each time.
+  absl::Status set(llvm::StringRef name, llvm::StringRef value);
+
   HostCpu hostCpu = HostCpu::Native;
   /// Writes only the report, and reads no weight.
   bool planOnly = false;
@@ -30,10 +39,17 @@ struct CompileOptions : PipelineOptions {
 mlir::OwningOpRef<mlir::ModuleOp>
 loadModel(llvm::StringRef path, mlir::MLIRContext &context,
           const InputShapes &inputShapes = {});
+mlir::OwningOpRef<mlir::ModuleOp>
+loadModel(std::unique_ptr<llvm::MemoryBuffer> file, mlir::MLIRContext &context,
+          const InputShapes &inputShapes = {});
 
-/// Compiles the one function of `module`, which is used up, into `folder`. The
-/// folder changes only if all went well, and keeps files that are not ours. A
-/// graph that GE has planned is audited, and then planned afresh.
+/// Turns the one function of `module` into launches. A graph that GE has
+/// planned is audited, and then planned afresh.
+mlir::FailureOr<Report> plan(mlir::ModuleOp module,
+                             const PipelineOptions &options);
+
+/// The same, and then writes `folder`, which uses the module up. The folder
+/// changes only if all went well, and keeps files that are not ours.
 mlir::FailureOr<Report> compile(mlir::ModuleOp module,
                                 const CompileOptions &options,
                                 llvm::StringRef folder);

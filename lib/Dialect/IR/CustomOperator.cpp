@@ -55,7 +55,8 @@ LogicalResult tbe::registerOperator(MLIRContext &context,
   TbeDialect::Targets &targets =
       *context.getOrLoadDialect<TbeDialect>()->targets;
   std::scoped_lock lock(targets.mutex);
-  if (!targets.patterns.try_emplace(custom.type, custom.pattern).second)
+  if (!targets.traits.insert({custom.type, {custom.pattern, custom.padding}})
+           .second)
     return fail() << "is already registered";
   targets.registered.operators[custom.type] = {
       .pattern = custom.selector,

@@ -1,6 +1,7 @@
 // tbe.generic, of which the operator store says all that is known.
 
 #include "RowBuilder.h"
+#include "TargetCache.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -112,6 +113,14 @@ static SmallVector<LayoutAttr> selectLayouts(GenericOp op, Selector selector,
   return layouts;
 }
 
+static Padding paddingOf(GenericOp op) {
+  TbeDialect::Targets &targets = *cast<TbeDialect>(op->getDialect())->targets;
+  std::scoped_lock lock(targets.mutex);
+  auto known = targets.traits.find(op.getOpType());
+  return known == targets.traits.end() ? Padding::Anything
+                                       : known->second.padding;
+}
+
 Rows GenericOp::getRows(const Target &target, DataType dtype) {
   const OpInfo &info = target.op(getOpType());
   Rows rows;
@@ -139,7 +148,7 @@ Rows GenericOp::getRows(const Target &target, DataType dtype) {
     return {currentRow(*this, Engine::AiCore, getOpType())};
   for (Row &row : rows)
     for (Form &form : row.results)
-      form.padding = Padding::Anything;
+      form.padding = paddingOf(*this);
   return rows;
 }
 

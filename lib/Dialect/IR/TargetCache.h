@@ -9,9 +9,15 @@
 #include <mutex>
 
 struct tbe::TbeDialect::Targets {
+  /// What a store cannot say of a registered operator.
+  struct Traits {
+    FusionPattern pattern;
+    Padding padding;
+  };
+
   std::mutex mutex;
   Repertoire registered;
-  llvm::StringMap<FusionPattern> patterns;
+  llvm::StringMap<Traits> traits;
   llvm::DenseMap<TargetAttr, std::optional<Target>> loaded;
 };
 

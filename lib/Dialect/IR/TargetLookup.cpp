@@ -104,11 +104,11 @@ LogicalResult tbe::setTarget(ModuleOp module, TargetSpec spec) {
   std::scoped_lock lock(targets.mutex);
   // The files may have changed since this context last read them.
   targets.loaded.erase(named);
-  if (!targets.patterns.empty())
+  if (!targets.traits.empty())
     module.walk([&](GenericOp op) {
-      if (auto known = targets.patterns.find(op.getOpType());
-          known != targets.patterns.end() && !op.getPattern())
-        op.setPattern(known->second);
+      if (auto known = targets.traits.find(op.getOpType());
+          known != targets.traits.end() && !op.getPattern())
+        op.setPattern(known->second.pattern);
     });
   return success();
 }

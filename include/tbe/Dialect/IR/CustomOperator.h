@@ -18,6 +18,9 @@ struct CustomOperator {
   std::vector<KernelInfo> rows;
   /// Unless it is Table, the rows give only the types.
   Selector selector = Selector::Table;
+  /// What its results hold as padding, when its operands hold zeros. A
+  /// convolution can read a result as it is only if that is finite.
+  Padding padding = Padding::Anything;
   /// For each op that states none. With ElemWise or Broadcast, it joins groups
   /// as the built-in elementwise operators do.
   FusionPattern pattern = FusionPattern::Opaque;
