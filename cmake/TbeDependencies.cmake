@@ -14,7 +14,7 @@ find_package(Threads REQUIRED)
 find_library(TBE_DNNL_LIBRARY dnnl REQUIRED)
 find_path(TBE_DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 add_library(TbeDnnl INTERFACE IMPORTED)
-target_link_libraries(TbeDnnl INTERFACE ${TBE_DNNL_LIBRARY})
+target_link_libraries(TbeDnnl INTERFACE ${TBE_DNNL_LIBRARY} gomp)
 target_include_directories(TbeDnnl INTERFACE ${TBE_DNNL_INCLUDE_DIR})
 
 find_library(TBE_ONNX_PROTO_LIBRARY onnx_proto REQUIRED)

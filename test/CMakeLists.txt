@@ -5,7 +5,8 @@ set(TBE_TEST_PYTHON python3 CACHE STRING "A Python that has test/requirements.tx
 tbe_add_executable(tbe-unit-tests
   Unit/CastTest.cpp Unit/GoldenTest.cpp Unit/HostDeviceTest.cpp Unit/KernelsTest.cpp
   Unit/KernelValuesTest.cpp Unit/LayoutTest.cpp Unit/NamesTest.cpp Unit/TargetTest.cpp
-  PRIVATE TbeHostDevice TbeKernels TbeRuntime TbeTarget GTest::gmock_main)
+  Unit/StridedCopyTest.cpp Unit/ThreadsTest.cpp
+  PRIVATE TbeHostDevice TbeKernels TbeRuntime TbeTarget GTest::gmock_main hwy::hwy)
 target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
 
 tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
@@ -14,6 +15,8 @@ tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
   PRIVATE TbeCompiler GTest::gmock_main)
 tbe_add_executable(tbe-dump-format-problem USES_MLIR Benchmark/DumpFormatProblem.cpp
   PRIVATE TbeCompiler)
+tbe_add_executable(tbe-bench-pack Benchmark/Packing.cpp
+  PRIVATE TbeLayout TbeDnnl nlohmann_json::nlohmann_json)
 # The solvers are private to their library.
 foreach(target tbe-mlir-unit-tests tbe-dump-format-problem)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -2,8 +2,6 @@
 
 #include "Cube.h"
 
-#include "oneapi/dnnl/dnnl.hpp"
-
 #include <algorithm>
 
 using namespace tbe;
@@ -27,83 +25,97 @@ struct Geometry {
 };
 } // namespace
 
-/// Pairs each entry of one group's matrix of taps by positions with the offset
-/// that it reads in the group's image. Entries in the padding are skipped.
-static void forEachTap(const Geometry &g, auto visit) {
-  int64_t entry = 0;
-  for (int64_t tap = 0; tap < g.taps(); ++tap) {
-    int64_t channel = tap / (g.filter[3] * g.filter[4]);
-    int64_t top =
-        tap / g.filter[4] % g.filter[3] * g.dilations[0] - g.padBefore[0];
-    int64_t left = tap % g.filter[4] * g.dilations[1] - g.padBefore[1];
-    for (int64_t i = 0; i < g.windows[2]; ++i) {
-      for (int64_t j = 0; j < g.windows[3]; ++j, ++entry) {
-        int64_t h = top + i * g.strides[0], w = left + j * g.strides[1];
-        if (h >= 0 && h < g.image[2] && w >= 0 && w < g.image[3])
-          visit(entry, (channel * g.image[2] + h) * g.image[3] + w);
-      }
-    }
-  }
+/// Calls `visit(entry, offset, count)` for each run of windows, in rows `top`
+/// to `bottom`, whose `tap` lies within the group's image. The run starts
+/// `entry` positions after the first, and reads from `offset` on, a stride
+/// apart.
+static void forEachRun(const Geometry &g, int64_t tap, int64_t top,
+                       int64_t bottom, auto visit) {
+  int64_t channel = tap / (g.filter[3] * g.filter[4]), stride = g.strides[1];
+  int64_t up =
+      tap / g.filter[4] % g.filter[3] * g.dilations[0] - g.padBefore[0];
+  int64_t left = tap % g.filter[4] * g.dilations[1] - g.padBefore[1];
+  auto windowsBefore = [&](int64_t column) {
+    return std::clamp<int64_t>((column - left + stride - 1) / stride, 0,
+                               g.windows[3]);
+  };
+  int64_t first = windowsBefore(0), count = windowsBefore(g.image[3]) - first;
+  for (int64_t row = top; row < bottom && count > 0; ++row)
+    if (int64_t h = up + row * g.strides[0]; h >= 0 && h < g.image[2])
+      visit((row - top) * g.windows[3] + first,
+            (channel * g.image[2] + h) * g.image[3] + left + first * stride,
+            count);
 }
 
+/// One group's matrix of taps by positions, for some rows of windows.
+template <typename T>
+static Scratch<T> gatherTaps(const Geometry &g, const T *x, int64_t top,
+                             int64_t bottom, T padding) {
+  int64_t positions = (bottom - top) * g.windows[3], stride = g.strides[1];
+  Scratch<T> taps(g.taps() * positions);
+  parallelFor(g.taps(), g.taps() * positions * sizeof(T),
+              [&](int64_t begin, int64_t end) {
+                for (int64_t tap = begin; tap < end; ++tap) {
+                  T *line = taps.data() + tap * positions;
+                  std::fill_n(line, positions, padding);
+                  forEachRun(g, tap, top, bottom,
+                             [&](int64_t entry, int64_t offset, int64_t count) {
+                               if (stride == 1)
+                                 std::copy_n(x + offset, count, line + entry);
+                               else
+                                 for (int64_t i = 0; i < count; ++i)
+                                   line[entry + i] = x[offset + i * stride];
+                             });
+                }
+              });
+  return taps;
+}
+
+/// Works in bands of rows, so that the taps stay in the cache.
 template <typename T>
 static void convolve(const Geometry &g, Product<T> product, int64_t padding) {
-  Gemm gemm{g.filter[1], g.positions(), g.taps()};
-  std::vector<T> taps(gemm.k * gemm.n, static_cast<T>(padding));
-  for (int64_t part = 0; part < g.image[0] * g.filter[0]; ++part) {
-    const T *x = product.a + part * g.groupImageSize();
-    forEachTap(g, [&](int64_t entry, int64_t at) { taps[entry] = x[at]; });
-    gemm(product.b + part % g.filter[0] * gemm.m * gemm.k, taps.data(),
-         product.y + part * gemm.m * gemm.n);
-  }
+  constexpr int64_t kBandPositions = 400;
+  Gemm whole{g.filter[1], g.positions(), g.taps()};
+  bool readsImageAsIs = g.filter[3] * g.filter[4] == 1 &&
+                        g.strides == Ints{1, 1} &&
+                        g.positions() == g.image[2] * g.image[3];
+  int64_t parts = g.image[0] * g.filter[0], rows = g.windows[2];
+  int64_t bands =
+      readsImageAsIs ? 1 : std::min(rows, (whole.n - 1) / kBandPositions + 1);
+  parallelFor(
+      parts * bands, parts * whole.cost(), [&](int64_t begin, int64_t end) {
+        for (int64_t task = begin; task < end; ++task) {
+          int64_t part = task / bands, band = task % bands;
+          int64_t top = rows * band / bands, bottom = rows * (band + 1) / bands;
+          const T *x = product.a + part * g.groupImageSize(),
+                  *filter = product.b + part % g.filter[0] * whole.m * whole.k;
+          T *y = product.y + part * whole.m * whole.n + top * g.windows[3];
+          Gemm gemm = whole;
+          gemm.n = (bottom - top) * g.windows[3];
+          if (readsImageAsIs)
+            gemm(filter, x, y);
+          else
+            gemm(filter, gatherTaps<T>(g, x, top, bottom, padding).data(), y);
+        }
+      });
 }
 
-static void convolve(const Geometry &geometry, Product<float> product,
-                     int64_t) {
-  auto [x, filter, y] = product;
-  using dnnl::memory;
-  using Tag = memory::format_tag;
-  static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
-  dnnl::stream stream(engine);
-  auto describe = [](ShapeRef shape, Tag tag) {
-    return memory::desc({shape.begin(), shape.end()}, memory::data_type::f32,
-                        tag);
-  };
-  const Shape &xShape = geometry.image, &yShape = geometry.windows;
-  // oneDNN counts the gaps between taps.
-  memory::dims gaps = {geometry.dilations[0] - 1, geometry.dilations[1] - 1};
-  dnnl::convolution_forward::primitive_desc plan(
-      {dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
-       describe(xShape, Tag::any), describe(geometry.filter, Tag::any),
-       describe(yShape, Tag::any), geometry.strides, gaps, geometry.padBefore,
-       geometry.padAfter},
-      engine);
-
-  memory source(plan.src_desc(), engine), weights(plan.weights_desc(), engine),
-      result(plan.dst_desc(), engine);
-  auto reorder = [&](memory from, memory to) {
-    dnnl::reorder(from, to).execute(stream, from, to);
-  };
-  reorder({describe(xShape, Tag::nchw), engine, x}, source);
-  reorder({describe(geometry.filter, Tag::goihw), engine, filter}, weights);
-  dnnl::convolution_forward(plan).execute(stream, {{DNNL_ARG_SRC, source},
-                                                   {DNNL_ARG_WEIGHTS, weights},
-                                                   {DNNL_ARG_DST, result}});
-  reorder(result, {describe(yShape, Tag::nchw), engine, y});
-  stream.wait();
-}
-
-/// Spreading a matrix product allows any output padding, which oneDNN's own
-/// deconvolution does not.
 template <typename T>
 static void convolveBackwards(const Geometry &g, Product<T> product) {
   Gemm gemm{g.taps(), g.positions(), g.filter[1], /*transposeA=*/true};
-  std::vector<T> taps(gemm.m * gemm.n);
+  Scratch<T> taps(gemm.m * gemm.n);
+  std::fill_n(product.y, numElements(g.image), 0);
   for (int64_t part = 0; part < g.image[0] * g.filter[0]; ++part) {
     gemm(product.b + part % g.filter[0] * gemm.m * gemm.k,
          product.a + part * gemm.k * gemm.n, taps.data());
     T *y = product.y + part * g.groupImageSize();
-    forEachTap(g, [&](int64_t entry, int64_t at) { y[at] += taps[entry]; });
+    for (int64_t tap = 0; tap < gemm.m; ++tap)
+      forEachRun(g, tap, 0, g.windows[2],
+                 [&](int64_t entry, int64_t offset, int64_t count) {
+                   for (int64_t i = 0; i < count; ++i)
+                     y[offset + i * g.strides[1]] +=
+                         taps.data()[tap * gemm.n + entry + i];
+                 });
   }
 }
 

@@ -4,35 +4,45 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 using namespace tbe;
 using namespace tbe::kernels;
 
 namespace {
-/// An operand in origin order, and what its padding held.
-template <typename T>
-struct Factor {
-  std::vector<T> values;
-  bool paddingIsFinite = true;
-  bool paddingIsZero = true;
-};
+enum class Padding : uint8_t { Zero, Finite, Junk };
 } // namespace
 
+/// What is stored at `data` besides `values`, the elements.
 template <typename T>
-static absl::StatusOr<Factor<T>> loadFactor(const OperandInfo &info,
-                                            const std::byte *data) {
+static Padding paddingOf(const OperandInfo &info, const std::byte *data,
+                         const T *values) {
+  int64_t count = numElements(info.shape);
+  if (count == numElements(info.storageShape))
+    return Padding::Zero;
   std::vector<T> stored = loadStored<T>(info, data);
-  Factor<T> factor;
-  TBE_ASSIGN_OR_RETURN(factor.values, toOriginOrder(info, stored));
   auto onlyOutsidePadding = [&](auto predicate) {
-    return stored.size() == factor.values.size() ||
-           std::ranges::count_if(stored, predicate) ==
-               std::ranges::count_if(factor.values, predicate);
+    return std::ranges::count_if(stored, predicate) ==
+           std::count_if(values, values + count, predicate);
   };
-  factor.paddingIsFinite =
-      onlyOutsidePadding([](T x) { return !std::isfinite(x); });
-  factor.paddingIsZero = onlyOutsidePadding([](T x) { return x != 0; });
-  return factor;
+  if (onlyOutsidePadding([](T x) { return x != 0; }))
+    return Padding::Zero;
+  return onlyOutsidePadding([](T x) { return !std::isfinite(x); })
+             ? Padding::Finite
+             : Padding::Junk;
+}
+
+template <typename T>
+static void addBias(const std::vector<T> &bias, AxisSplit split, T *result) {
+  parallelFor(split.outer * split.size, split.lines() * split.size * sizeof(T),
+              [&](int64_t begin, int64_t end) {
+                for (int64_t row = begin; row < end; ++row) {
+                  T term = bias[row % split.size];
+                  for (T &sum :
+                       std::span(result + row * split.inner, split.inner))
+                    sum += term;
+                }
+              });
 }
 
 /// The cube multiplies padding by padding, so a product that is not zero spoils
@@ -41,31 +51,32 @@ template <typename T>
 static absl::Status run(const Call &call, const KernelBuffers &data,
                         size_t first, size_t biasAxis,
                         const std::function<void(AnyProduct)> &multiply) {
-  TBE_ASSIGN_OR_RETURN(Factor<T> a,
-                       loadFactor<T>(call.input(first), data.inputs[first]));
-  TBE_ASSIGN_OR_RETURN(Factor<T> b, loadFactor<T>(call.input(first + 1),
-                                                  data.inputs[first + 1]));
-  std::vector<T> result(numElements(call.output().shape));
-  if (!(a.paddingIsZero && b.paddingIsFinite) &&
-      !(b.paddingIsZero && a.paddingIsFinite)) {
+  const OperandInfo &left = call.input(first), &right = call.input(first + 1);
+  int64_t count = numElements(call.output().shape);
+  Scratch<T> a(numElements(left.shape)), b(numElements(right.shape)), y(count);
+  TBE_RETURN_IF_ERROR(loadOrigin(left, data.inputs[first], a.data()));
+  TBE_RETURN_IF_ERROR(loadOrigin(right, data.inputs[first + 1], b.data()));
+  auto [better, worse] = std::pair<Padding, Padding>(
+      std::minmax(paddingOf(left, data.inputs[first], a.data()),
+                  paddingOf(right, data.inputs[first + 1], b.data())));
+  if (better != Padding::Zero || worse == Padding::Junk) {
     using Limits = std::numeric_limits<T>;
-    std::ranges::fill(result, Limits::has_quiet_NaN ? Limits::quiet_NaN()
-                                                    : Limits::max() / 2);
-  } else if (!a.values.empty() && !b.values.empty()) {
+    std::fill_n(y.data(), count,
+                Limits::has_quiet_NaN ? Limits::quiet_NaN()
+                                      : Limits::max() / 2);
+  } else if (numElements(left.shape) == 0 || numElements(right.shape) == 0) {
+    std::fill_n(y.data(), count, 0);
+  } else {
     try {
-      multiply(Product<T>{a.values.data(), b.values.data(), result.data()});
+      multiply(Product<T>{a.data(), b.data(), y.data()});
     } catch (const dnnl::error &error) {
       return invalid("oneDNN: ", error.what());
     }
   }
-  if (const OperandInfo *info = call.optionalInput(first + 2)) {
-    std::vector<T> bias = loadStored<T>(*info, data.inputs[first + 2]);
-    AxisSplit split(call.output().shape, biasAxis);
-    for (int64_t row = 0; row < split.outer * split.size; ++row)
-      for (int64_t i = 0; i < split.inner; ++i)
-        result[row * split.inner + i] += bias[row % split.size];
-  }
-  return storeOrigin(call.output(), result, data.outputs[0]);
+  if (const OperandInfo *info = call.optionalInput(first + 2))
+    addBias(loadStored<T>(*info, data.inputs[first + 2]),
+            {call.output().shape, biasAxis}, y.data());
+  return storeOrigin(call.output(), y.data(), data.outputs[0]);
 }
 
 absl::Status kernels::runCube(const Call &call, const KernelBuffers &data,
@@ -99,38 +110,3 @@ absl::Status kernels::checkCubeOperands(const Call &call, size_t first,
   }
   return call.expectOutput(0, result, sum);
 }
-
-template <typename T>
-void Gemm::operator()(const T *a, const T *b, T *y) const {
-  if constexpr (std::is_same_v<T, float>) {
-    dnnl::error::wrap_c_api(
-        dnnl_sgemm(transposeA ? 'T' : 'N', transposeB ? 'T' : 'N', m, n, k, 1,
-                   a, transposeA ? m : k, b, transposeB ? k : n, 0, y, n),
-        "could not multiply");
-  } else {
-    // oneDNN has no double product, and its int8 one saturates on some CPUs.
-    std::vector<T> rows;
-    if (transposeB) {
-      rows.resize(k * n);
-      for (int64_t i = 0; i < k * n; ++i)
-        rows[i] = b[i % n * k + i / n];
-      b = rows.data();
-    }
-    std::fill_n(y, m * n, 0);
-    for (int64_t row = 0; row < m; ++row) {
-      for (int64_t inner = 0; inner < k; ++inner) {
-        T factor = a[transposeA ? inner * m + row : row * k + inner];
-        std::transform(b + inner * n, b + (inner + 1) * n, y + row * n,
-                       y + row * n,
-                       [=](T x, T sum) { return sum + factor * x; });
-      }
-    }
-  }
-}
-
-template void Gemm::operator()(const float *, const float *, float *) const;
-template void Gemm::operator()(const double *, const double *, double *) const;
-template void Gemm::operator()(const uint32_t *, const uint32_t *,
-                               uint32_t *) const;
-template void Gemm::operator()(const uint64_t *, const uint64_t *,
-                               uint64_t *) const;

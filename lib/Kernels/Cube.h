@@ -3,12 +3,13 @@
 #ifndef TBE_LIB_KERNELS_CUBE_H
 #define TBE_LIB_KERNELS_CUBE_H
 
+#include "Gemm.h"
 #include "Operands.h"
 
 namespace tbe::kernels {
 
-/// Two factors and a zeroed result, in origin order. Integers are computed as
-/// unsigned, so that they wrap as the cube's do.
+/// Two factors and room for the result, in origin order. Integers are computed
+/// as unsigned, so that they wrap as the cube's do.
 template <typename T>
 struct Product {
   T *a, *b, *y;
@@ -25,15 +26,6 @@ absl::Status checkCubeOperands(const Call &call, size_t first, ShapeRef result,
 absl::Status runCube(const Call &call, const KernelBuffers &data, size_t first,
                      size_t biasAxis,
                      const std::function<void(AnyProduct)> &multiply);
-
-struct Gemm {
-  int64_t m, n, k;
-  bool transposeA = false, transposeB = false;
-
-  /// Overwrites `y`. Instantiated for the types of `AnyProduct`.
-  template <typename T>
-  void operator()(const T *a, const T *b, T *y) const;
-};
 
 } // namespace tbe::kernels
 

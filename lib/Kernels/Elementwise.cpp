@@ -55,27 +55,38 @@ static absl::Status checkBroadcast(const Call &call, Ports ports,
   return absl::OkStatus();
 }
 
+/// Widens, computes and rounds a piece at a time, which stays in the cache.
 static void apply(const Call &call, const KernelBuffers &data,
                   const Loop &loop) {
+  constexpr int64_t kPiece = 2048;
   const OperandInfo &y = call.output();
   int64_t count = numElements(y.storageShape), width = byteWidth(loop.dtype);
-  std::vector<std::vector<std::byte>> values(call.numInputs());
-  std::vector<void *> operands;
-  for (size_t i = 0; i < values.size(); ++i) {
-    int64_t given = numElements(call.input(i).storageShape);
-    values[i].resize(given * width);
-    castElements(call.input(i).dtype, data.inputs[i], loop.dtype,
-                 values[i].data(), given);
-    if (given != count) {
-      std::vector<std::byte> spread(count * width);
-      broadcastBytes(shapeOf(call, i), y.storageShape, width, values[i].data(),
-                     spread.data());
-      values[i] = std::move(spread);
-    }
-    operands.push_back(values[i].data());
+  std::vector<const std::byte *> inputs = data.inputs;
+  std::vector<Scratch<>> spread;
+  for (size_t i = 0; i < call.numInputs(); ++i) {
+    if (numElements(call.input(i).storageShape) == count)
+      continue;
+    int64_t given = byteWidth(call.input(i).dtype);
+    std::byte *whole = spread.emplace_back(count * given).data();
+    broadcastBytes(shapeOf(call, i), y.storageShape, given, inputs[i], whole);
+    inputs[i] = whole;
   }
-  loop.run(operands.data(), count);
-  castElements(loop.dtype, operands[0], y.dtype, data.outputs[0], count);
+  parallelFor(count, count * width, [&](int64_t begin, int64_t end) {
+    Scratch wide(std::ssize(inputs) * kPiece * width);
+    std::vector<void *> operands(call.numInputs());
+    for (int64_t at = begin; at < end; at += kPiece) {
+      int64_t length = std::min(kPiece, end - at);
+      for (size_t i = 0; i < operands.size(); ++i) {
+        DataType dtype = call.input(i).dtype;
+        operands[i] = wide.data() + i * kPiece * width;
+        castElements(dtype, inputs[i] + at * byteWidth(dtype), loop.dtype,
+                     operands[i], length);
+      }
+      loop.run(operands.data(), length);
+      castElements(loop.dtype, operands[0], y.dtype,
+                   data.outputs[0] + at * byteWidth(y.dtype), length);
+    }
+  });
 }
 
 static Prototype
@@ -241,13 +252,16 @@ static void addMathematics(Registry &registry) {
                          return x / (1 + std::exp(-scale * x));
                        };
                      }),
-       configured<1>("Elu", {{"alpha", 1.0F}},
-                     [](const Call &call) {
-                       return [alpha = call.get<float>("alpha")](
-                                  std::floating_point auto x) {
-                         return x < 0 ? alpha * std::expm1(x) : x;
-                       };
-                     }),
+       configured<1>(
+           "Elu", {{"alpha", 1.0F}, {"scale", 1.0F}, {"input_scale", 1.0F}},
+           [](const Call &call) {
+             return [alpha = call.get<float>("alpha"),
+                     scale = call.get<float>("scale"),
+                     inputScale = call.get<float>("input_scale")](
+                        std::floating_point auto x) {
+               return scale * (x < 0 ? alpha * std::expm1(x * inputScale) : x);
+             };
+           }),
        plain<2>("Mod", [](auto a, auto b) { return truncatedMod(a, b); }),
        plain<2>("FloorMod", [](auto a, auto b) { return flooredMod(a, b); })});
 }
@@ -334,6 +348,7 @@ void kernels::addElementwiseKernels(Registry &registry) {
        plain<2>("Mul",
                 [](auto a, auto b) { return wrapping(a) * wrapping(b); }),
        plain<2>("Div", [](auto a, auto b) { return divide(a, b); }),
+       plain<2>("TruncateDiv", [](auto a, auto b) { return divide(a, b); }),
        plain<2>("RealDiv", [](auto a, auto b) { return divide(a, b); }),
        plain<2>("Maximum", [](auto a, auto b) { return larger(a, b); }),
        plain<2>("Minimum", [](auto a, auto b) { return smaller(a, b); }),

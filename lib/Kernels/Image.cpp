@@ -1,10 +1,12 @@
 // Kernels on images. Pooling and resizing treat each lane of NC1HWC0 as one,
 // padding included.
 
+#include "Arithmetic.h"
 #include "Operands.h"
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 using namespace tbe;
 using namespace tbe::kernels;
@@ -24,34 +26,45 @@ enum class Combine : uint8_t { Max, WeightedSum, Copy };
 
 } // namespace
 
+/// Computes one pixel of `lanes`, whose sums start as zeros.
+template <typename T>
+static void samplePixel(const T *image, int64_t width, int64_t lanes,
+                        const std::vector<Tap> &row,
+                        const std::vector<Tap> &column, Combine combine,
+                        T *out) {
+  bool first = true;
+  for (auto [h, hWeight] : row) {
+    for (auto [w, wWeight] : column) {
+      const T *in = image + (h * width + w) * lanes;
+      if (combine == Combine::WeightedSum)
+        for (int64_t i = 0; i < lanes; ++i)
+          out[i] += static_cast<T>(hWeight * wWeight * in[i]);
+      else if (std::exchange(first, false))
+        std::copy_n(in, lanes, out);
+      else
+        std::transform(out, out + lanes, in, out, larger<T>);
+    }
+  }
+}
+
 template <typename T>
 static void sample(const Call &call, const KernelBuffers &data,
                    const Taps &rows, const Taps &columns, Combine combine) {
   const Shape &shape = call.input().storageShape;
-  int64_t height = shape[2], width = shape[3];
   int64_t lanes = shape.size() == 5 ? shape[4] : 1;
   std::vector<T> x = loadStored<T>(call.input(), data.inputs[0]);
   std::vector<T> y(numElements(call.output().storageShape));
-  T *out = y.data();
-  for (int64_t image = 0; image < shape[0] * shape[1]; ++image) {
-    for (const std::vector<Tap> &row : rows) {
-      for (const std::vector<Tap> &column : columns) {
-        bool first = true;
-        for (auto [h, hWeight] : row) {
-          for (auto [w, wWeight] : column) {
-            const T *in = &x[((image * height + h) * width + w) * lanes];
-            for (int64_t i = 0; i < lanes; ++i)
-              if (combine == Combine::WeightedSum)
-                out[i] += static_cast<T>(hWeight * wWeight * in[i]);
-              else if (first || in[i] > out[i] || std::isnan(in[i]))
-                out[i] = in[i];
-            first = false;
-          }
-        }
-        out += lanes;
-      }
-    }
-  }
+  parallelFor(
+      shape[0] * shape[1], (x.size() + y.size()) * sizeof(T),
+      [&](int64_t begin, int64_t end) {
+        T *out = y.data() + begin * rows.size() * columns.size() * lanes;
+        for (int64_t image = begin; image < end; ++image)
+          for (const std::vector<Tap> &row : rows)
+            for (const std::vector<Tap> &column : columns)
+              samplePixel(x.data() + image * shape[2] * shape[3] * lanes,
+                          shape[3], lanes, row, column, combine,
+                          std::exchange(out, out + lanes));
+      });
   storeStored(call.output(), y, data.outputs[0]);
 }
 

@@ -38,7 +38,7 @@ static absl::StatusOr<Kernel> buildSoftmax(const Call &call, bool logarithm) {
     TBE_ASSIGN_OR_RETURN(std::vector<double> values,
                          loadOrigin<double>(x, data.inputs[0]));
     softmax(values, {x.shape, axis}, logarithm);
-    return storeOrigin(call.output(), values, data.outputs[0]);
+    return storeOrigin(call.output(), values.data(), data.outputs[0]);
   };
 }
 
@@ -95,7 +95,7 @@ static absl::Status layerNorm(const Call &call, const KernelBuffers &data,
     x[i] = x[i] * gamma[i % gamma.size()] + beta[i % beta.size()];
   storeStored(call.output(1), mean, data.outputs[1]);
   storeStored(call.output(2), variance, data.outputs[2]);
-  return storeOrigin(call.output(), x, data.outputs[0]);
+  return storeOrigin(call.output(), x.data(), data.outputs[0]);
 }
 
 static absl::StatusOr<Kernel> buildLayerNorm(const Call &call) {

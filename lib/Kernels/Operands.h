@@ -6,6 +6,9 @@
 #include "Registry.h"
 #include "tbe/Layout/Cast.h"
 #include "tbe/Layout/Pack.h"
+#include "tbe/Layout/Parallel.h"
+
+#include <memory>
 
 namespace tbe::kernels {
 
@@ -44,6 +47,20 @@ std::byte *bytesOf(std::vector<T> &values) {
   return reinterpret_cast<std::byte *>(values.data());
 }
 
+/// Memory that is written before it is read. Clearing it, as a vector would,
+/// takes as long as many a kernel.
+template <typename T = std::byte>
+class Scratch {
+public:
+  explicit Scratch(int64_t count)
+      : values(std::make_unique_for_overwrite<T[]>(count)) {}
+  T *data() const { return values.get(); }
+  std::byte *bytes() const { return reinterpret_cast<std::byte *>(data()); }
+
+private:
+  std::unique_ptr<T[]> values;
+};
+
 /// All elements in storage order, padding included.
 template <typename T>
 std::vector<T> loadStored(const OperandInfo &info, const std::byte *data) {
@@ -60,30 +77,37 @@ void storeStored(const OperandInfo &info, const std::vector<T> &values,
                std::ssize(values));
 }
 
+/// Reads the elements in origin order.
 template <typename T>
-absl::StatusOr<std::vector<T>> toOriginOrder(const OperandInfo &info,
-                                             const std::vector<T> &stored) {
-  std::vector<T> values(numElements(info.shape));
-  TBE_RETURN_IF_ERROR(unpack(info.layout, info.shape, kComputeType<T>,
-                             bytesOf(stored), bytesOf(values)));
-  return values;
+absl::Status loadOrigin(const OperandInfo &info, const std::byte *data,
+                        T *values) {
+  int64_t count = numElements(info.shape);
+  if (info.dtype == kComputeType<T>)
+    return unpack(info.layout, info.shape, info.dtype, data,
+                  reinterpret_cast<std::byte *>(values));
+  Scratch narrow(count * byteWidth(info.dtype));
+  TBE_RETURN_IF_ERROR(
+      unpack(info.layout, info.shape, info.dtype, data, narrow.data()));
+  castElements(info.dtype, narrow.data(), kComputeType<T>, values, count);
+  return absl::OkStatus();
 }
 
 template <typename T>
 absl::StatusOr<std::vector<T>> loadOrigin(const OperandInfo &info,
                                           const std::byte *data) {
-  return toOriginOrder(info, loadStored<T>(info, data));
+  std::vector<T> values(numElements(info.shape));
+  TBE_RETURN_IF_ERROR(loadOrigin(info, data, values.data()));
+  return values;
 }
 
 /// Stores elements given in origin order, with zeros as padding.
 template <typename T>
-absl::Status storeOrigin(const OperandInfo &info, const std::vector<T> &values,
+absl::Status storeOrigin(const OperandInfo &info, const T *values,
                          std::byte *data) {
-  std::vector<T> stored(numElements(info.storageShape));
-  TBE_RETURN_IF_ERROR(pack(info.layout, info.shape, kComputeType<T>,
-                           bytesOf(values), bytesOf(stored)));
-  storeStored(info, stored, data);
-  return absl::OkStatus();
+  int64_t count = numElements(info.shape);
+  Scratch narrow(count * byteWidth(info.dtype));
+  castElements(kComputeType<T>, values, info.dtype, narrow.data(), count);
+  return pack(info.layout, info.shape, info.dtype, narrow.data(), data);
 }
 
 /// `axis`, counted from the front.

@@ -38,7 +38,7 @@ static absl::StatusOr<Kernel> buildQuant(const Call &call) {
                          loadOrigin<float>(x, data.inputs[0]));
     for (float &value : values)
       value = clip(round(value * scale * again) + offset, INT8_MIN, INT8_MAX);
-    return storeOrigin(call.output(), values, data.outputs[0]);
+    return storeOrigin(call.output(), values.data(), data.outputs[0]);
   };
 }
 
@@ -82,7 +82,7 @@ static absl::StatusOr<Kernel> buildDequant(const Call &call) {
     for (int64_t row = 0; row < split.outer * split.size; ++row)
       for (int64_t i = 0; i < split.inner; ++i, ++value)
         *value = larger(*value * scales[row % split.size], lowest);
-    return storeOrigin(y, values, data.outputs[0]);
+    return storeOrigin(y, values.data(), data.outputs[0]);
   };
 }
 

@@ -1,7 +1,7 @@
 #include "tbe/Layout/Cast.h"
 
-#include "Parallel.h"
 #include "SimdTargets.h"
+#include "tbe/Layout/Parallel.h"
 
 #include <bit>
 #include <cmath>
@@ -133,10 +133,12 @@ void castElements(DataType from, const void *source, DataType to, void *target,
                   int64_t count) {
   CastLoop loop = findLoop(from, to);
   int64_t fromWidth = byteWidth(from), toWidth = byteWidth(to);
-  detail::parallelFor(count, count * toWidth, [&](int64_t begin, int64_t end) {
-    loop(static_cast<const std::byte *>(source) + begin * fromWidth,
-         static_cast<std::byte *>(target) + begin * toWidth, end - begin);
-  });
+  parallelFor(count, count * (fromWidth + toWidth) / 2,
+              [&](int64_t begin, int64_t end) {
+                loop(static_cast<const std::byte *>(source) + begin * fromWidth,
+                     static_cast<std::byte *>(target) + begin * toWidth,
+                     end - begin);
+              });
 }
 
 } // namespace tbe

@@ -18,7 +18,7 @@ struct Box {
 } // namespace
 
 /// Cuts `piece` on each axis from `axis` on into a ragged start, whole tiles
-/// and a ragged end.
+/// and a ragged end. A piece that shares its tiles with none pads them.
 static void appendBoxes(const ElementMap &map, const Piece &piece, size_t axis,
                         const Box &box, std::vector<Box> &boxes) {
   if (axis == NumAxes) {
@@ -36,8 +36,9 @@ static void appendBoxes(const ElementMap &map, const Piece &piece, size_t axis,
     part.storageOffset += storage.offsetOf(x);
     if (tiles > 1)
       part.nest.push_back({tiles, width * stride, storage.outer});
-    if (width > 1)
-      part.nest.push_back({width, stride, storage.inner});
+    int64_t padding = map.pieces.size() == 1 ? storage.tile - width : 0;
+    if (width + padding > 1)
+      part.nest.push_back({width, stride, storage.inner, padding});
     appendBoxes(map, piece, axis + 1, part, boxes);
     done += tiles * width;
   }
@@ -57,13 +58,25 @@ computeBoxes(const Layout &layout, ShapeRef shape, DataType dtype) {
   return boxes;
 }
 
+static int64_t paddedElements(const std::vector<Box> &boxes) {
+  int64_t total = 0;
+  for (const Box &box : boxes) {
+    int64_t volume = 1;
+    for (const CopyLoop &loop : box.nest)
+      volume *= loop.count + loop.padding;
+    total += volume;
+  }
+  return total;
+}
+
 absl::Status tbe::pack(const Layout &layout, ShapeRef shape, DataType dtype,
                        const std::byte *origin, std::byte *storage) {
   TBE_ASSIGN_OR_RETURN(std::vector<Box> boxes,
                        computeBoxes(layout, shape, dtype));
   TBE_ASSIGN_OR_RETURN(int64_t bytes, storageBytes(layout, shape, dtype));
   int64_t width = byteWidth(dtype);
-  if (bytes != numElements(shape) * width)
+  // Groups, gates and diagonals leave gaps between the boxes.
+  if (bytes != paddedElements(boxes) * width)
     std::fill_n(storage, bytes, std::byte{0});
   for (Box &box : boxes)
     stridedCopy(std::move(box.nest), width, origin + box.originOffset * width,
@@ -78,7 +91,7 @@ absl::Status tbe::unpack(const Layout &layout, ShapeRef shape, DataType dtype,
   int64_t width = byteWidth(dtype);
   for (Box &box : boxes) {
     for (CopyLoop &loop : box.nest)
-      std::swap(loop.sourceStride, loop.targetStride);
+      loop = {loop.count, loop.targetStride, loop.sourceStride};
     stridedCopy(std::move(box.nest), width, storage + box.storageOffset * width,
                 origin + box.originOffset * width);
   }

@@ -3,10 +3,8 @@
 #ifndef TBE_LIB_LAYOUT_SIMDTARGETS_H
 #define TBE_LIB_LAYOUT_SIMDTARGETS_H
 
-// The loops are bound by memory, so AVX-512 gains nothing, and SVE's vectors
-// cannot form arrays.
+// SVE's vectors cannot form arrays, and the other two gain nothing here.
 #define HWY_DISABLED_TARGETS                                                   \
-  (HWY_AVX3 | HWY_AVX3_DL | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 |      \
-   HWY_SVE2_128)
+  (HWY_AVX3_DL | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
 #endif // TBE_LIB_LAYOUT_SIMDTARGETS_H

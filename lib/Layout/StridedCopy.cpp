@@ -1,154 +1,181 @@
+// Memory is fast only in long runs. So a copy is cut into blocks that have long
+// runs on both sides, and each is rearranged within the cache.
+
 #include "tbe/Layout/StridedCopy.h"
 
-#include "Parallel.h"
-#include "SimdTargets.h"
+#include "BlockCopy.h"
+#include "tbe/Layout/Parallel.h"
 
-#include <cstring>
-#include <ranges>
+#include <algorithm>
+#include <memory>
+#include <numeric>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "StridedCopy.cpp"
-#include "hwy/foreach_target.h"
-#include "hwy/highway.h"
+using namespace tbe;
+using namespace tbe::detail;
 
-HWY_BEFORE_NAMESPACE();
-namespace tbe::HWY_NAMESPACE {
+/// About what the first-level cache holds.
+static constexpr int64_t kBlockBytes = 32 << 10;
+/// A target of this size would not stay in the cache anyway.
+static constexpr int64_t kUncachedBytes = 8 << 20;
+
 namespace {
+/// One number for each loop of a nest.
+using PerLoop = absl::InlinedVector<int64_t, 8>;
 
-namespace hn = hwy::HWY_NAMESPACE;
+struct alignas(kCacheLine) Line {
+  std::byte bytes[kCacheLine];
+};
 
-/// Transposes a square of one 128-bit vector a row. Each round interleaves the
-/// upper half of the rows with the lower half.
-template <typename T, size_t Lanes>
-HWY_INLINE void transposeTile(const T *source, int64_t sourceStride, T *target,
-                              int64_t targetStride) {
-  hn::CappedTag<T, Lanes> tag;
-  hn::Vec<decltype(tag)> rows[Lanes];
-  for (size_t i = 0; i < Lanes; ++i)
-    rows[i] = hn::LoadU(tag, source + i * sourceStride);
-#if HWY_TARGET != HWY_SCALAR
-  HWY_UNROLL(4)
-  for (size_t round = 1; round < Lanes; round *= 2) {
-    hn::Vec<decltype(tag)> mixed[Lanes];
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < Lanes / 2; ++i) {
-      mixed[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + Lanes / 2]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(tag, rows[i], rows[i + Lanes / 2]);
-    }
-    std::copy_n(mixed, Lanes, rows);
+class BlockedCopy {
+public:
+  BlockedCopy(CopyNest nest, int64_t width, const std::byte *source,
+              std::byte *target);
+  void run() const;
+
+private:
+  void chooseBlock();
+  void copyBlock(int64_t number, std::byte *stage) const;
+  int64_t blocksOn(size_t i) const {
+    return (nest[i].count + block[i] - 1) / block[i];
   }
-#endif
-  for (size_t i = 0; i < Lanes; ++i)
-    hn::StoreU(rows[i], tag, target + i * targetStride);
-}
 
-template <typename T>
-void copyPlaneOf(CopyLoop outer, CopyLoop inner, const std::byte *sourceBytes,
-                 std::byte *targetBytes) {
-  constexpr int64_t kLanes = hn::MaxLanes(hn::CappedTag<T, 16 / sizeof(T)>());
-  const auto *source = reinterpret_cast<const T *>(sourceBytes);
-  auto *target = reinterpret_cast<T *>(targetBytes);
-  bool contiguous = inner.sourceStride == 1 && inner.targetStride == 1;
-  bool transposes = outer.sourceStride == 1 && inner.targetStride == 1;
-  int64_t tiledRows = transposes ? outer.count / kLanes * kLanes : 0;
-  int64_t tiledColumns = inner.count / kLanes * kLanes;
-
-  for (int64_t i = 0; i < tiledRows; i += kLanes)
-    for (int64_t j = 0; j < tiledColumns; j += kLanes)
-      transposeTile<T, kLanes>(
-          source + i + j * inner.sourceStride, inner.sourceStride,
-          target + i * outer.targetStride + j, outer.targetStride);
-
-  int64_t firstRagged = tiledColumns == inner.count ? tiledRows : 0;
-  for (int64_t i = firstRagged; i < outer.count; ++i) {
-    const T *from = source + i * outer.sourceStride;
-    T *to = target + i * outer.targetStride;
-    if (contiguous) {
-      std::memcpy(to, from, inner.count * sizeof(T));
-      continue;
-    }
-    for (int64_t j = i < tiledRows ? tiledColumns : 0; j < inner.count; ++j)
-      std::memcpy(to + j * inner.targetStride, from + j * inner.sourceStride,
-                  sizeof(T));
-  }
-}
-
-void copyPlane(CopyLoop outer, CopyLoop inner, int64_t width,
-               const std::byte *source, std::byte *target) {
-  auto *copy = width == 1   ? copyPlaneOf<uint8_t>
-               : width == 2 ? copyPlaneOf<uint16_t>
-               : width == 4 ? copyPlaneOf<uint32_t>
-                            : copyPlaneOf<uint64_t>;
-  copy(outer, inner, source, target);
-}
-
+  CopyNest nest;
+  int64_t width;
+  const std::byte *source, *sourceEnd;
+  std::byte *target;
+  /// The loops, fastest first.
+  PerLoop sourceOrder, targetOrder;
+  PerLoop block;
+  int64_t stageBytes = 0, targetBytes;
+};
 } // namespace
-} // namespace tbe::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace tbe {
-
-HWY_EXPORT(copyPlane);
-
-/// The same copy with the fewest loops, the target's fastest one last.
-static CopyNest simplify(CopyNest nest) {
-  std::ranges::sort(nest, std::greater<>(), &CopyLoop::targetStride);
-  CopyNest result;
-  for (const CopyLoop &loop : nest) {
-    if (loop.count == 1)
-      continue;
-    if (!result.empty() &&
-        result.back().sourceStride == loop.count * loop.sourceStride &&
-        result.back().targetStride == loop.count * loop.targetStride)
-      result.back() = {result.back().count * loop.count, loop.sourceStride,
-                       loop.targetStride};
-    else
-      result.push_back(loop);
-  }
-  return result;
+/// Appends `loop`, or merges it into the loop around it.
+static void appendLoop(CopyNest &nest, const CopyLoop &loop) {
+  if (loop.count + loop.padding == 1)
+    return;
+  if (!nest.empty() && loop.padding == 0 &&
+      nest.back().sourceStride == loop.count * loop.sourceStride &&
+      nest.back().targetStride == loop.count * loop.targetStride)
+    nest.back() = {nest.back().count * loop.count, loop.sourceStride,
+                   loop.targetStride, nest.back().padding * loop.count};
+  else
+    nest.push_back(loop);
 }
 
-void stridedCopy(CopyNest nest, int64_t elementBytes, const std::byte *source,
-                 std::byte *target) {
-  // An element of an odd width is a run of narrower ones.
-  int64_t width = std::min<int64_t>(elementBytes & -elementBytes, 8);
-  int64_t run = elementBytes / width, bytes = elementBytes;
-  for (CopyLoop &loop : nest) {
-    loop.sourceStride *= run;
-    loop.targetStride *= run;
-    bytes *= loop.count;
+BlockedCopy::BlockedCopy(CopyNest loops, int64_t width, const std::byte *source,
+                         std::byte *target)
+    : nest(std::move(loops)), width(width), source(source),
+      sourceEnd(source + width), target(target), targetBytes(width) {
+  for (const CopyLoop &loop : nest) {
+    sourceEnd +=
+        std::max<int64_t>(0, (loop.count - 1) * loop.sourceStride) * width;
+    targetBytes *= loop.count + loop.padding;
   }
-  if (bytes == 0)
-    return;
-  nest.push_back({run, 1, 1});
-  nest = simplify(std::move(nest));
-  while (nest.size() < 2)
-    nest.insert(nest.begin(), {1, 0, 0});
+  targetOrder.resize(nest.size());
+  std::iota(targetOrder.rbegin(), targetOrder.rend(), 0);
+  sourceOrder = targetOrder;
+  std::ranges::sort(sourceOrder, {}, [&](int64_t i) {
+    return std::pair(std::abs(nest[i].sourceStride), -i);
+  });
+  chooseBlock();
+}
 
-  // The plane pairs the target's fastest loop with the source's.
-  CopyLoop inner = nest.back();
-  nest.pop_back();
-  auto *fastest = std::ranges::find(nest, 1, &CopyLoop::sourceStride);
-  if (fastest == nest.end())
-    --fastest;
-  CopyLoop outer = *fastest;
-  nest.erase(fastest);
+/// Doubles whichever side's run is the shorter, until the block is full.
+void BlockedCopy::chooseBlock() {
+  for (const CopyLoop &loop : nest)
+    block.push_back(loop.padding != 0 ? loop.count : 1);
+  // The elements in a run, and the loop that would lengthen it.
+  auto runOf = [&](const PerLoop &order) {
+    int64_t run = 1;
+    const auto *open = std::ranges::find_if(order, [&](int64_t i) {
+      run *= block[i] + nest[i].padding;
+      return block[i] < nest[i].count;
+    });
+    return std::pair(run, open == order.end() ? -1 : *open);
+  };
+  while (true) {
+    stageBytes = width;
+    for (size_t i = 0; i < nest.size(); ++i)
+      stageBytes *= block[i] + nest[i].padding;
+    auto [read, readLoop] = runOf(sourceOrder);
+    auto [written, writtenLoop] = runOf(targetOrder);
+    if (stageBytes >= kBlockBytes || readLoop < 0)
+      return;
+    int64_t i = read < written ? readLoop : writtenLoop;
+    // A remainder of less than half a block joins it.
+    block[i] = block[i] * 3 > nest[i].count ? nest[i].count : block[i] * 2;
+  }
+}
 
-  auto *copy = &HWY_DYNAMIC_DISPATCH(copyPlane);
-  int64_t planes = bytes / (width * outer.count * inner.count);
-  detail::parallelFor(planes, bytes, [&](int64_t begin, int64_t end) {
-    for (int64_t plane = begin; plane < end; ++plane) {
-      int64_t rest = plane, from = 0, to = 0;
-      for (const CopyLoop &loop : std::views::reverse(nest)) {
-        from += rest % loop.count * loop.sourceStride;
-        to += rest % loop.count * loop.targetStride;
-        rest /= loop.count;
-      }
-      copy(outer, inner, width, source + from * width, target + to * width);
-    }
+void BlockedCopy::copyBlock(int64_t number, std::byte *stage) const {
+  const std::byte *from = source;
+  std::byte *to = target;
+  PerLoop counts(nest.size()), stageStrides(nest.size());
+  int64_t ahead = 0, following = number + 1;
+  for (int64_t i : sourceOrder) {
+    int64_t start = number % blocksOn(i) * block[i];
+    ahead += (following % blocksOn(i) * block[i] - start) *
+             nest[i].sourceStride * width;
+    number /= blocksOn(i);
+    following /= blocksOn(i);
+    counts[i] = std::min(block[i], nest[i].count - start);
+    from += start * nest[i].sourceStride * width;
+    to += start * nest[i].targetStride * width;
+  }
+  int64_t elements = 1;
+  bool padded = false;
+  for (int64_t i : targetOrder) {
+    stageStrides[i] = elements;
+    elements *= counts[i] + nest[i].padding;
+    padded |= nest[i].padding != 0;
+  }
+  CopyNest in, out;
+  for (size_t i = 0; i < nest.size(); ++i) {
+    appendLoop(in, {counts[i], nest[i].sourceStride, stageStrides[i],
+                    nest[i].padding});
+    appendLoop(out, {counts[i] + nest[i].padding, stageStrides[i] * width,
+                     nest[i].targetStride * width});
+  }
+  while (in.size() < 2)
+    in.insert(in.begin(), {1, 0, 0});
+  int64_t runBytes = width;
+  if (!out.empty() && out.back().targetStride == width) {
+    runBytes *= out.back().count;
+    out.pop_back();
+  }
+  prefetchEdges(out, runBytes, to);
+  if (padded)
+    std::fill_n(stage, elements * width, std::byte{0});
+  fillStage(in, width, {from, sourceEnd, ahead}, stage);
+  writeRuns(out, runBytes, targetBytes >= kUncachedBytes, stage, to);
+}
+
+void BlockedCopy::run() const {
+  int64_t blocks = 1;
+  for (size_t i = 0; i < nest.size(); ++i)
+    blocks *= blocksOn(i);
+  parallelFor(blocks, targetBytes, [&](int64_t begin, int64_t end) {
+    auto stage = std::make_unique_for_overwrite<Line[]>(
+        (stageBytes + kStageSlack) / kCacheLine + 1);
+    for (int64_t number = begin; number < end; ++number)
+      copyBlock(number, reinterpret_cast<std::byte *>(stage.get()));
+    finishWriting();
   });
 }
 
-} // namespace tbe
-#endif // HWY_ONCE
+void tbe::stridedCopy(CopyNest nest, int64_t elementBytes,
+                      const std::byte *source, std::byte *target) {
+  if (elementBytes == 0 || std::ranges::count(nest, 0, &CopyLoop::count) != 0)
+    return;
+  // An element of an odd width is a run of narrower ones.
+  int64_t width = std::min<int64_t>(elementBytes & -elementBytes, 8);
+  int64_t run = elementBytes / width;
+  std::ranges::sort(nest, std::greater<>(), &CopyLoop::targetStride);
+  CopyNest merged;
+  for (const CopyLoop &loop : nest)
+    appendLoop(merged, {loop.count, loop.sourceStride * run,
+                        loop.targetStride * run, loop.padding});
+  appendLoop(merged, {run, 1, 1});
+  BlockedCopy(std::move(merged), width, source, target).run();
+}

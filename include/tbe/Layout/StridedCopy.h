@@ -15,6 +15,8 @@ struct CopyLoop {
   int64_t count;
   int64_t sourceStride;
   int64_t targetStride;
+  /// How many more iterations write zeros. It should be small, as a tile is.
+  int64_t padding = 0;
 };
 
 using CopyNest = absl::InlinedVector<CopyLoop, 8>;

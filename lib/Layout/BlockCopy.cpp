@@ -1,0 +1,266 @@
+#include "BlockCopy.h"
+
+#include "SimdTargets.h"
+
+#include <algorithm>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "BlockCopy.cpp"
+#include "hwy/foreach_target.h"
+// Must follow foreach_target.h.
+#include "hwy/cache_control.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tbe::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+HWY_INLINE void prefetch(const void *address, int64_t ahead) {
+  __builtin_prefetch(static_cast<const std::byte *>(address) + ahead, 0,
+                     /*second-level cache*/ 2);
+}
+
+template <typename T>
+void copyElements(const CopyLoop &rows, const CopyLoop &columns,
+                  const T *source, T *target) {
+  for (int64_t i = 0; i < rows.count; ++i)
+    for (int64_t j = 0; j < columns.count; ++j)
+      std::memcpy(target + i * rows.targetStride + j,
+                  source + i * rows.sourceStride + j * columns.sourceStride,
+                  sizeof(T));
+}
+
+/// Copies rows of at least `Bytes`, whose last piece overlaps the one before.
+template <int64_t Bytes, typename T>
+void copyRows(CopyLoop rows, int64_t length, const T *source, int64_t ahead,
+              T *target) {
+  constexpr int64_t kStep = Bytes / sizeof(T);
+  for (int64_t i = 0; i < rows.count;
+       ++i, source += rows.sourceStride, target += rows.targetStride) {
+    prefetch(source, ahead);
+    HWY_UNROLL(1)
+    for (int64_t j = 0; j < length - kStep; j += kStep)
+      std::memcpy(target + j, source + j, Bytes);
+    std::memcpy(target + length - kStep, source + length - kStep, Bytes);
+  }
+}
+
+/// A vector is one or two squares' worth of 128-bit rows. `Wide` puts them side
+/// by side in the target, and otherwise in the source.
+template <typename T, bool Wide>
+struct Tile {
+  using Tag = hn::CappedTag<T, 32 / sizeof(T)>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr int64_t kLanes = hn::MaxLanes(Tag());
+  static constexpr int64_t kSide = std::min<int64_t>(kLanes, 16 / sizeof(T));
+  static constexpr int64_t kRows = Wide ? kSide : kLanes;
+  static constexpr int64_t kColumns = Wide ? kLanes : kSide;
+
+  template <typename D>
+  static HWY_INLINE auto loadOrZero(D tag, const T *source, int64_t stride,
+                                    int64_t column, int64_t columns) {
+    return column < columns ? hn::LoadU(tag, source + column * stride)
+                            : hn::Zero(tag);
+  }
+
+  /// Reads all `kRows` of `columns`, and writes all `kColumns` of `rows`.
+  static HWY_INLINE void transpose(const T *source, int64_t sourceStride,
+                                   int64_t columns, T *target,
+                                   int64_t targetStride, int64_t rows) {
+    Tag tag;
+    hn::CappedTag<T, kSide> half;
+    Vector lines[kSide];
+    HWY_UNROLL(16)
+    for (int64_t i = 0; i < kSide; ++i) {
+      if constexpr (kColumns > kSide)
+        lines[i] = hn::Combine(
+            tag, loadOrZero(half, source, sourceStride, i + kSide, columns),
+            loadOrZero(half, source, sourceStride, i, columns));
+      else
+        lines[i] = loadOrZero(tag, source, sourceStride, i, columns);
+    }
+#if HWY_TARGET != HWY_SCALAR
+    // Each round interleaves the upper half of the lines with the lower half.
+    HWY_UNROLL(4)
+    for (int64_t round = 1; round < kSide; round *= 2) {
+      Vector mixed[kSide];
+      HWY_UNROLL(8)
+      for (int64_t i = 0; i < kSide / 2; ++i) {
+        Vector upper = lines[i], lower = lines[i + kSide / 2];
+        mixed[2 * i] = hn::InterleaveLower(tag, upper, lower);
+        mixed[2 * i + 1] = hn::InterleaveUpper(tag, upper, lower);
+      }
+      HWY_UNROLL(16)
+      for (int64_t i = 0; i < kSide; ++i)
+        lines[i] = mixed[i];
+    }
+#endif
+    HWY_UNROLL(32)
+    for (int64_t i = 0; i < kRows; ++i, target += targetStride) {
+      if (i == rows)
+        break;
+      if constexpr (kRows == kSide)
+        hn::StoreU(lines[i], tag, target);
+      else
+        hn::StoreU(i < kSide ? hn::LowerHalf(half, lines[i])
+                             : hn::UpperHalf(half, lines[i - kSide]),
+                   half, target);
+    }
+  }
+
+  /// Whether the zeros that follow a short row land on padding, or on what is
+  /// written next.
+  static bool fits(const CopyLoop &rows, const CopyLoop &columns) {
+    int64_t length = columns.count + columns.padding;
+    return length >= kColumns || rows.targetStride == length;
+  }
+
+  /// The last tile of a line overlaps the one before it.
+  static void transposeAll(const CopyNest &planes, CopyLoop rows,
+                           CopyLoop columns, const BlockSource &block,
+                           T *target) {
+    const auto *source = reinterpret_cast<const T *>(block.data),
+               *sourceEnd = reinterpret_cast<const T *>(block.end);
+    constexpr int64_t kPerLine = kCacheLine / sizeof(T);
+    int64_t ahead = block.ahead,
+            columnsPerLine = std::max<int64_t>(
+                1, kPerLine / std::max<int64_t>(1, columns.sourceStride));
+    int64_t height = std::min(rows.count, kRows),
+            width = std::min(columns.count, kColumns);
+    int64_t reach =
+        std::max<int64_t>((columns.count - 1) * columns.sourceStride, 0) +
+        std::max(rows.count, kRows);
+    Cursor plane(planes);
+    do {
+      const T *from = source + plane.source;
+      T *to = target + plane.target;
+      if (sourceEnd - from < reach) {
+        copyElements(rows, columns, from, to);
+        continue;
+      }
+      for (int64_t column = 0; column < columns.count; column += kColumns) {
+        for (int64_t row = 0; row < rows.count; row += kRows) {
+          int64_t i = std::min(row, rows.count - height),
+                  j = std::min(column, columns.count - width);
+          const T *in = from + i + j * columns.sourceStride;
+          T *out = to + i * rows.targetStride + j;
+          if (ahead && row % kPerLine == 0)
+            for (int64_t k = 0; k < width; k += columnsPerLine)
+              prefetch(in + k * columns.sourceStride, ahead);
+          // A constant width compiles to loads without branches.
+          if (width == kColumns)
+            transpose(in, columns.sourceStride, kColumns, out,
+                      rows.targetStride, height);
+          else
+            transpose(in, columns.sourceStride, width, out, rows.targetStride,
+                      height);
+        }
+      }
+    } while (plane.next());
+  }
+};
+
+template <typename T>
+void fillStageWith(CopyNest nest, const BlockSource &block,
+                   std::byte *stageBytes) {
+  const auto *source = reinterpret_cast<const T *>(block.data);
+  auto *stage = reinterpret_cast<T *>(stageBytes);
+  // A plane pairs the stage's fastest loop with the source's.
+  CopyLoop columns = nest.back();
+  nest.pop_back();
+  auto *fastest = std::ranges::find(nest, 1, &CopyLoop::sourceStride);
+  if (fastest == nest.end())
+    --fastest;
+  CopyLoop rows = *fastest;
+  nest.erase(fastest);
+
+  using Wide = Tile<T, true>;
+  using Tall = Tile<T, false>;
+  if (rows.sourceStride == 1 && columns.sourceStride != 1) {
+    if (columns.count + columns.padding >= Wide::kColumns &&
+        (columns.count >= Wide::kColumns || rows.count < Tall::kRows))
+      return Wide::transposeAll(nest, rows, columns, block, stage);
+    if (Tall::fits(rows, columns))
+      return Tall::transposeAll(nest, rows, columns, block, stage);
+  }
+  int64_t run = columns.sourceStride == 1 ? columns.count * sizeof(T) : 0;
+  Cursor plane(nest);
+  do {
+    const T *from = source + plane.source;
+    T *to = stage + plane.target;
+    if (run >= 32)
+      copyRows<32>(rows, columns.count, from, block.ahead, to);
+    else if (run >= 8)
+      copyRows<8>(rows, columns.count, from, block.ahead, to);
+    else
+      copyElements(rows, columns, from, to);
+  } while (plane.next());
+}
+
+void fillStageSimd(const CopyNest &nest, int64_t width,
+                   const BlockSource &source, std::byte *stage) {
+  auto *fill = width == 1   ? fillStageWith<uint8_t>
+               : width == 2 ? fillStageWith<uint16_t>
+               : width == 4 ? fillStageWith<uint32_t>
+                            : fillStageWith<uint64_t>;
+  fill(nest, source, stage);
+}
+
+/// Writes whole cache lines without first reading them.
+void streamBytes(const std::byte *source, std::byte *target, int64_t bytes) {
+  hn::CappedTag<uint32_t, kCacheLine / 4> tag;
+  int64_t at = std::min<int64_t>(bytes, -reinterpret_cast<uintptr_t>(target) %
+                                            kCacheLine);
+  std::memcpy(target, source, at);
+  for (; at + kCacheLine <= bytes; at += kCacheLine)
+    for (size_t i = 0; i < kCacheLine / 4; i += hn::Lanes(tag))
+      hn::Stream(
+          hn::LoadU(tag, reinterpret_cast<const uint32_t *>(source + at) + i),
+          tag, reinterpret_cast<uint32_t *>(target + at) + i);
+  std::memcpy(target + at, source + at, bytes - at);
+}
+
+} // namespace
+} // namespace tbe::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tbe::detail {
+
+HWY_EXPORT(fillStageSimd);
+HWY_EXPORT(streamBytes);
+
+void fillStage(const CopyNest &nest, int64_t width, const BlockSource &source,
+               std::byte *stage) {
+  HWY_DYNAMIC_DISPATCH(fillStageSimd)(nest, width, source, stage);
+}
+
+void prefetchEdges(const CopyNest &nest, int64_t runBytes, std::byte *target) {
+  Cursor run(nest);
+  do {
+    for (std::byte *edge :
+         {target + run.target, target + run.target + runBytes})
+      if (reinterpret_cast<uintptr_t>(edge) % kCacheLine != 0)
+        __builtin_prefetch(edge, /*for writing*/ 1);
+  } while (run.next());
+}
+
+void writeRuns(const CopyNest &nest, int64_t runBytes, bool bypassCache,
+               const std::byte *source, std::byte *target) {
+  auto *stream = &HWY_DYNAMIC_DISPATCH(streamBytes);
+  Cursor run(nest);
+  do {
+    if (bypassCache)
+      stream(source + run.source, target + run.target, runBytes);
+    else
+      std::memcpy(target + run.target, source + run.source, runBytes);
+  } while (run.next());
+}
+
+void finishWriting() { hwy::FlushStream(); }
+
+} // namespace tbe::detail
+#endif // HWY_ONCE
