@@ -7,6 +7,8 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
+#include <csignal>
+
 using namespace mlir;
 using namespace tbe;
 namespace cl = llvm::cl;
@@ -108,6 +110,13 @@ static void print(const Diagnostic &diagnostic) {
 
 Driver::Driver(int argc, char **argv, StringRef overview)
     : context(MLIRContext::Threading::DISABLED) {
+  // A cap on memory or on file size gives an error, and not a crash.
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+    llvm::errs() << "error: out of memory\n";
+    std::_Exit(1);
+  });
+  std::signal(SIGXFSZ, SIG_IGN);
+
   for (char *argument : ArrayRef(argv, argc))
     if (StringRef text = argument; text.starts_with("--"))
       std::replace(argument, argument + text.split('=').first.size(), '_', '-');

@@ -10,7 +10,7 @@ packages=(
   nlohmann-json3-dev protobuf-compiler
 )
 if [[ ${1:-} == --tests ]]; then
-  packages+=(clang-format-22 clang-tidy-22 llvm-22-tools python3-venv)
+  packages+=(clang-format-22 clang-tidy-22 llvm-22-tools python3-venv strace)
 fi
 
 missing=()

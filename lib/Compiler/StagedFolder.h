@@ -7,6 +7,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <filesystem>
+#include <set>
 
 namespace tbe {
 
@@ -25,15 +26,27 @@ public:
       llvm::function_ref<llvm::LogicalResult(llvm::raw_pwrite_stream &)> write);
 
   /// Moves the files in. Of the others there, it removes only the op-compiler
-  /// requests of an earlier model.
+  /// requests of an earlier model. If it can, it does so in one step, so that a
+  /// kill leaves the old model or the new one.
   llvm::LogicalResult commit();
 
 private:
   llvm::LogicalResult check(std::error_code error,
                             const std::filesystem::path &name = {}) const;
 
-  std::filesystem::path folder, staging;
-  std::vector<std::filesystem::path> folders, files;
+  bool replaces(const std::filesystem::path &name) const;
+  bool linkOtherFiles(const std::filesystem::path &from,
+                      const std::filesystem::path &to) const;
+  bool exchange() const;
+  llvm::LogicalResult moveEachFile() const;
+
+  /// As it was given, and with its links followed.
+  std::filesystem::path folder, target;
+  /// A hidden folder, and the new model in it.
+  std::filesystem::path scratch, staging;
+  /// Held on `scratch`, to tell it from those of compiles that were killed.
+  int lock = -1;
+  std::set<std::filesystem::path> folders, files;
   mlir::Location loc;
 };
 
