@@ -1,14 +1,13 @@
 #include "Driver.h"
 #include "tbe/Translate/Ge.h"
+#include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
 #include "tbe/Translate/OpJson.h"
 
 #include "mlir/IR/AsmState.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -41,9 +40,7 @@ static OwningOpRef<ModuleOp> read(Action action,
     return importOpJson(*file, context, chip);
   if (action == Action::ImportSingleOpJson)
     return importSingleOpJson(*file, context, chip);
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(file), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  return importMlir(std::move(file), context);
 }
 
 static LogicalResult setChip(ModuleOp module, const Chip &chip) {

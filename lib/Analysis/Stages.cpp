@@ -1,12 +1,10 @@
 #include "tbe/Analysis/Stages.h"
 
+#include "tbe/Dialect/IR/Limits.h"
 #include "tbe/Dialect/IR/TbeOps.h"
 
 using namespace mlir;
 using namespace tbe;
-
-/// More than any chip's memory, and small enough that sums cannot overflow.
-static constexpr int64_t kMaxTensorBytes = int64_t{1} << 37;
 
 bool tbe::isGraph(func::FuncOp function) {
   return !function.isExternal() &&
@@ -37,6 +35,13 @@ static LogicalResult verifyValue(Value value,
                        << " bytes, but the limit for a tensor is "
                        << kMaxTensorBytes;
   return success();
+}
+
+static WalkResult verifyResults(Operation *op) {
+  for (Value result : op->getResults())
+    if (failed(verifyValue(result, [] { return std::string("this result"); })))
+      return WalkResult::interrupt();
+  return WalkResult::advance();
 }
 
 /// Checks that the host can read every symbol off an input.
@@ -77,6 +82,9 @@ static LogicalResult verifySymbols(func::FuncOp function) {
 LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return emitError(function.getLoc(), "control flow is not supported");
+  if (size_t count = function.front().getOperations().size(); count > kMaxNodes)
+    return emitError(function.getLoc(), "the graph has ")
+           << count << " operators, but the limit is " << kMaxNodes;
   for (BlockArgument input : function.getArguments())
     if (failed(verifyValue(input, [&] {
           return "input '" + inputName(function, input.getArgNumber()) + "'";
@@ -90,10 +98,8 @@ LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
                  : isa<QuantizeOp, DequantizeOp>(op)
                      ? "; run --tbe-lower-quantization first"
                      : "");
-    for (Value result : op.getResults())
-      if (failed(
-              verifyValue(result, [] { return std::string("this result"); })))
-        return failure();
+    if (op.walk(verifyResults).wasInterrupted())
+      return failure();
     for (KernelOpInterface member : kernelsOf(&op))
       if (KernelAttr kernel = member.getKernelAttr();
           member != &op && (!kernel || kernel.getEngine() != Engine::AiCore ||

@@ -1,6 +1,8 @@
 #include "Artifacts.h"
 
 #include "tbe/Conversion/Passes.h"
+#include "tbe/Dialect/IR/Limits.h"
+#include "tbe/Dialect/Transforms/ConstantBudget.h"
 #include "tbe/Dialect/Transforms/Constants.h"
 #include "tbe/Runtime/ModelFolder.h"
 #include "tbe/Translate/OpJson.h"
@@ -12,21 +14,30 @@
 using namespace mlir;
 using namespace tbe;
 
-/// More than any chip's memory.
-static constexpr uint64_t kMaxWeightsBytes = uint64_t{1} << 37;
+/// Refuses before the first weight is computed.
+static LogicalResult checkLimits(func::FuncOp function) {
+  ConstantBudget budget;
+  for (WeightsOp weights : function.getOps<WeightsOp>()) {
+    if (weights.getBytes() > kMaxTensorBytes)
+      return emitError(weights.getLoc(), "the weights take ")
+             << weights.getBytes() << " bytes, but the limit is "
+             << kMaxTensorBytes;
+    for (WeightOp weight : weights.getOps<WeightOp>())
+      if (failed(budget.charge(weight.getValue())))
+        return failure();
+  }
+  return success();
+}
 
 LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
+  if (failed(checkLimits(function)))
+    return failure();
   auto fillTo = [&](uint64_t offset) {
     while (os.tell() < offset)
       os.write_zeros(std::min<uint64_t>(offset - os.tell(), 1 << 20));
   };
   for (WeightsOp weights : function.getOps<WeightsOp>()) {
-    if (weights.getBytes() > kMaxWeightsBytes)
-      return emitError(weights.getLoc(), "the weights take ")
-             << weights.getBytes() << " bytes, but the limit is "
-             << kMaxWeightsBytes;
     for (WeightOp weight : weights.getOps<WeightOp>()) {
-
       FailureOr<ConstantBytes> value = evaluateConstant(weight.getValue());
       if (failed(value))
         return failure();

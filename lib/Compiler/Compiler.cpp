@@ -7,13 +7,12 @@
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
 #include "tbe/Runtime/ModelFolder.h"
+#include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
 
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -47,10 +46,8 @@ OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
   OwningOpRef<ModuleOp> module;
   if (path.ends_with_insensitive(".mlir") ||
       path.ends_with_insensitive(".mlirbc")) {
-    auto sources = std::make_shared<llvm::SourceMgr>();
-    sources->AddNewSourceBuffer(std::move(file), SMLoc());
     context.loadDialect<TbeDialect>();
-    module = parseSourceFile<ModuleOp>(sources, &context);
+    module = importMlir(std::move(file), context);
   } else if (!path.ends_with_insensitive(".onnx") &&
              isGeGraph(file->getBuffer())) {
     module = importGe(*file, context);

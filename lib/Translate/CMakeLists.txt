@@ -1,4 +1,5 @@
 tbe_add_library(TbeTranslate USES_MLIR
+  Mlir.cpp
   Json/Attributes.cpp Json/DescFields.cpp Json/Fields.cpp Json/LaunchAssembler.cpp
   Json/OpJsonExport.cpp Json/OpJsonImport.cpp Json/Python.cpp Json/SingleOp.cpp
   Onnx/Attention.cpp Onnx/Expr.cpp Onnx/Graph.cpp Onnx/ImageOps.cpp Onnx/Import.cpp

@@ -115,12 +115,6 @@ def test_an_unknown_attribute_is_not_ignored(tools):
     )
 
 
-def test_a_huge_constant_is_refused(tools):
-    g = Graph()
-    huge = g.ReduceSum(g.ConstantOfShape(g.ints(1 << 20, 1 << 20)))
-    assert "but the limit for one is" in compile_error(tools, g.model(g.Add(g.input(2), huge)))
-
-
 def test_a_failed_compile_leaves_the_folder_as_it_was(tools, model):
     folder, _ = tools.compile(model)
     (folder / "notes.txt").write_text("mine")

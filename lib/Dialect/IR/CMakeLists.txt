@@ -1,7 +1,8 @@
 tbe_add_library(TbeDialect USES_MLIR
   Calls.cpp ConvOp.cpp CustomOperator.cpp
   Elements.cpp ElementwiseKinds.cpp ElementwiseOps.cpp ElementwiseRewrites.cpp
-  GenericOp.cpp ImageOps.cpp IndexOps.cpp LaunchOp.cpp LaunchSyntax.cpp LayoutAttr.cpp MatMulOp.cpp
+  GenericOp.cpp ImageOps.cpp IndexOps.cpp LaunchOp.cpp LaunchSyntax.cpp LayoutAttr.cpp
+  Limits.cpp MatMulOp.cpp
   NormOp.cpp QuantOps.cpp ReductionOps.cpp RegionOps.cpp RowBuilder.cpp ScanOps.cpp ShapeOps.cpp
   ShapeRules.cpp Size.cpp SizeBounds.cpp SizesAttr.cpp SlicingOps.cpp TargetLookup.cpp
   TbeAttributes.cpp TbeDialect.cpp TbeInterfaces.cpp TbeOps.cpp TensorDesc.cpp

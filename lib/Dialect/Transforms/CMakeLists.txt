@@ -1,5 +1,6 @@
 tbe_add_library(TbeTransforms USES_MLIR
-  Check.cpp Evaluate.cpp FoldBatchNorm.cpp FoldConstants.cpp Fuse.cpp InferFormats.cpp
+  Check.cpp ConstantBudget.cpp Evaluate.cpp FoldBatchNorm.cpp FoldConstants.cpp Fuse.cpp
+  InferFormats.cpp
   InferShapes.cpp InputShapes.cpp LowerQuantization.cpp PinLayouts.cpp PlanMemory.cpp
   Recognize.cpp Reorder.cpp SetTarget.cpp ShapeArithmetic.cpp
   PUBLIC TbeAnalysis

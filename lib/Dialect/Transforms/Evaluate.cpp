@@ -1,5 +1,6 @@
 // Runs operators on constants, with the kernels of the host device.
 
+#include "tbe/Dialect/Transforms/ConstantBudget.h"
 #include "tbe/Dialect/Transforms/Constants.h"
 #include "tbe/Kernels/Kernel.h"
 
@@ -9,9 +10,6 @@
 
 using namespace mlir;
 using namespace tbe;
-
-/// Keeps a small model from asking for all of the host's memory.
-static constexpr int64_t kMaxConstantBytes = int64_t{4} << 30;
 
 using Values = DenseMap<Value, ConstantBytes>;
 
@@ -134,9 +132,6 @@ static FailureOr<ConstantBytes> read(ConstantOp op) {
 
 static FailureOr<ConstantBytes> evaluateStep(Operation *op,
                                              const Values &values) {
-  if (int64_t bytes = storageBytes(op->getResult(0)); bytes > kMaxConstantBytes)
-    return emitError(op->getLoc(), "this constant takes ")
-           << bytes << " bytes, but the limit for one is " << kMaxConstantBytes;
   if (auto constant = dyn_cast<ConstantOp>(op))
     return read(constant);
   auto results = evaluateOperator(cast<KernelOpInterface>(op), values);
@@ -147,6 +142,8 @@ static FailureOr<ConstantBytes> evaluateStep(Operation *op,
 
 FailureOr<ConstantBytes> tbe::evaluateSteps(ArrayRef<Operation *> steps,
                                             Values values) {
+  if (failed(ConstantBudget().charge(steps)))
+    return failure();
   for (Operation *step : steps) {
     FailureOr<ConstantBytes> result = evaluateStep(step, values);
     if (failed(result))
@@ -162,7 +159,7 @@ FailureOr<ConstantBytes> tbe::evaluateSteps(ArrayRef<Operation *> steps,
 FailureOr<ConstantBytes> tbe::evaluateConstant(Value constant) {
   auto deferred = constant.getDefiningOp<DeferredOp>();
   if (!deferred)
-    return evaluateStep(constant.getDefiningOp(), Values());
+    return evaluateSteps(constant.getDefiningOp(), Values());
   Operation *last = deferred.getBody()->back().getOperand(0).getDefiningOp();
   return evaluateSteps(
       llvm::to_vector(llvm::make_pointer_range(llvm::make_range(

@@ -1,4 +1,5 @@
 #include "tbe/Analysis/Stages.h"
+#include "tbe/Dialect/IR/Limits.h"
 #include "tbe/Dialect/Transforms/Constants.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 
@@ -14,8 +15,8 @@ using namespace mlir;
 using namespace tbe;
 
 /// Copies `root` and all that it depends on into one tbe.deferred.
-static Value defer(Operation *root,
-                   const DenseMap<Operation *, size_t> &position) {
+static DeferredOp defer(Operation *root,
+                        const DenseMap<Operation *, size_t> &position) {
   llvm::SmallSetVector<Operation *, 8> found;
   found.insert(root);
   for (size_t i = 0; i < found.size(); ++i)
@@ -86,10 +87,21 @@ LogicalResult tbe::foldConstants(Block &block) {
   auto atRunTime = [&](OpOperand &use) {
     return !position.contains(use.getOwner());
   };
-  for (Operation *op : known)
-    if (Value result = op->getResult(0);
-        !isConstant(result) && llvm::any_of(result.getUses(), atRunTime))
-      result.replaceUsesWithIf(defer(op, position), atRunTime);
+  // Each link of a chain that is read at run time copies all those before it.
+  size_t copied = 0;
+  for (Operation *op : known) {
+    Value result = op->getResult(0);
+    if (isConstant(result) || llvm::none_of(result.getUses(), atRunTime))
+      continue;
+    DeferredOp deferred = defer(op, position);
+    result.replaceUsesWithIf(deferred, atRunTime);
+    copied += deferred.getBody()->getOperations().size();
+    if (copied > kMaxNodes)
+      return emitError(
+                 op->getLoc(),
+                 "with this one, the constants to compute pass the limit of ")
+             << kMaxNodes << " steps";
+  }
   for (Operation *op : llvm::reverse(known))
     if (op->use_empty())
       op->erase();

@@ -1,5 +1,6 @@
 #include "Container.h"
 
+#include "tbe/Dialect/IR/Limits.h"
 #include "tbe/Translate/Ge.h"
 
 #include "google/protobuf/io/tokenizer.h"
@@ -16,7 +17,6 @@ using namespace tbe::ge;
 namespace pb = google::protobuf;
 using Json = nlohmann::json;
 
-static constexpr int kMostNesting = 64;
 static constexpr StringRef kOmMagic = "IMOD";
 
 static bool isJson(StringRef contents) {
@@ -54,7 +54,7 @@ static LogicalResult parseText(StringRef text, ModelDef &model,
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
   parser.AllowUnknownField(true);
-  parser.SetRecursionLimit(kMostNesting);
+  parser.SetRecursionLimit(kMaxNesting);
   pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
   return success(parser.Parse(&stream, &model));
 }
@@ -149,7 +149,7 @@ public:
   LogicalResult readMessage(const Json &json, pb::Message &message) {
     if (json.is_null())
       return success();
-    if (!json.is_object() || path.size() > kMostNesting)
+    if (!json.is_object() || path.size() > kMaxNesting)
       return refuse();
     for (const auto &[key, value] : json.items()) {
       const pb::FieldDescriptor *field =
@@ -259,5 +259,11 @@ FailureOr<Container> ge::readContainer(llvm::MemoryBufferRef file,
     return failure();
   if (container.model.graph().empty() || container.model.graph(0).op().empty())
     return emitError(loc, "this file holds no GE graph with a node");
+  int64_t nodes = 0;
+  for (const GraphDef &graph : container.model.graph())
+    nodes += graph.op_size();
+  if (nodes > kMaxNodes)
+    return emitError(loc, "the graph has ")
+           << nodes << " nodes, but the limit is " << kMaxNodes;
   return container;
 }

@@ -1,5 +1,7 @@
 #include "Fields.h"
 
+#include "tbe/Dialect/IR/Limits.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -69,12 +71,10 @@ static std::string wrapFloats(StringRef source) {
 }
 
 /// LLVM's parser recurses, and real files nest less than ten deep.
-static constexpr int kDeepestNesting = 64;
-
 static bool nestsTooDeeply(StringRef source) {
   int depth = 0;
   bool quoted = false;
-  for (size_t i = 0; i < source.size() && depth <= kDeepestNesting; ++i) {
+  for (size_t i = 0; i < source.size() && depth <= kMaxNesting; ++i) {
     if (source[i] == '\\')
       ++i;
     else if (source[i] == '"')
@@ -83,7 +83,7 @@ static bool nestsTooDeeply(StringRef source) {
       depth += StringRef("[{").contains(source[i]) -
                StringRef("]}").contains(source[i]);
   }
-  return depth > kDeepestNesting;
+  return depth > kMaxNesting;
 }
 
 FailureOr<json::Array> op_json::parseEntries(llvm::MemoryBufferRef file,
@@ -91,7 +91,7 @@ FailureOr<json::Array> op_json::parseEntries(llvm::MemoryBufferRef file,
   StringRef source = file.getBuffer();
   source.consume_front("\xEF\xBB\xBF");
   if (nestsTooDeeply(source))
-    return emitError(loc) << "the JSON nests more than " << kDeepestNesting
+    return emitError(loc) << "the JSON nests more than " << kMaxNesting
                           << " levels deep";
   // The first parse gives errors their place in the file as it is.
   llvm::Expected<json::Value> value = json::parse(source);

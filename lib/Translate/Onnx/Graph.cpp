@@ -1,5 +1,7 @@
 #include "Graph.h"
 
+#include "tbe/Dialect/IR/Limits.h"
+
 #include "google/protobuf/unknown_field_set.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
@@ -41,13 +43,71 @@ namespace {
 struct Function {
   const onnx::FunctionProto *proto;
   llvm::StringMap<onnx::AttributeProto> defaults;
+  /// The nodes and calls that one call becomes, once they are counted.
+  std::optional<int64_t> expansion;
 };
+
+/// By domain and name, and then by overload.
+using Functions = std::map<std::pair<std::string, std::string>,
+                           std::map<SmallVector<std::string>, Function>>;
 } // namespace
 
+/// Null if `node` is no call.
+static FailureOr<Function *> calleeOf(const NodeProto &node,
+                                      Functions &functions, Location loc) {
+  auto overloads = functions.find({node.domain(), node.op_type()});
+  if (overloads == functions.end())
+    return static_cast<Function *>(nullptr);
+  SmallVector<std::string> overload = fieldsOf(node, kNodeOverload);
+  llvm::erase(overload, "");
+  auto found = overloads->second.find(overload);
+  if (found == overloads->second.end())
+    return errorAt(node, loc)
+           << "the model lacks this overload of its function "
+           << node.op_type();
+  return &found->second;
+}
+
+/// How many nodes and calls `nodes` become. It visits each function once, so
+/// that calls which multiply are refused before any is inlined.
+static FailureOr<int64_t>
+countExpansion(const google::protobuf::RepeatedPtrField<NodeProto> &nodes,
+               Functions &functions, int depth, Location loc) {
+  int64_t count = 0;
+  for (const NodeProto &node : nodes) {
+    FailureOr<Function *> callee = calleeOf(node, functions, loc);
+    if (failed(callee))
+      return failure();
+    if (Function *function = *callee) {
+      if (depth == kMaxNesting)
+        return errorAt(node, loc) << "the function " << node.op_type()
+                                  << " calls itself, or calls nest more than "
+                                  << kMaxNesting << " deep";
+      if (!function->expansion)
+        function->expansion =
+            countExpansion(function->proto->node(), functions, depth + 1, loc);
+      if (!function->expansion)
+        return failure();
+      count += function->expansion.value_or(0);
+    }
+    if (++count > kMaxNodes)
+      return errorAt(node, loc)
+             << "with this one, the graph passes the limit of " << kMaxNodes
+             << " nodes";
+  }
+  return count;
+}
+
 /// The body of `function` as `call` sees it. Its own values get a `suffix`.
+/// Its size is taken off `bytesLeft`, and it is cut short if that runs out.
 static std::vector<NodeProto> instantiate(const Function &function,
                                           const NodeProto &call,
-                                          const std::string &suffix) {
+                                          const std::string &suffix,
+                                          int64_t &bytesLeft) {
+  auto spend = [&](size_t bytes) {
+    bytesLeft -= static_cast<int64_t>(bytes);
+    return bytesLeft >= 0;
+  };
   llvm::StringMap<std::string> names = {{"", ""}};
   for (auto [index, formal] : llvm::enumerate(function.proto->input()))
     names[formal] = std::cmp_less(index, call.input_size())
@@ -68,10 +128,15 @@ static std::vector<NodeProto> instantiate(const Function &function,
   for (NodeProto &node : body) {
     node.set_name(
         (onnx_import::nameOf(call) + "/" + onnx_import::nameOf(node)).str());
-    for (std::string &name : llvm::concat<std::string>(*node.mutable_input(),
-                                                       *node.mutable_output()))
+    if (!spend(node.ByteSizeLong()))
+      return {};
+    for (std::string &name : llvm::concat<std::string>(
+             *node.mutable_input(), *node.mutable_output())) {
       name =
           names.try_emplace(name, (Twine(name) + suffix).str()).first->second;
+      if (!spend(name.size()))
+        return {};
+    }
     for (onnx::AttributeProto &attribute :
          std::exchange(*node.mutable_attribute(), {})) {
       const onnx::AttributeProto *value = &attribute;
@@ -84,6 +149,8 @@ static std::vector<NodeProto> instantiate(const Function &function,
                 : fallback != function.defaults.end() ? &fallback->second
                                                       : nullptr;
       }
+      if (value && value != &attribute && !spend(value->ByteSizeLong()))
+        return {};
       if (value)
         (*node.add_attribute() = *value).set_name(attribute.name());
     }
@@ -93,12 +160,8 @@ static std::vector<NodeProto> instantiate(const Function &function,
 
 LogicalResult onnx_import::inlineFunctions(onnx::ModelProto &model,
                                            Location loc) {
-  constexpr int kDeepest = 64, kMostInlinedBytes = 1 << 28;
-  if (model.functions().empty())
-    return success();
-  std::map<std::pair<std::string, std::string>,
-           std::map<SmallVector<std::string>, Function>>
-      functions;
+  constexpr int64_t kMaxInlinedBytes = 1 << 28;
+  Functions functions;
   for (const onnx::FunctionProto &proto : model.functions()) {
     SmallVector<std::string> overload = fieldsOf(proto, kFunctionOverload);
     llvm::erase(overload, "");
@@ -110,37 +173,31 @@ LogicalResult onnx_import::inlineFunctions(onnx::ModelProto &model,
     model.mutable_opset_import()->MergeFrom(proto.opset_import());
   }
 
-  std::vector<std::pair<NodeProto, int>> pending;
   auto *nodes = model.mutable_graph()->mutable_node();
+  if (failed(countExpansion(*nodes, functions, 0, loc)))
+    return failure();
+  if (functions.empty())
+    return success();
+
+  std::vector<NodeProto> pending;
   for (NodeProto &node : llvm::reverse(*nodes))
-    pending.emplace_back(std::move(node), 0);
+    pending.push_back(std::move(node));
   nodes->Clear();
-  for (size_t calls = 0, bytes = 0; !pending.empty();) {
-    auto [node, depth] = std::move(pending.back());
+  for (int64_t calls = 0, bytesLeft = kMaxInlinedBytes; !pending.empty();) {
+    NodeProto node = std::move(pending.back());
     pending.pop_back();
-    auto overloads = functions.find({node.domain(), node.op_type()});
-    if (overloads == functions.end()) {
+    Function *callee = calleeOf(node, functions, loc).value_or(nullptr);
+    if (!callee) {
       *nodes->Add() = std::move(node);
       continue;
     }
-    SmallVector<std::string> overload = fieldsOf(node, kNodeOverload);
-    llvm::erase(overload, "");
-    if (!overloads->second.contains(overload))
+    std::vector<NodeProto> body = instantiate(
+        *callee, node, " (call " + std::to_string(++calls) + ")", bytesLeft);
+    if (bytesLeft < 0)
       return errorAt(node, loc)
-             << "the model lacks this overload of its function "
-             << node.op_type();
-    if (depth == kDeepest || bytes > kMostInlinedBytes)
-      return errorAt(node, loc) << "the function " << node.op_type()
-                                << " calls itself, nests more than " << kDeepest
-                                << " deep, or expands to more than "
-                                << kMostInlinedBytes << " bytes";
-    std::vector<NodeProto> body =
-        instantiate(overloads->second[overload], node,
-                    " (call " + std::to_string(++calls) + ")");
-    for (NodeProto &inner : llvm::reverse(body)) {
-      bytes += inner.SpaceUsedLong();
-      pending.emplace_back(std::move(inner), depth + 1);
-    }
+             << "with this call, the inlined functions pass the limit of "
+             << kMaxInlinedBytes << " bytes";
+    std::ranges::move(llvm::reverse(body), std::back_inserter(pending));
   }
   return success();
 }

@@ -11,7 +11,8 @@ namespace tbe::onnx_import {
 /// The name of a node, or else that of its first output.
 llvm::StringRef nameOf(const onnx::NodeProto &node);
 
-/// Replaces each call of a local function by its body.
+/// Replaces each call of a local function by its body, and refuses a graph
+/// with too many nodes.
 llvm::LogicalResult inlineFunctions(onnx::ModelProto &model,
                                     mlir::Location loc);
 

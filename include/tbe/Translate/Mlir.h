@@ -1,0 +1,23 @@
+// Reads MLIR text and bytecode from users.
+
+#ifndef TBE_TRANSLATE_MLIR_H
+#define TBE_TRANSLATE_MLIR_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tbe {
+
+/// Emits an error for text that would overflow the stack of MLIR's parser.
+llvm::LogicalResult checkNesting(llvm::MemoryBufferRef file,
+                                 mlir::MLIRContext &context);
+
+/// MLIR's parser, after that check. The context needs the dialects of the file.
+/// Null after an error.
+mlir::OwningOpRef<mlir::ModuleOp>
+importMlir(std::unique_ptr<llvm::MemoryBuffer> file,
+           mlir::MLIRContext &context);
+
+} // namespace tbe
+
+#endif // TBE_TRANSLATE_MLIR_H

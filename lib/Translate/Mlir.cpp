@@ -1,0 +1,33 @@
+#include "tbe/Translate/Mlir.h"
+
+#include "tbe/Dialect/IR/Limits.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace tbe;
+
+LogicalResult tbe::checkNesting(llvm::MemoryBufferRef file,
+                                MLIRContext &context) {
+  std::optional<size_t> offset =
+      isBytecode(file) ? std::nullopt : findExcessNesting(file.getBuffer());
+  if (!offset)
+    return success();
+  StringRef before = file.getBuffer().take_front(*offset);
+  return emitError(FileLineColLoc::get(&context, file.getBufferIdentifier(),
+                                       before.count('\n') + 1,
+                                       *offset - before.rfind('\n')))
+         << "this nests more than " << kMaxMlirNesting << " levels deep";
+}
+
+OwningOpRef<ModuleOp> tbe::importMlir(std::unique_ptr<llvm::MemoryBuffer> file,
+                                      MLIRContext &context) {
+  if (failed(checkNesting(*file, context)))
+    return nullptr;
+  // Weights in bytecode stay in the buffer, which they then own.
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(file), SMLoc());
+  return parseSourceFile<ModuleOp>(sources, &context);
+}
