@@ -1,5 +1,5 @@
 tbe_add_library(TbeDialect USES_MLIR
-  Calls.cpp ConvOp.cpp CustomOperator.cpp
+  Bytecode.cpp Calls.cpp ConvOp.cpp CustomOperator.cpp
   Elements.cpp ElementwiseKinds.cpp ElementwiseOps.cpp ElementwiseRewrites.cpp
   GenericOp.cpp ImageOps.cpp IndexOps.cpp LaunchOp.cpp LaunchSyntax.cpp LayoutAttr.cpp
   Limits.cpp MatMulOp.cpp

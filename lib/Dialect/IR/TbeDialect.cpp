@@ -1,3 +1,4 @@
+#include "Bytecode.h"
 #include "TargetCache.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -32,7 +33,7 @@ void TbeDialect::initialize() {
 #define GET_OP_LIST
 #include "tbe/Dialect/IR/TbeOps.cpp.inc"
       >();
-  addInterfaces<AliasInterface>();
+  addInterfaces<AliasInterface, BytecodeInterface>();
   targets = std::make_shared<Targets>();
 }
 
