@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "tbe/Compiler/Compare.h"
 #include "tbe/Execution/CompiledModel.h"
 #include "tbe/Layout/Cast.h"
 
@@ -6,7 +7,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 
-#include "tbe/Compiler/Compare.h"
 #include <numeric>
 #include <random>
 
@@ -44,6 +44,13 @@ struct Flags : CompileFlags {
       cl::values(
           clEnumValN(Route::Binary, "binary", "as one kernel"),
           clEnumValN(Route::SingleOperator, "single-op", "member by member"))};
+  cl::opt<std::string> aclLibrary{
+      "acl-library", cl::value_desc("libascendcl.so"), category,
+      cl::desc("Run through this AscendCL (default: the host device)")};
+  cl::opt<std::string> aclConfig{"acl-config", cl::value_desc("acl.json"),
+                                 category, cl::desc("The file for aclInit")};
+  cl::opt<int32_t> device{"device", cl::value_desc("id"), category,
+                          cl::desc("The device to run on (default: 0)")};
 };
 } // namespace
 
@@ -126,14 +133,68 @@ static void printComparison(const Comparison &comparison, double tolerance) {
                     "model's type.\n";
 }
 
+static absl::StatusOr<std::vector<Tensor>> view(MutableArrayRef<Array> arrays) {
+  std::vector<Tensor> tensors;
+  for (Array &array : arrays) {
+    TBE_ASSIGN_OR_RETURN(Tensor tensor, TensorBuilder()
+                                            .dtype(array.dtype)
+                                            .shape(array.shape)
+                                            .borrow(array.bytes.data(),
+                                                    std::ssize(array.bytes)));
+    tensors.push_back(std::move(tensor));
+  }
+  return tensors;
+}
+
+namespace {
+struct Execution {
+  std::vector<Array> outputs;
+  /// Where they were computed, for people.
+  std::string place;
+};
+} // namespace
+
+static absl::StatusOr<Execution> execute(const CompiledModel &model,
+                                         const Flags &flags,
+                                         MutableArrayRef<Array> arrays) {
+  TBE_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, view(arrays));
+  TBE_RETURN_IF_ERROR(model.signature().checkInputs(inputs));
+  TBE_ASSIGN_OR_RETURN(
+      Session session,
+      model.open({.aclLibrary = flags.aclLibrary,
+                  .device = {flags.device, flags.aclConfig},
+                  .useBinaries = flags.route == Route::Binary}));
+  for (const std::string &fallback : session.fallbacks())
+    llvm::errs() << "warning: " << printable(fallback) << "\n";
+  if (!flags.trace.empty())
+    TBE_RETURN_IF_ERROR(traceHostDevice(flags.trace));
+  absl::StatusOr<std::vector<Tensor>> outputs = session.run(inputs);
+  if (!outputs.ok())
+    return invalid(outputs.status().message(),
+                   flags.inputs.empty()
+                       ? " (the inputs were random; give yours with --input)"
+                       : "");
+  TBE_ASSIGN_OR_RETURN(std::string chip, session.device().chip());
+  TBE_RETURN_IF_ERROR(std::move(session).close());
+  Execution result{.place = chip == acl::kAnyChip
+                                ? "the host device (this CPU, not an NPU)"
+                                : llvm::formatv("device {0} ({1})",
+                                                flags.device.getValue(), chip)
+                                      .str()};
+  for (const Tensor &output : *outputs) {
+    TBE_ASSIGN_OR_RETURN(result.outputs.emplace_back(), output.toArray());
+  }
+  return result;
+}
+
 /// `report` is called with the inputs and the outputs.
 static int
 run(Driver &driver, const Flags &flags, StringRef folder,
     std::vector<Array> inputs,
     function_ref<LogicalResult(ArrayRef<Array>, ArrayRef<Array>)> report = {}) {
-  llvm::Expected<CompiledModel> model = CompiledModel::load(folder);
-  if (!model)
-    return driver.fail(llvm::toString(model.takeError()));
+  absl::StatusOr<CompiledModel> model = CompiledModel::load(folder.str());
+  if (!model.ok())
+    return driver.fail(messageOf(model.status()));
   const ModelSignature &signature = model->signature();
   if (absl::StatusOr<Chip> chip = Chip::find(flags.socVersion);
       chip.ok() && chip->name != signature.socVersion)
@@ -146,24 +207,20 @@ run(Driver &driver, const Flags &flags, StringRef folder,
     inputs = *std::move(random);
   }
 
-  llvm::Expected<std::vector<Array>> outputs = model->runOnHostDevice(
-      inputs, {flags.route == Route::Binary, flags.trace});
-  if (!outputs)
-    return driver.fail(
-        llvm::toString(outputs.takeError()) +
-        (flags.inputs.empty()
-             ? " (the inputs were random; give yours with --input)"
-             : ""));
+  absl::StatusOr<Execution> execution = execute(*model, flags, inputs);
+  if (!execution.ok())
+    return driver.fail(messageOf(execution.status()));
+  ArrayRef<Array> outputs = execution->outputs;
   if (!flags.outputFolder.empty())
-    if (absl::Status status = writeOutputs(flags.outputFolder, *outputs);
+    if (absl::Status status = writeOutputs(flags.outputFolder, outputs);
         !status.ok())
       return driver.fail(messageOf(status));
-  llvm::outs() << "Outputs of the host device (this CPU, not an NPU)"
+  llvm::outs() << "Outputs of " << execution->place
                << (flags.inputs.empty() ? ", for seeded random inputs" : "")
                << "\n";
-  for (auto [port, output] : llvm::zip_equal(signature.outputs, *outputs))
+  for (auto [port, output] : llvm::zip_equal(signature.outputs, outputs))
     printOutput(port, output);
-  return report && failed(report(inputs, *outputs)) ? 1 : 0;
+  return report && failed(report(inputs, outputs)) ? 1 : 0;
 }
 
 int main(int argc, char **argv) {
@@ -171,10 +228,13 @@ int main(int argc, char **argv) {
   Flags flags;
   Driver driver(
       argc, argv,
-      "Runs a model on the host device, which stands in for an Ascend NPU\n");
+      "Runs a model on an Ascend NPU, or on the host device in its place\n");
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
     return 1;
+  if (!flags.trace.empty() && !flags.aclLibrary.empty())
+    return driver.fail("--trace is written by the host device, so it cannot "
+                       "go with --acl-library");
   std::vector<Array> inputs;
   for (const std::string &path : flags.inputs) {
     absl::StatusOr<Array> input = readNpy(path);

@@ -4,12 +4,15 @@
 #include "tbe/Dialect/IR/Limits.h"
 #include "tbe/Dialect/Transforms/ConstantBudget.h"
 #include "tbe/Dialect/Transforms/Constants.h"
+#include "tbe/Runtime/Digest.h"
+#include "tbe/Runtime/Model.h"
 #include "tbe/Runtime/ModelFolder.h"
 #include "tbe/Translate/OpJson.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -32,9 +35,15 @@ static LogicalResult checkLimits(func::FuncOp function) {
 LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
   if (failed(checkLimits(function)))
     return failure();
+  Digest digest;
+  auto write = [&](StringRef bytes) {
+    digest.add(bytes);
+    os << bytes;
+  };
+  const std::string zeros(1 << 16, '\0');
   auto fillTo = [&](uint64_t offset) {
     while (os.tell() < offset)
-      os.write_zeros(std::min<uint64_t>(offset - os.tell(), 1 << 20));
+      write(StringRef(zeros).take_front(offset - os.tell()));
   };
   for (WeightsOp weights : function.getOps<WeightsOp>()) {
     for (WeightOp weight : weights.getOps<WeightOp>()) {
@@ -42,12 +51,27 @@ LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
       if (failed(value))
         return failure();
       fillTo(weight.getOffset());
-      os.write(reinterpret_cast<const char *>(value->bytes.data()),
-               value->bytes.size());
+      write({reinterpret_cast<const char *>(value->bytes.data()),
+             value->bytes.size()});
     }
     fillTo(weights.getBytes());
+    weights->setAttr(kWeightsDigestAttr,
+                     Builder(weights).getI64IntegerAttr(digest.value()));
   }
   return success();
+}
+
+void tbe::writeManifest(const FileDigests &digests, raw_ostream &os) {
+  llvm::json::OStream json(os, /*IndentSize=*/2);
+  json.object([&] {
+    json.attribute("version", int{TbeModelVersion});
+    json.attributeObject("digests", [&] {
+      for (const auto &[path, digest] : digests)
+        json.attribute(path, llvm::utohexstr(digest, /*LowerCase=*/true,
+                                             /*Width=*/16));
+    });
+  });
+  os << "\n";
 }
 
 /// A name in quotes, without anything that could end a C comment.
@@ -92,7 +116,8 @@ extern const TbeModel {1};
 }
 
 LogicalResult tbe::writeKernelRequests(func::FuncOp function,
-                                       StagedFolder &staged) {
+                                       StagedFolder &staged,
+                                       FileDigests &digests) {
   if (failed(staged.addFolder(folder::kKernels)))
     return failure();
   llvm::StringSet<> names;
@@ -108,13 +133,16 @@ LogicalResult tbe::writeKernelRequests(func::FuncOp function,
       return launch.emitOpError("needs a name of its own, of letters, digits "
                                 "and '_', for its binary");
     FailureOr<std::string> request = exportOpJson(launch);
-    if (failed(request) ||
-        failed(staged.addFile(Twine(folder::kKernels) + "/" + name +
-                                  folder::kKernelRequestSuffix,
-                              [&](raw_ostream &os) {
-                                os << *request << "\n";
-                                return success();
-                              })))
+    if (failed(request))
+      return failure();
+    std::string path =
+        (Twine(folder::kKernels) + "/" + name + folder::kKernelRequestSuffix)
+            .str();
+    digests[path] = Digest::of(*request += "\n");
+    if (failed(staged.addFile(path, [&](raw_ostream &os) {
+          os << *request;
+          return success();
+        })))
       return failure();
   }
   return success();

@@ -6,6 +6,7 @@
 #include "PipelineParts.h"
 #include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
+#include "tbe/Runtime/Digest.h"
 #include "tbe/Runtime/ModelFolder.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
@@ -77,14 +78,25 @@ static LogicalResult writeProgram(ModuleOp module, func::FuncOp function,
     return success();
   };
   auto weights = [&](raw_ostream &os) { return writeWeights(function, os); };
-  auto object = [&](llvm::raw_pwrite_stream &os) {
-    return writeObject(module, options.hostCpu, os);
+  FileDigests digests;
+  auto object = [&](raw_ostream &os) {
+    SmallString<0> code;
+    llvm::raw_svector_ostream buffer(code);
+    LogicalResult written = writeObject(module, options.hostCpu, buffer);
+    digests[folder::kObject] = Digest::of(code.str());
+    os << code;
+    return written;
+  };
+  auto manifest = [&](raw_ostream &os) {
+    writeManifest(digests, os);
+    return success();
   };
   return success(succeeded(staged.addFile(folder::kHeader, header)) &&
-                 succeeded(writeKernelRequests(function, staged)) &&
+                 succeeded(writeKernelRequests(function, staged, digests)) &&
                  succeeded(staged.addFile(folder::kWeights, weights)) &&
                  succeeded(toLlvm.run(module)) &&
-                 succeeded(staged.addFile(folder::kObject, object)));
+                 succeeded(staged.addFile(folder::kObject, object)) &&
+                 succeeded(staged.addFile(folder::kManifest, manifest)));
 }
 
 static void announce(const CompileOptions &options, StringRef stage) {

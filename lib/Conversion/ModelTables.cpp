@@ -77,36 +77,72 @@ FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
   return span;
 }
 
+static bool isInt(Attribute value) {
+  auto number = dyn_cast<IntegerAttr>(value);
+  return number && number.getType().isSignlessInteger() &&
+         !isa<BoolAttr>(value);
+}
+
+static bool isIntList(Attribute value) {
+  auto list = dyn_cast<ArrayAttr>(value);
+  return list && llvm::all_of(list, isInt);
+}
+
+void ModelTables::flatten(Attribute value, Shape &numbers) {
+  if (auto flag = dyn_cast<BoolAttr>(value)) {
+    numbers.push_back(flag.getValue());
+  } else if (auto integer = dyn_cast<IntegerAttr>(value)) {
+    numbers.push_back(integer.getInt());
+  } else if (auto real = dyn_cast<FloatAttr>(value)) {
+    numbers.push_back(
+        std::bit_cast<uint32_t>(static_cast<float>(real.getValueAsDouble())));
+  } else if (auto string = dyn_cast<StringAttr>(value)) {
+    numbers.push_back(addText(string).first);
+  } else if (auto type = dyn_cast<TypeAttr>(value)) {
+    numbers.push_back(static_cast<int64_t>(*toDataType(type.getValue())));
+  } else {
+    for (Attribute entry : cast<ArrayAttr>(value)) {
+      if (auto row = dyn_cast<ArrayAttr>(entry))
+        numbers.push_back(std::ssize(row));
+      flatten(entry, numbers);
+    }
+  }
+}
+
+static std::optional<TbeAttributeKind> kindOfAttribute(Attribute value) {
+  auto list = dyn_cast<ArrayAttr>(value);
+  auto type = dyn_cast<TypeAttr>(value);
+  auto listOf = [&](auto test) { return list && llvm::all_of(list, test); };
+  // An empty list has no type, and is taken as one of integers.
+  std::pair<bool, TbeAttributeKind> kinds[] = {
+      {isa<BoolAttr>(value), TbeAttributeBool},
+      {isInt(value), TbeAttributeInt},
+      {isa<FloatAttr>(value), TbeAttributeFloat},
+      {isa<StringAttr>(value), TbeAttributeString},
+      {type && toDataType(type.getValue()), TbeAttributeDataType},
+      {isIntList(value), TbeAttributeIntList},
+      {listOf(llvm::IsaPred<BoolAttr>), TbeAttributeBoolList},
+      {listOf(llvm::IsaPred<FloatAttr>), TbeAttributeFloatList},
+      {listOf(llvm::IsaPred<StringAttr>), TbeAttributeStringList},
+      {listOf(isIntList), TbeAttributeIntListList}};
+  for (auto [fits, kind] : kinds)
+    if (fits)
+      return kind;
+  return std::nullopt;
+}
+
 FailureOr<TbeAttributeEntry> ModelTables::encode(CallAttribute attribute,
                                                  Location loc) {
-  TbeSpan name = addText(attribute.name);
-  auto isInt = [](Attribute value) {
-    auto number = dyn_cast<IntegerAttr>(value);
-    return number && number.getType().isSignlessInteger() &&
-           !isa<BoolAttr>(value);
-  };
-  Attribute value = attribute.value;
-  if (auto flag = dyn_cast<BoolAttr>(value))
-    return TbeAttributeEntry{TbeAttributeBool, name,
-                             addIntegers({flag.getValue()})};
-  if (isInt(value))
-    return TbeAttributeEntry{TbeAttributeInt, name,
-                             addIntegers({cast<IntegerAttr>(value).getInt()})};
-  if (auto number = dyn_cast<FloatAttr>(value))
-    return TbeAttributeEntry{
-        TbeAttributeFloat, name,
-        addIntegers({std::bit_cast<uint32_t>(
-            static_cast<float>(number.getValueAsDouble()))})};
-  if (auto string = dyn_cast<StringAttr>(value))
-    return TbeAttributeEntry{TbeAttributeString, name, addText(string)};
-  auto list = dyn_cast<ArrayAttr>(value);
-  if (!list || !llvm::all_of(list, isInt))
+  std::optional<TbeAttributeKind> kind = kindOfAttribute(attribute.value);
+  if (!kind)
     return emitError(loc, "the runtime cannot pass the attribute ")
-           << attribute.name << " = " << value;
+           << attribute.name << " = " << attribute.value;
+  TbeSpan name = addText(attribute.name);
+  if (auto string = dyn_cast<StringAttr>(attribute.value))
+    return TbeAttributeEntry{*kind, name, addText(string)};
   Shape numbers;
-  for (IntegerAttr number : list.getAsRange<IntegerAttr>())
-    numbers.push_back(number.getInt());
-  return TbeAttributeEntry{TbeAttributeIntList, name, addIntegers(numbers)};
+  flatten(attribute.value, numbers);
+  return TbeAttributeEntry{*kind, name, addIntegers(numbers)};
 }
 
 /// As real clients do, leaves off the absent tensors at the end.

@@ -28,6 +28,8 @@ struct ModelTables {
 
 private:
   TbeSpan addIntegers(ShapeRef values);
+  /// Appends `value` as TbeAttributeKind describes it.
+  void flatten(mlir::Attribute value, Shape &numbers);
   mlir::FailureOr<TbeAttributeEntry> encode(CallAttribute attribute,
                                             mlir::Location loc);
 

@@ -91,6 +91,8 @@ LogicalResult ModelEmitter::readBuffer(Operation &op) {
   };
   return llvm::TypeSwitch<Operation *, LogicalResult>(&op)
       .Case([&](WeightsOp weights) {
+        if (auto digest = op.getAttrOfType<IntegerAttr>(kWeightsDigestAttr))
+          tables.header.weightsDigest = digest.getValue().getLimitedValue();
         return addBuffer(weights, TbeWeightsBuffer);
       })
       .Case([&](ArenaOp arena) { return addBuffer(arena, TbeArenaBuffer); })

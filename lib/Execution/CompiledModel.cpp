@@ -1,6 +1,8 @@
 #include "tbe/Execution/CompiledModel.h"
 
+#include "Manifest.h"
 #include "tbe/HostDevice/HostDevice.h"
+#include "tbe/Runtime/Digest.h"
 #include "tbe/Runtime/ModelFolder.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -16,12 +18,8 @@ using namespace tbe;
 using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
+namespace fs = llvm::sys::fs;
 namespace orc = llvm::orc;
-
-static Error toError(const absl::Status &status) {
-  return status.ok() ? Error::success()
-                     : llvm::createStringError(std::string(status.message()));
-}
 
 static Expected<std::string> findModelSymbol(llvm::MemoryBufferRef file,
                                              const llvm::Triple &host) {
@@ -44,48 +42,67 @@ static Expected<std::string> findModelSymbol(llvm::MemoryBufferRef file,
   return llvm::createStringError("it defines no model");
 }
 
-static Expected<const TbeModel *> link(orc::LLJIT &linker,
-                                       const std::string &path) {
-  auto file = llvm::MemoryBuffer::getFile(path);
+static Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readChecked(const std::string &path, uint64_t digest) {
+  if (fs::exists(path) && !fs::is_regular_file(path))
+    return llvm::createStringError("it is not a regular file");
+  // A copy, unlike a mapping, cannot change once it has been checked.
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/true,
+                                          /*IsVolatile=*/true);
   if (!file)
     return llvm::errorCodeToError(file.getError());
-  Expected<std::string> symbol =
-      findModelSymbol(**file, linker.getTargetTriple());
-  if (!symbol)
-    return symbol.takeError();
-  if (Error error = linker.getMainJITDylib().define(orc::absoluteSymbols(
-          {{linker.mangleAndIntern("tbeLaunch"),
-            orc::ExecutorSymbolDef::fromPtr(&tbeLaunch)},
-           {linker.mangleAndIntern("tbeRequire"),
-            orc::ExecutorSymbolDef::fromPtr(&tbeRequire)}})))
-    return error;
-  if (Error error = linker.addObjectFile(std::move(*file)))
-    return error;
-  Expected<orc::ExecutorAddr> address = linker.lookup(*symbol);
-  if (!address)
-    return address.takeError();
-  return address->toPtr<const TbeModel *>();
+  if (Digest::of((*file)->getBuffer()) != digest)
+    return llvm::createStringError(
+        llvm::Twine("it is damaged, or is not the one that ") +
+        folder::kManifest + " was written with");
+  return std::move(*file);
 }
 
-CompiledModel::CompiledModel() = default;
-CompiledModel::CompiledModel(CompiledModel &&) noexcept = default;
-CompiledModel::~CompiledModel() = default;
-
-Expected<CompiledModel> CompiledModel::load(StringRef folder) {
+/// The result keeps its linker alive.
+static Expected<std::shared_ptr<const TbeModel>>
+linkObject(const std::string &path, uint64_t digest) {
+  auto file = readChecked(path, digest);
+  if (!file)
+    return file.takeError();
   static std::once_flag initialized;
   std::call_once(initialized, llvm::InitializeNativeTarget);
-  CompiledModel result;
-  result.folder = folder.str() + "/";
-  if (Error error = orc::LLJITBuilder().create().moveInto(result.linker))
+  std::shared_ptr<orc::LLJIT> linker;
+  if (Error error = orc::LLJITBuilder().create().moveInto(linker))
     return error;
+  // The lookup fails too, and a library prints nothing.
+  linker->getExecutionSession().setErrorReporter(llvm::consumeError);
+  Expected<std::string> symbol =
+      findModelSymbol(**file, linker->getTargetTriple());
+  if (!symbol)
+    return symbol.takeError();
+  if (Error error = linker->getMainJITDylib().define(orc::absoluteSymbols(
+          {{linker->mangleAndIntern("tbeLaunch"),
+            orc::ExecutorSymbolDef::fromPtr(&tbeLaunch)},
+           {linker->mangleAndIntern("tbeRequire"),
+            orc::ExecutorSymbolDef::fromPtr(&tbeRequire)}})))
+    return error;
+  if (Error error = linker->addObjectFile(std::move(*file)))
+    return error;
+  Expected<orc::ExecutorAddr> address = linker->lookup(*symbol);
+  if (!address)
+    return address.takeError();
+  return std::shared_ptr<const TbeModel>(linker,
+                                         address->toPtr<const TbeModel *>());
+}
+
+absl::StatusOr<CompiledModel> CompiledModel::load(const std::string &folder) {
+  CompiledModel result;
+  result.folder =
+      folder.empty() || folder.ends_with('/') ? folder : folder + "/";
+  TBE_ASSIGN_OR_RETURN(result.digests,
+                       readManifest(result.folder + folder::kManifest));
   std::string path = result.folder + folder::kObject;
-  if (Error error = link(*result.linker, path).moveInto(result.model))
-    return llvm::createStringError("cannot load '" + path +
-                                   "': " + llvm::toString(std::move(error)));
-  absl::StatusOr<ModelSignature> signature = ModelSignature::of(*result.model);
-  if (!signature.ok())
-    return toError(signature.status());
-  result.ports = *std::move(signature);
+  if (Error error = linkObject(path, result.digests[folder::kObject])
+                        .moveInto(result.model))
+    return invalid("cannot load '", path,
+                   "': ", llvm::toString(std::move(error)));
+  TBE_ASSIGN_OR_RETURN(result.ports, ModelSignature::of(*result.model));
   return result;
 }
 
@@ -96,6 +113,7 @@ struct HostDevice {
   decltype(&tbeHostDeviceTrace) trace;
   decltype(&tbeHostDeviceBuildKernel) buildKernel;
 
+  /// By file name, so that the run path of the program or module finds it.
   static absl::StatusOr<HostDevice> load() {
     TBE_ASSIGN_OR_RETURN(acl::Library library,
                          acl::Library::load(TBE_HOST_DEVICE));
@@ -109,51 +127,55 @@ struct HostDevice {
 };
 } // namespace
 
-static absl::Status buildBinaries(const HostDevice &device,
-                                  const std::string &requests,
-                                  const char *binaries) {
-  std::error_code error;
-  for (llvm::sys::fs::directory_iterator entry(requests, error), end;
-       entry != end && !error; entry.increment(error))
-    if (entry->path().ends_with(folder::kKernelRequestSuffix))
-      TBE_RETURN_IF_ERROR(
-          device.acl.check(device.buildKernel(entry->path().c_str(), binaries),
-                           "the host device's op compiler"));
-  return error ? invalid("cannot read '", requests, "': ", error.message())
-               : absl::OkStatus();
+absl::Status tbe::traceHostDevice(const std::string &path) {
+  TBE_ASSIGN_OR_RETURN(HostDevice host, HostDevice::load());
+  return host.acl.check(host.trace(path.empty() ? nullptr : path.c_str()),
+                        "tracing");
 }
 
-Expected<std::vector<Array>>
-CompiledModel::runOnHostDevice(llvm::ArrayRef<Array> inputs,
-                               const HostRunOptions &options) const {
+/// A group whose request is missing runs member by member.
+static absl::Status
+buildBinaries(const HostDevice &host, const std::string &root,
+              const std::map<std::string, uint64_t> &digests,
+              const char *binaries) {
+  for (const auto &[file, digest] : digests) {
+    std::string path = root + file;
+    if (!file.ends_with(folder::kKernelRequestSuffix) || !fs::exists(path))
+      continue;
+    if (Error error = readChecked(path, digest).takeError())
+      return invalid("cannot load '", path,
+                     "': ", llvm::toString(std::move(error)));
+    TBE_RETURN_IF_ERROR(host.acl.check(host.buildKernel(path.c_str(), binaries),
+                                       "the host device's op compiler"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Session>
+CompiledModel::open(const ExecutionOptions &options) const {
+  auto create = [&](const acl::Library &acl,
+                    std::string kernels) -> absl::StatusOr<Session> {
+    TBE_ASSIGN_OR_RETURN(Device device, Device::open(acl, options.device));
+    return Session::create(model, std::move(device),
+                           {folder + folder::kWeights, std::move(kernels),
+                            options.stream, options.checkChip});
+  };
+  if (!options.aclLibrary.empty()) {
+    TBE_ASSIGN_OR_RETURN(acl::Library acl,
+                         acl::Library::load(options.aclLibrary));
+    return create(acl, options.useBinaries ? folder + folder::kKernels : "");
+  }
+
+  TBE_ASSIGN_OR_RETURN(HostDevice host, HostDevice::load());
+  if (!options.useBinaries)
+    return create(host.acl, "");
   // The stand-in binaries must never lie among the files for a real device.
   llvm::SmallString<128> binaries;
   if (std::error_code error =
-          llvm::sys::fs::createUniqueDirectory("tbe-kernels", binaries))
-    return llvm::createStringError("cannot create a temporary folder: " +
-                                   error.message());
+          fs::createUniqueDirectory("tbe-kernels", binaries))
+    return invalid("cannot create a temporary folder: ", error.message());
   llvm::scope_exit cleanUp(
-      [&] { std::ignore = llvm::sys::fs::remove_directories(binaries); });
-
-  auto run = [&]() -> absl::StatusOr<std::vector<Array>> {
-    TBE_RETURN_IF_ERROR(ports.checkInputs(inputs));
-    TBE_ASSIGN_OR_RETURN(HostDevice device, HostDevice::load());
-    if (options.buildBinaries)
-      TBE_RETURN_IF_ERROR(
-          buildBinaries(device, folder + folder::kKernels, binaries.c_str()));
-    TBE_ASSIGN_OR_RETURN(
-        Session session,
-        Session::create(*model, device.acl,
-                        {folder + folder::kWeights, binaries.c_str()}));
-    if (options.tracePath.empty())
-      return session.run(inputs);
-    TBE_RETURN_IF_ERROR(
-        device.acl.check(device.trace(options.tracePath.c_str()), "tracing"));
-    llvm::scope_exit endTrace([&] { device.trace(nullptr); });
-    return session.run(inputs);
-  };
-  absl::StatusOr<std::vector<Array>> outputs = run();
-  if (!outputs.ok())
-    return toError(outputs.status());
-  return *std::move(outputs);
+      [&] { std::ignore = fs::remove_directories(binaries); });
+  TBE_RETURN_IF_ERROR(buildBinaries(host, folder, digests, binaries.c_str()));
+  return create(host.acl, binaries.c_str());
 }

@@ -19,6 +19,7 @@ struct acl::Function {
 
 struct acl::Binary {
   Function function;
+  Counted counted;
 };
 
 struct acl::Arguments {
@@ -55,25 +56,28 @@ int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder) {
 }
 
 Error acl::aclrtBinaryLoadFromFile(const char *path, void *, Binary **binary) {
+  TBE_FAIL_IF_TOLD();
   std::ifstream file(path);
   std::string magic;
   if (!std::getline(file, magic) || magic != kMagic)
-    return fail(kInvalidFile, "'", path,
+    return fail(kRuntimeInvalidParameter, "'", path,
                 "' is not a kernel for the host device");
   absl::StatusOr<Function> function = compile(file);
   if (!function.ok())
-    return fail(kInvalidFile, "'", path, "': ", function.status().message());
+    return fail(kRuntimeInvalidParameter, "'", path,
+                "': ", function.status().message());
   *binary = new Binary{*std::move(function)};
   return kSuccess;
 }
 
 Error acl::aclrtBinaryUnLoad(Binary *binary) {
   delete binary;
-  return kSuccess;
+  return injectedFault();
 }
 
 Error acl::aclrtBinaryGetFunction(Binary *binary, const char *symbol,
                                   Function **function) {
+  TBE_FAIL_IF_TOLD();
   if (binary->function.symbol != symbol)
     return fail(kRuntimeInvalidParameter, "the binary has no kernel '", symbol,
                 "'");
@@ -82,6 +86,7 @@ Error acl::aclrtBinaryGetFunction(Binary *binary, const char *symbol,
 }
 
 Error acl::aclrtKernelArgsInit(Function *function, Arguments **arguments) {
+  TBE_FAIL_IF_TOLD();
   // As in CANN, each call overwrites the thread's one object.
   static thread_local Arguments current;
   current = {function};
@@ -91,6 +96,7 @@ Error acl::aclrtKernelArgsInit(Function *function, Arguments **arguments) {
 
 Error acl::aclrtKernelArgsAppend(Arguments *arguments, void *value,
                                  size_t bytes, void **handle) {
+  TBE_FAIL_IF_TOLD();
   constexpr size_t kMostArguments = 128;
   if (bytes != sizeof(void *) || arguments->addresses.size() == kMostArguments)
     return fail(kRuntimeInvalidParameter, "a kernel takes at most ",
@@ -102,13 +108,15 @@ Error acl::aclrtKernelArgsAppend(Arguments *arguments, void *value,
 }
 
 Error acl::aclrtKernelArgsFinalize(Arguments *arguments) {
+  TBE_FAIL_IF_TOLD();
   arguments->finalized = true;
   return kSuccess;
 }
 
 Error acl::aclrtLaunchKernelWithConfig(Function *function, uint32_t blockDim,
-                                       Stream *stream, void *,
+                                       Stream *stream, LaunchConfig *,
                                        Arguments *arguments, void *reserved) {
+  TBE_FAIL_IF_TOLD();
   if (blockDim == 0 || reserved || arguments->function != function ||
       !arguments->finalized)
     return fail(kRuntimeInvalidParameter,

@@ -8,39 +8,72 @@
 using namespace tbe;
 using namespace tbe::acl;
 
-/// What AscendCL promises for an allocation, and asks of a slice of one.
-static constexpr size_t kAlignment = 64;
+static thread_local Context *currentContext = nullptr;
 
 Device &Device::get() {
-  static Device device;
+  // Never destroyed, since the caller's static objects may still use it.
+  static Device &device = *new Device;
   return device;
 }
 
-Error Device::initialize() {
+Error Device::initialize(const char *configPath) {
   std::scoped_lock lock(mutex);
-  return std::exchange(initialized, true) ? kAlreadyInitialized : kSuccess;
+  if (initialized)
+    return fail(kAlreadyInitialized, "AscendCL is already initialized");
+  if (configPath && *configPath && !std::ifstream(configPath))
+    return fail(kInvalidFile, "cannot read '", configPath,
+                "': ", std::strerror(errno));
+  initialized = true;
+  return kSuccess;
 }
 
 Error Device::open(int32_t id) {
   std::scoped_lock lock(mutex);
   if (id != 0)
     return fail(kInvalidDevice, "the only device is 0, not ", id);
-  ++users;
+  if (users.empty())
+    streams[nullptr] = std::make_shared<Stream>();
+  users.emplace_back();
+  currentContext = &defaultContext;
   return kSuccess;
 }
 
 Error Device::close(int32_t id) {
   std::scoped_lock lock(mutex);
-  if (id != 0 || users == 0)
+  if (id != 0 || users.empty())
     return fail(kInvalidDevice, "device ", id, " is not set");
-  --users;
+  users.pop_back();
+  if (users.empty())
+    streams.erase(nullptr);
+  return kSuccess;
+}
+
+Error Device::checkContext() const {
+  return currentContext && !users.empty()
+             ? kSuccess
+             : fail(kNoContext, "this thread has no current context");
+}
+
+Error Device::getContext(Context **context) {
+  std::scoped_lock lock(mutex);
+  if (Error error = checkContext())
+    return error;
+  *context = currentContext;
+  return kSuccess;
+}
+
+Error Device::setContext(Context *context) {
+  std::scoped_lock lock(mutex);
+  if (context != &defaultContext || users.empty())
+    return fail(kNoContext, "no such context");
+  currentContext = context;
   return kSuccess;
 }
 
 Error Device::allocate(void **address, size_t bytes) {
   std::scoped_lock lock(mutex);
-  if (users == 0)
-    return fail(kNoContext, "no device is set");
+  if (Error error = checkContext())
+    return error;
   if (!address || bytes == 0)
     return fail(kInvalidParameter, "cannot allocate 0 bytes");
   // Poisoning touches every page, so the host's memory is a hard limit.
@@ -61,6 +94,8 @@ Error Device::allocate(void **address, size_t bytes) {
 
 Error Device::free(void *address) {
   std::scoped_lock lock(mutex);
+  if (Error error = checkContext())
+    return error;
   auto found = allocations.find(reinterpret_cast<uintptr_t>(address));
   if (found == allocations.end())
     return fail(kInvalidParameter, "the address is not a live allocation");
@@ -84,40 +119,40 @@ const Device::Allocation *Device::find(const void *address,
 Error Device::copy(void *target, const void *source, size_t bytes,
                    int32_t kind) {
   std::scoped_lock lock(mutex);
-  if (kind != kHostToDevice && kind != kDeviceToHost)
+  if (Error error = checkContext())
+    return error;
+  if (kind < kHostToDevice || kind > kDeviceToDevice)
     return fail(kInvalidParameter, "copy kind ", kind, " is not implemented");
-  const void *host = kind == kHostToDevice ? source : target;
-  const void *device = kind == kHostToDevice ? target : source;
-  if (!host || find(host, 1) || !find(device, bytes))
-    return fail(kInvalidParameter, "a copy of ", bytes,
-                " bytes must join host memory and one device allocation");
-  std::memcpy(target, source, bytes);
+  auto liesOn = [&](const void *address, bool device) {
+    return device ? find(address, bytes) != nullptr
+                  : address && !find(address, 1);
+  };
+  if (!liesOn(source, kind != kHostToDevice) ||
+      !liesOn(target, kind != kDeviceToHost))
+    return fail(kInvalidParameter, "each side of a copy of ", bytes,
+                " bytes must lie on the host or in one device allocation, as "
+                "its kind says");
+  std::memmove(target, source, bytes);
   return kSuccess;
-}
-
-Stream *Device::resolve(Stream *stream) {
-  if (!stream)
-    return &defaultStream;
-  bool live = std::ranges::any_of(
-      streams, [&](const Stream &known) { return &known == stream; });
-  return live ? stream : nullptr;
 }
 
 Error Device::createStream(Stream **stream) {
   std::scoped_lock lock(mutex);
-  if (users == 0)
-    return fail(kNoContext, "no device is set");
-  *stream = &streams.emplace_back();
+  if (Error error = checkContext())
+    return error;
+  auto created = std::make_shared<Stream>();
+  *stream = created.get();
+  streams[*stream] = std::move(created);
   return kSuccess;
 }
 
 Error Device::destroyStream(Stream *stream) {
   std::scoped_lock lock(mutex);
-  if (!stream || !resolve(stream))
+  if (!stream || !streams.contains(stream))
     return fail(kInvalidHandle, "no such stream");
   if (!stream->queue.empty())
     return fail(kRuntimeInvalidParameter, "the stream still has work queued");
-  streams.remove_if([&](const Stream &known) { return &known == stream; });
+  streams.erase(stream);
   return kSuccess;
 }
 
@@ -128,8 +163,9 @@ static bool overlap(Extent a, Extent b) {
 
 Error Device::enqueue(Stream *stream, Task task) {
   std::scoped_lock lock(mutex);
-  stream = resolve(stream);
-  if (!stream)
+  if (Error error = checkContext())
+    return error;
+  if (!streams.contains(stream))
     return fail(kInvalidHandle, "no such stream");
   Stream::Queued queued;
   for (const std::vector<Extent> *extents : {&task.inputs, &task.outputs}) {
@@ -156,32 +192,49 @@ Error Device::enqueue(Stream *stream, Task task) {
         return fail(kInvalidParameter, task.name,
                     ": an output overlaps an input");
   queued.task = std::move(task);
-  stream->queue.push_back(std::move(queued));
+  streams[stream]->queue.push_back(std::move(queued));
+  return kSuccess;
+}
+
+Error Device::run(const Stream::Queued &queued) {
+  const Task &task = queued.task;
+  std::vector<std::shared_ptr<std::byte>> held;
+  for (const std::weak_ptr<std::byte> &memory : queued.memory)
+    if (!held.emplace_back(memory.lock()))
+      return fail(kKernelFault, task.name,
+                  ": its memory was freed before it ran");
+  KernelBuffers buffers;
+  for (Extent input : task.inputs)
+    buffers.inputs.push_back(input.data);
+  for (Extent output : task.outputs)
+    buffers.outputs.push_back(output.data);
+  if (absl::Status status = task.kernel(buffers); !status.ok())
+    return fail(kKernelFault, status.message());
+  std::scoped_lock lock(mutex);
+  if (trace.is_open() && !task.traceLine.empty() &&
+      !(trace << task.traceLine << '\n'
+              << std::flush))
+    return fail(kInvalidFile, "cannot write the trace: ", std::strerror(errno));
   return kSuccess;
 }
 
 Error Device::synchronize(Stream *stream) {
-  std::scoped_lock lock(mutex);
-  stream = resolve(stream);
-  if (!stream)
+  std::unique_lock lock(mutex);
+  if (Error error = checkContext())
+    return error;
+  if (!streams.contains(stream))
     return fail(kInvalidHandle, "no such stream");
-  for (const auto &[task, memory] : std::exchange(stream->queue, {})) {
-    if (std::ranges::any_of(memory, &std::weak_ptr<std::byte>::expired))
-      return fail(kKernelFault, task.name,
-                  ": its memory was freed before it ran");
-    KernelBuffers buffers;
-    for (Extent input : task.inputs)
-      buffers.inputs.push_back(input.data);
-    for (Extent output : task.outputs)
-      buffers.outputs.push_back(output.data);
-    if (absl::Status status = task.kernel(buffers); !status.ok())
-      return fail(kKernelFault, status.message());
-    if (trace.is_open() && !task.traceLine.empty() &&
-        !(trace << task.traceLine << '\n'
-                << std::flush))
-      return fail(kInvalidFile,
-                  "cannot write the trace: ", std::strerror(errno));
-  }
+  std::shared_ptr<Stream> own = streams[stream];
+  lock.unlock();
+  std::scoped_lock running(own->running);
+  lock.lock();
+  std::vector<Stream::Queued> queue = std::exchange(own->queue, {});
+  lock.unlock();
+  // As after a kernel's fault, the work that is left is dropped.
+  TBE_FAIL_IF_TOLD();
+  for (const Stream::Queued &queued : queue)
+    if (Error error = run(queued))
+      return error;
   return kSuccess;
 }
 

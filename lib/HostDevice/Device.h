@@ -3,11 +3,10 @@
 #ifndef TBE_LIB_HOSTDEVICE_DEVICE_H
 #define TBE_LIB_HOSTDEVICE_DEVICE_H
 
+#include "Faults.h"
 #include "tbe/Kernels/Kernel.h"
-#include "tbe/Runtime/Acl.h"
 
 #include <fstream>
-#include <list>
 #include <memory>
 #include <mutex>
 
@@ -20,10 +19,7 @@ extern "C" {
 }
 #pragma GCC visibility pop
 
-inline constexpr Error kInvalidParameter = 100000;
-inline constexpr Error kInvalidFile = 100003;
 inline constexpr Error kOperatorNotFound = 100024;
-inline constexpr Error kRuntimeInvalidParameter = 107000;
 inline constexpr Error kInvalidDevice = 107001;
 inline constexpr Error kNoContext = 107002;
 inline constexpr Error kUnalignedAddress = 107008;
@@ -63,16 +59,24 @@ struct Stream {
     std::vector<std::weak_ptr<std::byte>> memory;
   };
   std::vector<Queued> queue;
+  /// Held while work that was taken off the queue runs.
+  std::mutex running;
+  Counted counted;
 };
 
-/// Every function locks the device and returns an ACL error.
+struct Context {};
+
+/// Every function returns an ACL error. As with CANN, a thread needs a current
+/// context to work on the device. Streams run side by side.
 class Device {
 public:
   static Device &get();
 
-  Error initialize();
+  Error initialize(const char *configPath);
   Error open(int32_t id);
   Error close(int32_t id);
+  Error getContext(Context **context);
+  Error setContext(Context *context);
 
   Error allocate(void **address, size_t bytes);
   Error free(void *address);
@@ -89,19 +93,23 @@ private:
   struct Allocation {
     std::shared_ptr<std::byte> memory;
     size_t bytes;
+    Counted counted;
   };
+
+  Error checkContext() const;
+  Error run(const Stream::Queued &queued);
 
   /// The allocation that holds all of these bytes, or null.
   const Allocation *find(const void *address, size_t bytes) const;
-  Stream *resolve(Stream *stream);
 
   std::mutex mutex;
   bool initialized = false;
-  int64_t users = 0;
+  std::vector<Counted> users;
+  Context defaultContext;
   size_t allocatedBytes = 0;
   std::map<uintptr_t, Allocation> allocations;
-  Stream defaultStream;
-  std::list<Stream> streams;
+  /// The default stream is under null, while the device is in use.
+  std::map<Stream *, std::shared_ptr<Stream>> streams;
   std::ofstream trace;
 };
 

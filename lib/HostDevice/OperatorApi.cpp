@@ -17,20 +17,23 @@ struct acl::TensorDesc {
   Shape storageShape;
   std::string name;
   std::optional<std::vector<std::byte>> constant;
+  Counted counted;
 };
 
 struct acl::DataBuffer {
   void *data;
   size_t bytes;
+  Counted counted;
 };
 
 struct acl::Attributes {
   decltype(KernelCall::attributes) values;
+  Counted counted;
 };
 
 TensorDesc *acl::aclCreateTensorDesc(int32_t dtype, int rank,
                                      const int64_t *dims, int32_t format) {
-  if (rank < 0 || (rank > 0 && !dims))
+  if (injectedFault() || rank < 0 || (rank > 0 && !dims))
     return nullptr;
   Shape shape(dims, dims + rank);
   return new TensorDesc{dtype, format, shape, format, shape};
@@ -43,16 +46,19 @@ void acl::aclSetTensorDescName(TensorDesc *desc, const char *name) {
 }
 
 Error acl::aclSetTensorFormat(TensorDesc *desc, int32_t format) {
+  TBE_FAIL_IF_TOLD();
   desc->storageFormat = format;
   return kSuccess;
 }
 
 Error acl::aclSetTensorShape(TensorDesc *desc, int rank, const int64_t *dims) {
+  TBE_FAIL_IF_TOLD();
   desc->storageShape.assign(dims, dims + rank);
   return kSuccess;
 }
 
 Error acl::aclSetTensorConst(TensorDesc *desc, void *data, size_t bytes) {
+  TBE_FAIL_IF_TOLD();
   if (!data || bytes == 0)
     return fail(kInvalidParameter, "a constant cannot be empty");
   const auto *begin = static_cast<const std::byte *>(data);
@@ -61,25 +67,29 @@ Error acl::aclSetTensorConst(TensorDesc *desc, void *data, size_t bytes) {
 }
 
 DataBuffer *acl::aclCreateDataBuffer(void *data, size_t bytes) {
-  return new DataBuffer{data, bytes};
+  return injectedFault() ? nullptr : new DataBuffer{data, bytes};
 }
 
 Error acl::aclUpdateDataBuffer(DataBuffer *buffer, void *data, size_t bytes) {
+  TBE_FAIL_IF_TOLD();
   *buffer = {data, bytes};
   return kSuccess;
 }
 
 Error acl::aclDestroyDataBuffer(const DataBuffer *buffer) {
   delete buffer;
-  return kSuccess;
+  return injectedFault();
 }
 
-Attributes *acl::aclopCreateAttr() { return new Attributes; }
+Attributes *acl::aclopCreateAttr() {
+  return injectedFault() ? nullptr : new Attributes;
+}
 
 void acl::aclopDestroyAttr(const Attributes *attributes) { delete attributes; }
 
 static Error set(Attributes *attributes, const char *name,
                  KernelAttribute value) {
+  TBE_FAIL_IF_TOLD();
   attributes->values[name] = std::move(value);
   return kSuccess;
 }
@@ -106,8 +116,40 @@ Error acl::aclopSetAttrListInt(Attributes *to, const char *name, int count,
   return set(to, name, std::vector(values, values + count));
 }
 
+// A kernel here gets types and lists of bools as integers.
+Error acl::aclopSetAttrDataType(Attributes *to, const char *name,
+                                int32_t value) {
+  return set(to, name, int64_t{value});
+}
+
+Error acl::aclopSetAttrListBool(Attributes *to, const char *name, int count,
+                                const uint8_t *values) {
+  return set(to, name, std::vector<int64_t>(values, values + count));
+}
+
+static Error refuseList(const char *name, const char *entries) {
+  return fail(kNotSupported, "'", name, "' is a list of ", entries,
+              ", which no kernel of the host device takes");
+}
+
+Error acl::aclopSetAttrListFloat(Attributes *, const char *name, int,
+                                 const float *) {
+  return refuseList(name, "floats");
+}
+
+Error acl::aclopSetAttrListString(Attributes *, const char *name, int,
+                                  const char **) {
+  return refuseList(name, "strings");
+}
+
+Error acl::aclopSetAttrListListInt(Attributes *, const char *name, int,
+                                   const int *, const int64_t *const *) {
+  return refuseList(name, "lists");
+}
+
 // The kernels always compute in the types that they are given.
 Error acl::aclSetCompileopt(int32_t option, const char *value) {
+  TBE_FAIL_IF_TOLD();
   if (option < 0 || option > 16 || !value)
     return fail(kInvalidParameter, "no compile option has the number ", option);
   return kSuccess;
@@ -150,7 +192,13 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
           absl::Span<const DataBuffer *const> buffers, size_t numInputs) {
   std::vector<std::string> names;
   for (size_t i = 0; i < descs.size(); ++i) {
-    names.push_back(descs[i]->name);
+    // GE would take the second for a new description of the first.
+    const std::string &name = descs[i]->name;
+    if (!name.empty() &&
+        std::count(names.begin() + (i < numInputs ? 0 : numInputs), names.end(),
+                   name) != 0)
+      return invalid("two operands have the name '", name, "'");
+    names.push_back(name);
     if (i >= numInputs) {
       TBE_ASSIGN_OR_RETURN(call.outputs.emplace_back(), describe(*descs[i]));
     } else if (descs[i]->dtype == kUndefined) {
@@ -181,6 +229,7 @@ Error acl::aclopCompileAndExecute(const char *type, int numInputs,
                                   DataBuffer *const *outputs,
                                   const Attributes *attributes, int32_t,
                                   int32_t, const char *, Stream *stream) {
+  TBE_FAIL_IF_TOLD();
   std::vector descs(inputDescs, inputDescs + numInputs);
   descs.insert(descs.end(), outputDescs, outputDescs + numOutputs);
   std::vector buffers(inputs, inputs + numInputs);

@@ -21,13 +21,40 @@ const char *acl::aclGetRecentErrMsg() {
   return message.empty() ? nullptr : message.c_str();
 }
 
-Error acl::aclInit(const char *) { return Device::get().initialize(); }
+Error acl::aclInit(const char *configPath) {
+  TBE_FAIL_IF_TOLD();
+  return Device::get().initialize(configPath);
+}
 
-Error acl::aclrtSetDevice(int32_t id) { return Device::get().open(id); }
+Error acl::aclrtSetDevice(int32_t id) {
+  TBE_FAIL_IF_TOLD();
+  return Device::get().open(id);
+}
 
-Error acl::aclrtResetDevice(int32_t id) { return Device::get().close(id); }
+static Error afterRelease(Error error) {
+  return error == kSuccess ? injectedFault() : error;
+}
+
+Error acl::aclrtResetDevice(int32_t id) {
+  return afterRelease(Device::get().close(id));
+}
+
+const char *acl::aclrtGetSocName() {
+  return injectedFault() ? nullptr : kAnyChip;
+}
+
+Error acl::aclrtGetCurrentContext(Context **context) {
+  TBE_FAIL_IF_TOLD();
+  return Device::get().getContext(context);
+}
+
+Error acl::aclrtSetCurrentContext(Context *context) {
+  TBE_FAIL_IF_TOLD();
+  return Device::get().setContext(context);
+}
 
 Error acl::aclrtCreateStream(Stream **stream) {
+  TBE_FAIL_IF_TOLD();
   return Device::get().createStream(stream);
 }
 
@@ -36,17 +63,21 @@ Error acl::aclrtSynchronizeStream(Stream *stream) {
 }
 
 Error acl::aclrtDestroyStream(Stream *stream) {
-  return Device::get().destroyStream(stream);
+  return afterRelease(Device::get().destroyStream(stream));
 }
 
 Error acl::aclrtMalloc(void **address, size_t bytes, int32_t) {
+  TBE_FAIL_IF_TOLD();
   return Device::get().allocate(address, bytes);
 }
 
-Error acl::aclrtFree(void *address) { return Device::get().free(address); }
+Error acl::aclrtFree(void *address) {
+  return afterRelease(Device::get().free(address));
+}
 
 Error acl::aclrtMemcpy(void *target, size_t capacity, const void *source,
                        size_t bytes, int32_t kind) {
+  TBE_FAIL_IF_TOLD();
   if (bytes > capacity)
     return fail(kInvalidParameter, bytes, " bytes do not fit in ", capacity);
   return Device::get().copy(target, source, bytes, kind);
@@ -59,6 +90,7 @@ static Extent extent(const void *address, size_t bytes) {
 
 Error acl::aclrtMemcpyAsync(void *target, size_t capacity, const void *source,
                             size_t bytes, int32_t kind, Stream *stream) {
+  TBE_FAIL_IF_TOLD();
   if (bytes > capacity || kind != kDeviceToDevice)
     return fail(kInvalidParameter,
                 "a queued copy must fit, and stay on the device");
@@ -74,6 +106,7 @@ Error acl::aclrtMemcpyAsync(void *target, size_t capacity, const void *source,
 
 Error acl::aclrtMemsetAsync(void *target, size_t capacity, int32_t value,
                             size_t bytes, Stream *stream) {
+  TBE_FAIL_IF_TOLD();
   if (bytes > capacity)
     return fail(kInvalidParameter, bytes, " bytes do not fit in ", capacity);
   auto fill = [=](const KernelBuffers &data) {

@@ -4,23 +4,31 @@
 #define TBE_LIB_RUNTIME_BINARYKERNEL_H
 
 #include "Context.h"
-
-#include <optional>
+#include "KernelFacts.h"
 
 namespace tbe::runtime {
 
 class BinaryKernel {
 public:
-  /// Empty if `folder` has no binary for `entry`, or one that needs more than
-  /// its tensors to run.
-  static absl::StatusOr<std::optional<BinaryKernel>>
-  load(Context &context, const std::string &folder,
-       const TbeLaunchEntry &entry);
+  /// Loads `stem` with `.o` and `.json`. The status is Unimplemented if they
+  /// cannot serve for `entry`, which can then still run member by member.
+  static absl::StatusOr<BinaryKernel>
+  load(Context &context, const std::string &stem, const TbeLaunchEntry &entry);
 
-  absl::Status launch(Context &context, void *const *addresses) const;
+  int64_t workspaceBytes() const { return workspaceEnd; }
+
+  absl::Status launch(Context &context, void *const *addresses,
+                      void *workspace);
 
 private:
-  /// An output that the kernel accumulates into.
+  struct Argument {
+    int64_t bytes;
+    /// Where it lies in the workspace, unless it is a tensor.
+    std::optional<int64_t> offset;
+    void *address = nullptr;
+  };
+
+  /// An argument that the kernel accumulates into.
   struct Preset {
     size_t argument;
     /// Its first contents, on the device. Null if they are zeros.
@@ -28,15 +36,16 @@ private:
   };
 
   absl::Status addPreset(Context &context, size_t argument,
-                         const std::vector<std::byte> &element);
-  absl::Status preset(Context &context, const Preset &output,
-                      void *const *addresses) const;
+                         const Element &element);
+  absl::Status preset(Context &context, const Preset &output) const;
 
   acl::Function *function = nullptr;
   uint32_t blockDim = 1;
-  /// The tensors that take an address: inputs, and then outputs.
-  std::vector<const TbeTensorEntry *> arguments;
+  uint8_t scheduleMode = 0;
+  /// Inputs, outputs, and then workspaces.
+  std::vector<Argument> arguments;
   size_t numInputs = 0;
+  int64_t workspaceEnd = 0;
   std::vector<Preset> presets;
 };
 

@@ -1,3 +1,10 @@
-tbe_add_library(TbeRuntime Acl.cpp BinaryKernel.cpp Launcher.cpp Session.cpp SingleOperator.cpp
+tbe_add_library(TbeRuntime
+  Acl.cpp BinaryKernel.cpp Device.cpp Digest.cpp KernelFacts.cpp Launcher.cpp Session.cpp
+  Signature.cpp SingleOperator.cpp Tensor.cpp TensorBuilder.cpp Weights.cpp
   PUBLIC TbeLayout
   PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+find_path(TBE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(TbeRuntime SYSTEM PRIVATE ${TBE_XXHASH_INCLUDE_DIR})
+
+# Apart, since a program that uses it must link CANN's libnnopbase.
+tbe_add_library(TbeAclnn Aclnn.cpp PUBLIC TbeRuntime)

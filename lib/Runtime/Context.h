@@ -3,12 +3,10 @@
 #ifndef TBE_LIB_RUNTIME_CONTEXT_H
 #define TBE_LIB_RUNTIME_CONTEXT_H
 
-#include "tbe/Runtime/Acl.h"
+#include "AclCall.h"
+#include "tbe/Layout/Shape.h"
 #include "tbe/Runtime/Model.h"
 
-#include "absl/types/span.h"
-
-#include "tbe/Layout/Shape.h"
 #include <functional>
 #include <vector>
 
@@ -38,19 +36,27 @@ public:
       : model(model), acl(acl) {}
   Context(const Context &) = delete;
 
-  ~Context() {
-    // Nothing may be freed while queued work still uses it.
-    if (stream)
-      acl.aclrtSynchronizeStream(stream);
-    for (; !releases.empty(); releases.pop_back())
-      releases.back()();
+  /// Has `releaseAll` call `release(handle)`, which has the name `function`.
+  template <typename Handle, typename Result, typename Parameter>
+  Handle own(Handle handle, Result (*release)(Parameter),
+             const char *function) {
+    if constexpr (std::is_void_v<Result>)
+      releases.emplace_back([=] {
+        release(handle);
+        return absl::OkStatus();
+      });
+    else
+      releases.emplace_back(
+          [=, this] { return acl.check(release(handle), function); });
+    return handle;
   }
 
-  /// Calls `release(handle)` when the session ends, latest first.
-  template <typename Handle, typename Release>
-  Handle own(Handle handle, Release release) {
-    releases.emplace_back([=] { release(handle); });
-    return handle;
+  /// Goes from the latest to the first, and on past a failure.
+  absl::Status releaseAll() {
+    absl::Status status;
+    for (; !releases.empty(); releases.pop_back())
+      status.Update(releases.back()());
+    return status;
   }
 
   const char *text(TbeSpan span) const { return model.text + span.first; }
@@ -60,14 +66,13 @@ public:
   acl::Stream *stream = nullptr;
 
 private:
-  std::vector<std::function<void()>> releases;
+  std::vector<std::function<absl::Status()>> releases;
 };
 
 } // namespace tbe::runtime
 
-/// Calls an AscendCL function, and returns its error if it has one.
-#define TBE_ACL_CALL(context, function, ...)                                   \
-  TBE_RETURN_IF_ERROR(                                                         \
-      (context).acl.check((context).acl.function(__VA_ARGS__), #function))
+/// Has the session release `handle` with an AscendCL function when it ends.
+#define TBE_ACL_OWN(context, handle, function)                                 \
+  (context).own(handle, (context).acl.function, #function)
 
 #endif // TBE_LIB_RUNTIME_CONTEXT_H

@@ -2,12 +2,33 @@
 
 #include "absl/strings/str_cat.h"
 
+#include <filesystem>
 #include <utility>
 
 using namespace tbe;
 using namespace tbe::runtime;
 
+absl::Status TbeLauncher::loadBinary(const std::string &folder, size_t index) {
+  const TbeLaunchEntry &entry = context.model.launches[index];
+  std::error_code error;
+  std::string stem =
+      std::filesystem::absolute(folder, error) / context.text(entry.type);
+  if (!std::filesystem::is_regular_file(stem + ".o", error))
+    return absl::OkStatus();
+  absl::StatusOr<BinaryKernel> kernel =
+      BinaryKernel::load(context, stem, entry);
+  if (kernel.ok())
+    steps[index].binary = *std::move(kernel);
+  else if (absl::IsUnimplemented(kernel.status()))
+    passedOver.push_back(absl::StrCat(
+        "'", stem, ".o' is not used: ", kernel.status().message()));
+  else
+    return kernel.status();
+  return absl::OkStatus();
+}
+
 absl::Status TbeLauncher::load(const std::string &kernelFolder) {
+  int64_t workspaceBytes = 0;
   steps.resize(context.model.header->numLaunches);
   for (size_t index = 0; index < steps.size(); ++index) {
     const TbeLaunchEntry &entry = context.model.launches[index];
@@ -26,14 +47,20 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
       TBE_ASSIGN_OR_RETURN(step.single, SingleOperator::create(context, entry));
       continue;
     }
-    if (isStatic) {
-      TBE_ASSIGN_OR_RETURN(step.binary,
-                           BinaryKernel::load(context, kernelFolder, entry));
-    }
-    if (step.binary)
+    // The members of a group that writes nothing are skipped one by one.
+    bool writes = std::ranges::any_of(
+        slice(context.model.tensors, entry.outputs), &TbeTensorEntry::bytes);
+    if (isStatic && writes && !kernelFolder.empty())
+      TBE_RETURN_IF_ERROR(loadBinary(kernelFolder, index));
+    splitsGroups |= !step.binary;
+    if (step.binary) {
+      workspaceBytes = std::max(workspaceBytes, step.binary->workspaceBytes());
       index += entry.numMembers;
-    else
-      splitsGroups = true;
+    }
+  }
+  if (workspaceBytes != 0) {
+    TBE_ACL_CALL(context.acl, aclrtMalloc, &workspace, workspaceBytes, 0);
+    TBE_ACL_OWN(context, workspace, aclrtFree);
   }
   return absl::OkStatus();
 }
@@ -42,7 +69,7 @@ absl::Status TbeLauncher::launch(int64_t index, void *const *addresses,
                                  const int64_t *dims) {
   Step &step = steps[index];
   if (step.binary)
-    return step.binary->launch(context, addresses);
+    return step.binary->launch(context, addresses, workspace);
   if (step.single)
     return step.single->launch(context, addresses, dims);
   for (int64_t i = 0; i < context.model.launches[index].numMembers; ++i) {
@@ -76,6 +103,9 @@ void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses,
       absl::StrCat("cannot launch '",
                    context.text(context.model.launches[index].source),
                    "': ", status.message())};
+  status.ForEachPayload([&](absl::string_view key, const absl::Cord &value) {
+    launcher->firstFailure.SetPayload(key, value);
+  });
 }
 
 void tbeRequire(TbeLauncher *launcher, int64_t holds, int64_t source,

@@ -15,6 +15,8 @@ public:
   /// Whether some fused group runs member by member.
   bool needsScratch() const { return splitsGroups; }
 
+  absl::Span<const std::string> fallbacks() const { return passedOver; }
+
   /// Calls the model's function of the same name.
   absl::Status measure(const int64_t *dims, int64_t *results);
   absl::Status run(const int64_t *dims, void *const *buffers);
@@ -30,6 +32,7 @@ private:
   friend void tbeLaunch(TbeLauncher *, int64_t, void *const *, const int64_t *);
   friend void tbeRequire(TbeLauncher *, int64_t, int64_t, int64_t,
                          const int64_t *);
+  absl::Status loadBinary(const std::string &folder, size_t index);
   absl::Status launch(int64_t index, void *const *addresses,
                       const int64_t *dims);
 
@@ -37,6 +40,9 @@ private:
   /// One for each entry of the launch table.
   std::vector<Step> steps;
   bool splitsGroups = false;
+  std::vector<std::string> passedOver;
+  /// The kernels run one after another, so they share it.
+  void *workspace = nullptr;
   absl::Status firstFailure;
 };
 

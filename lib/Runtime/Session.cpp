@@ -1,115 +1,117 @@
 #include "tbe/Runtime/Session.h"
 
 #include "Launcher.h"
+#include "Weights.h"
 
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
+#include <mutex>
+#include <utility>
 
 using namespace tbe;
 using namespace tbe::runtime;
 
+using Tensors = absl::Span<const Tensor>;
+
 struct Session::State {
-  State(const TbeModel &model, const acl::Library &acl,
+  State(std::shared_ptr<const TbeModel> model, Device device,
         ModelSignature signature)
-      : context(model, acl), launcher(context),
+      : model(std::move(model)), device(std::move(device)),
+        context(*this->model, this->device.acl()), launcher(context),
         signature(std::move(signature)) {}
   State(const State &) = delete;
-  ~State() {
-    for (void *buffer : buffers)
-      if (buffer)
-        context.acl.aclrtFree(buffer);
-  }
+  ~State() { close().IgnoreError(); }
 
-  absl::Status openDevice();
+  absl::Status open(const SessionOptions &options);
+  absl::Status close();
+  absl::Status synchronize();
   absl::Status reserve(size_t buffer, int64_t bytes);
-  absl::Status allocateBuffers();
-  absl::Status uploadWeights(const std::string &path);
-  /// Makes room for one run, and gives its outputs their shapes.
-  absl::StatusOr<std::vector<Array>> prepare(absl::Span<const Array> inputs,
-                                             const int64_t *dims);
+  /// Sets `dims` and `measured`.
+  absl::Status measure(Tensors inputs);
+  absl::Status checkMemory(Tensors inputs, Tensors outputs) const;
+  absl::Status enqueue(Tensors inputs, Tensors outputs);
 
+  /// Device memory of the session's own.
+  struct Buffer {
+    void *address = nullptr;
+    int64_t bytes = 0;
+  };
+
+  std::mutex mutex;
+  std::shared_ptr<const TbeModel> model;
+  Device device;
   Context context;
   TbeLauncher launcher;
   ModelSignature signature;
-  std::vector<void *> buffers;
-  std::vector<int64_t> capacities;
+  bool isOpen = true;
+  /// In the model's order. Inputs and outputs that are on the host use theirs.
+  std::vector<Buffer> buffers;
+  /// What the model's two functions take and give. They are kept to be reused.
+  std::vector<void *> addresses;
+  std::vector<int64_t> dims, measured;
 };
 
-static std::vector<ModelPort> portsOf(const TbeModel &model, TbeSpan tensors) {
-  std::vector<ModelPort> ports;
-  for (const TbeTensorEntry &tensor : slice(model.tensors, tensors)) {
-    ShapeRef shape = slice(model.integers, tensor.storageShape);
-    ports.push_back({model.text + tensor.name.first,
-                     static_cast<DataType>(tensor.dataType),
-                     Shape(shape.begin(), shape.end()), widestRange(shape)});
-    ShapeRef bounds = slice(model.integers, tensor.range);
-    for (size_t i = 0; i < bounds.size() / 2; ++i)
-      ports.back().range[i] = {
-          bounds[2 * i], widestRange(bounds.subspan(2 * i + 1, 1))[0].max};
-  }
-  return ports;
-}
-
-absl::StatusOr<ModelSignature> ModelSignature::of(const TbeModel &model) {
-  const TbeModelHeader &header = *model.header;
-  if (header.version != TbeModelVersion)
-    return invalid("the model has format version ", header.version,
-                   ", but this runtime reads version ", int{TbeModelVersion});
-  return ModelSignature{model.text + header.socVersion.first,
-                        portsOf(model, header.inputs),
-                        portsOf(model, header.outputs)};
-}
-
-absl::Status ModelSignature::checkInputs(absl::Span<const Array> given) const {
-  if (given.size() != inputs.size())
-    return invalid("the model takes ", inputs.size(), " input(s), but ",
-                   given.size(), " were given");
-  for (size_t i = 0; i < given.size(); ++i) {
-    const ModelPort &port = inputs[i];
-    if (given[i].dtype != port.dtype)
-      return invalid("input ", i, " ('", port.name, "') has dtype ",
-                     given[i].dtype, ", but the model takes ", port.dtype);
-    if (!std::ranges::equal(given[i].shape, port.shape,
-                            [](int64_t dim, int64_t own) {
-                              return dim == own || own == kUnknownDim;
-                            }))
-      return invalid("input ", i, " ('", port.name, "') has shape ",
-                     stringifyShape(given[i].shape), ", but the model takes ",
-                     stringifyShape(port.shape));
-    for (size_t axis = 0; axis < port.range.size(); ++axis)
-      if (int64_t dim = given[i].shape[axis];
-          !port.range[axis].contains({dim, dim}) ||
-          (port.shape[axis] == kUnknownDim && dim > INT32_MAX))
-        return invalid(
-            "input ", i, " ('", port.name, "') has ", dim, " on dim ", axis,
-            ", but the model was compiled for the range ", port.range[axis].min,
-            "~", port.range[axis].max.value_or(INT32_MAX));
-    if (std::ssize(given[i].bytes) !=
-        byteSize(given[i].shape, port.dtype).value_or(-1))
-      return invalid("input ", i, " ('", port.name, "') has ",
-                     given[i].bytes.size(),
-                     " bytes, which is not its shape's size");
-  }
+static absl::Status checkChip(const Device &device, std::string_view wanted) {
+  TBE_ASSIGN_OR_RETURN(std::string chip, device.chip());
+  if (chip != wanted && chip != acl::kAnyChip)
+    return invalid("the model was compiled for ", wanted, ", but device ",
+                   device.id(), " is an ", chip,
+                   "; compile it with --soc-version=", chip);
   return absl::OkStatus();
 }
 
-absl::Status Session::State::openDevice() {
+absl::Status Session::State::open(const SessionOptions &options) {
   const acl::Library &acl = context.acl;
-  // The process may have other sessions, so AscendCL is never finalized.
-  if (acl::Error error = acl.aclInit(nullptr);
-      error != acl::kAlreadyInitialized)
-    TBE_RETURN_IF_ERROR(acl.check(error, "aclInit"));
-  TBE_ACL_CALL(context, aclrtSetDevice, 0);
-  context.own(0, acl.aclrtResetDevice);
-  TBE_ACL_CALL(context, aclrtCreateStream, &context.stream);
-  context.own(context.stream, acl.aclrtDestroyStream);
+  TBE_RETURN_IF_ERROR(device.makeCurrent());
+  context.stream = static_cast<acl::Stream *>(options.stream);
+  if (!context.stream) {
+    acl::Stream *stream = nullptr;
+    TBE_ACL_CALL(acl, aclrtCreateStream, &stream);
+    context.stream = TBE_ACL_OWN(context, stream, aclrtDestroyStream);
+  }
 
   // The compiler has chosen every dtype, so CANN must not choose again.
   constexpr int32_t kPrecisionMode = 0, kJitCompile = 10, kAllowHf32 = 14;
-  TBE_ACL_CALL(context, aclSetCompileopt, kPrecisionMode,
-               "must_keep_origin_dtype");
-  TBE_ACL_CALL(context, aclSetCompileopt, kAllowHf32, "false");
-  TBE_ACL_CALL(context, aclSetCompileopt, kJitCompile, "enable");
+  TBE_ACL_CALL(acl, aclSetCompileopt, kPrecisionMode, "must_keep_origin_dtype");
+  TBE_ACL_CALL(acl, aclSetCompileopt, kAllowHf32, "false");
+  // With ranges, CANN is to prefer its kernels for any shape to new ones. The
+  // option is the whole process's, so a static model must not turn it back.
+  if (!std::ranges::all_of(signature.inputs, isStatic, &ModelPort::shape))
+    TBE_ACL_CALL(acl, aclSetCompileopt, kJitCompile, "disable");
+  TBE_RETURN_IF_ERROR(launcher.load(options.kernelFolder));
+
+  buffers.resize(TbeFirstUserBuffer + signature.inputs.size() +
+                 signature.outputs.size());
+  addresses.resize(buffers.size());
+  measured.resize(1);
+  for (const ModelPort &port : signature.outputs)
+    measured.resize(measured.size() +
+                    std::ranges::count(port.shape, kUnknownDim));
+  for (int buffer = 0; buffer < TbeFirstUserBuffer; ++buffer) {
+    bool unused = buffer == TbeScratchBuffer && !launcher.needsScratch();
+    TBE_RETURN_IF_ERROR(
+        reserve(buffer, unused ? 0 : model->header->bufferBytes[buffer]));
+  }
+  return uploadWeights(context, options.weightsPath,
+                       addresses[TbeWeightsBuffer]);
+}
+
+absl::Status Session::State::close() {
+  if (!std::exchange(isOpen, false))
+    return absl::OkStatus();
+  absl::Status status = device.makeCurrent();
+  // Nothing may be freed while queued work still uses it.
+  if (context.stream)
+    status.Update(synchronize());
+  for (Buffer buffer : buffers)
+    if (buffer.address)
+      TBE_ACL_OWN(context, buffer.address, aclrtFree);
+  status.Update(context.releaseAll());
+  status.Update(std::move(device).close());
+  return status;
+}
+
+absl::Status Session::State::synchronize() {
+  TBE_ACL_CALL(context.acl, aclrtSynchronizeStream, context.stream);
   return absl::OkStatus();
 }
 
@@ -117,125 +119,205 @@ absl::Status Session::State::openDevice() {
 absl::Status Session::State::reserve(size_t buffer, int64_t bytes) {
   // AscendCL refuses to allocate nothing.
   bytes = std::max<int64_t>(bytes, 1);
-  if (bytes <= capacities[buffer])
-    return absl::OkStatus();
-  capacities[buffer] = 0;
-  if (buffers[buffer])
-    TBE_ACL_CALL(context, aclrtFree, std::exchange(buffers[buffer], nullptr));
-  TBE_ACL_CALL(context, aclrtMalloc, &buffers[buffer], bytes, 0);
-  capacities[buffer] = bytes;
-  return absl::OkStatus();
-}
-
-absl::Status Session::State::allocateBuffers() {
-  const TbeModelHeader &header = *context.model.header;
-  buffers.resize(TbeFirstUserBuffer + header.inputs.count +
-                 header.outputs.count);
-  capacities.resize(buffers.size());
-  for (int buffer = 0; buffer < TbeFirstUserBuffer; ++buffer) {
-    bool unused = buffer == TbeScratchBuffer && !launcher.needsScratch();
-    TBE_RETURN_IF_ERROR(
-        reserve(buffer, unused ? 0 : header.bufferBytes[buffer]));
+  if (Buffer &own = buffers[buffer]; bytes > own.bytes) {
+    if (own.address) {
+      TBE_RETURN_IF_ERROR(synchronize());
+      TBE_ACL_CALL(context.acl, aclrtFree, std::exchange(own, {}).address);
+    }
+    void *address = nullptr;
+    TBE_ACL_CALL(context.acl, aclrtMalloc, &address, bytes, 0);
+    own = {address, bytes};
   }
+  addresses[buffer] = buffers[buffer].address;
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Array>>
-Session::State::prepare(absl::Span<const Array> inputs, const int64_t *dims) {
-  std::vector<int64_t> measured(1);
-  for (const ModelPort &port : signature.outputs)
-    measured.resize(measured.size() +
-                    std::ranges::count(port.shape, kUnknownDim));
-  TBE_RETURN_IF_ERROR(launcher.measure(dims, measured.data()));
+absl::Status Session::State::measure(Tensors inputs) {
+  TBE_RETURN_IF_ERROR(signature.checkInputs(inputs));
+  dims.clear();
+  for (size_t i = 0; i < inputs.size(); ++i)
+    for (size_t axis = 0; axis < signature.inputs[i].shape.size(); ++axis)
+      if (signature.inputs[i].shape[axis] == kUnknownDim)
+        dims.push_back(inputs[i].storageShape()[axis]);
+  return launcher.measure(dims.data(), measured.data());
+}
+
+static bool isResident(const Tensor &tensor) {
+  return tensor.device() && tensor.byteSize() != 0;
+}
+
+absl::Status Session::State::checkMemory(Tensors inputs,
+                                         Tensors outputs) const {
+  auto start = [](const Tensor &tensor) {
+    return reinterpret_cast<uintptr_t>(tensor.data());
+  };
+  for (Tensors tensors : {inputs, outputs})
+    for (const Tensor &tensor : tensors) {
+      if (!isResident(tensor))
+        continue;
+      if (*tensor.device() != device)
+        return invalid("the tensor '", tensor.name(),
+                       "' is on another device than the session");
+      if (start(tensor) % acl::kAlignment != 0)
+        return invalid("the tensor '", tensor.name(),
+                       "' does not start at a multiple of ", acl::kAlignment,
+                       " bytes");
+    }
+  for (size_t i = 0; i < outputs.size(); ++i)
+    for (Tensors others : {inputs, outputs.first(i)})
+      for (const Tensor &other : others)
+        if (isResident(outputs[i]) && isResident(other) &&
+            start(outputs[i]) < start(other) + other.byteSize() &&
+            start(other) < start(outputs[i]) + outputs[i].byteSize())
+          return invalid(
+              "output ", i,
+              " shares device memory with another tensor of the run");
+  return absl::OkStatus();
+}
+
+absl::Status Session::State::enqueue(Tensors inputs, Tensors outputs) {
+  TBE_RETURN_IF_ERROR(measure(inputs));
+  TBE_RETURN_IF_ERROR(signature.checkOutputs(outputs));
+  const int64_t *next = measured.data() + 1;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const ModelPort &port = signature.outputs[i];
+    if (isStatic(port.shape))
+      continue;
+    if (Shape shape = fillDims(port.shape, next);
+        shape != outputs[i].storageShape())
+      return invalid("output ", i, " ('", port.name, "') has shape ",
+                     stringifyShape(outputs[i].storageShape()),
+                     ", but these inputs lead to ", stringifyShape(shape));
+  }
+  TBE_RETURN_IF_ERROR(checkMemory(inputs, outputs));
+
+  TBE_RETURN_IF_ERROR(device.makeCurrent());
   TBE_RETURN_IF_ERROR(
       reserve(TbeArenaBuffer,
-              context.model.header->bufferBytes[TbeArenaBuffer] + measured[0]));
-
+              model->header->bufferBytes[TbeArenaBuffer] + measured[0]));
   size_t buffer = TbeFirstUserBuffer;
-  for (const Array &input : inputs)
-    TBE_RETURN_IF_ERROR(reserve(buffer++, std::ssize(input.bytes)));
-  std::vector<Array> outputs;
-  const int64_t *next = measured.data() + 1;
-  for (const ModelPort &port : signature.outputs) {
-    Shape shape = fillDims(port.shape, next);
-    TBE_ASSIGN_OR_RETURN(int64_t bytes, byteSize(shape, port.dtype));
-    TBE_RETURN_IF_ERROR(reserve(buffer++, bytes));
-    TBE_ASSIGN_OR_RETURN(outputs.emplace_back(),
-                         Array::zeros(port.dtype, shape));
-  }
-  return outputs;
-}
+  for (Tensors tensors : {inputs, outputs})
+    for (const Tensor &tensor : tensors) {
+      if (isResident(tensor))
+        addresses[buffer++] = tensor.data();
+      else
+        TBE_RETURN_IF_ERROR(reserve(buffer++, tensor.byteSize()));
+    }
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (size_t bytes = inputs[i].device() ? 0 : inputs[i].byteSize())
+      TBE_ACL_CALL(context.acl, aclrtMemcpy, addresses[TbeFirstUserBuffer + i],
+                   bytes, inputs[i].data(), bytes, acl::kHostToDevice);
 
-absl::Status Session::State::uploadWeights(const std::string &path) {
-  int64_t bytes = context.model.header->bufferBytes[TbeWeightsBuffer];
-  std::error_code error;
-  uintmax_t size = std::filesystem::file_size(path, error);
-  if (error)
-    return invalid("cannot read '", path, "': ", error.message());
-  if (std::cmp_not_equal(size, bytes))
-    return invalid("'", path, "' has ", size,
-                   " bytes, but this model's weights have ", bytes);
-
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> chunk(std::min<int64_t>(bytes, 16 << 20));
-  for (int64_t done = 0; done < bytes; done += file.gcount()) {
-    if (!file.read(chunk.data(), std::min(std::ssize(chunk), bytes - done)))
-      return invalid("cannot read '", path, "'");
-    TBE_ACL_CALL(context, aclrtMemcpy,
-                 static_cast<char *>(buffers[TbeWeightsBuffer]) + done,
-                 bytes - done, chunk.data(), file.gcount(), acl::kHostToDevice);
-  }
-  return absl::OkStatus();
+  absl::Status status = launcher.run(dims.data(), addresses.data());
+  // The part that was queued must not outlast the caller's tensors.
+  if (!status.ok())
+    status.Update(synchronize());
+  return status;
 }
 
 Session::Session(std::unique_ptr<State> state) : state(std::move(state)) {}
 Session::Session(Session &&) noexcept = default;
+Session &Session::operator=(Session &&) noexcept = default;
 Session::~Session() = default;
 
-absl::StatusOr<Session> Session::create(const TbeModel &model,
-                                        const acl::Library &acl,
+absl::StatusOr<Session> Session::create(const TbeModel &model, Device device,
                                         const SessionOptions &options) {
-  TBE_ASSIGN_OR_RETURN(ModelSignature signature, ModelSignature::of(model));
-  auto state = std::make_unique<State>(model, acl, std::move(signature));
-  TBE_RETURN_IF_ERROR(state->openDevice());
-  TBE_RETURN_IF_ERROR(state->launcher.load(options.kernelFolder));
-  TBE_RETURN_IF_ERROR(state->allocateBuffers());
-  TBE_RETURN_IF_ERROR(state->uploadWeights(options.weightsPath));
+  return create({std::shared_ptr<void>(), &model}, std::move(device), options);
+}
+
+absl::StatusOr<Session> Session::create(std::shared_ptr<const TbeModel> model,
+                                        Device device,
+                                        const SessionOptions &options) {
+  TBE_ASSIGN_OR_RETURN(ModelSignature signature, ModelSignature::of(*model));
+  TBE_RETURN_IF_ERROR(checkWeightsSize(*model, options.weightsPath));
+  if (options.checkChip)
+    TBE_RETURN_IF_ERROR(checkChip(device, signature.socVersion));
+  auto state = std::make_unique<State>(std::move(model), std::move(device),
+                                       std::move(signature));
+  TBE_RETURN_IF_ERROR(state->open(options));
   return Session(std::move(state));
 }
 
-absl::StatusOr<std::vector<Array>>
-Session::run(absl::Span<const Array> inputs) {
-  Context &context = state->context;
-  TBE_RETURN_IF_ERROR(state->signature.checkInputs(inputs));
-  std::vector<int64_t> dims;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    for (size_t axis = 0; axis < inputs[i].shape.size(); ++axis)
-      if (state->signature.inputs[i].shape[axis] == kUnknownDim)
-        dims.push_back(inputs[i].shape[axis]);
-  TBE_ASSIGN_OR_RETURN(std::vector<Array> outputs,
-                       state->prepare(inputs, dims.data()));
+absl::Status Session::close() && { return std::exchange(state, {})->close(); }
 
-  void *const *buffer = state->buffers.data() + TbeFirstUserBuffer;
-  for (const Array &input : inputs) {
-    if (size_t bytes = input.bytes.size())
-      TBE_ACL_CALL(context, aclrtMemcpy, *buffer, bytes, input.bytes.data(),
-                   bytes, acl::kHostToDevice);
-    ++buffer;
-  }
+const ModelSignature &Session::signature() const { return state->signature; }
 
-  // Even after a failure, what was queued must not outlast this call.
-  absl::Status status = state->launcher.run(dims.data(), state->buffers.data());
-  status.Update(
-      context.acl.check(context.acl.aclrtSynchronizeStream(context.stream),
-                        "aclrtSynchronizeStream"));
-  TBE_RETURN_IF_ERROR(status);
+const Device &Session::device() const { return state->device; }
 
-  for (Array &output : outputs) {
-    if (size_t bytes = output.bytes.size())
-      TBE_ACL_CALL(context, aclrtMemcpy, output.bytes.data(), bytes, *buffer,
-                   bytes, acl::kDeviceToHost);
-    ++buffer;
+void *Session::stream() const { return state->context.stream; }
+
+absl::Span<const std::string> Session::fallbacks() const {
+  return state->launcher.fallbacks();
+}
+
+absl::StatusOr<std::vector<Tensor>>
+Session::allocateOutputs(Tensors inputs, TensorPlacement placement) {
+  std::scoped_lock lock(state->mutex);
+  TBE_RETURN_IF_ERROR(state->measure(inputs));
+  std::vector<Tensor> outputs;
+  const int64_t *next = state->measured.data() + 1;
+  for (const ModelPort &port : signature().outputs) {
+    TensorBuilder builder = port.builder(fillDims(port.shape, next));
+    if (placement == TensorPlacement::Device)
+      builder.onDevice(device());
+    if (placement == TensorPlacement::Inline)
+      builder.inlined();
+    TBE_ASSIGN_OR_RETURN(Tensor output, builder.uninitialized());
+    outputs.push_back(std::move(output));
   }
   return outputs;
+}
+
+absl::StatusOr<std::vector<Tensor>> Session::run(Tensors inputs,
+                                                 TensorPlacement placement) {
+  TBE_ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
+                       allocateOutputs(inputs, placement));
+  TBE_RETURN_IF_ERROR(runInto(inputs, outputs));
+  return outputs;
+}
+
+absl::StatusOr<TensorMap> Session::runByName(const TensorMap &inputs,
+                                             TensorPlacement placement) {
+  const std::vector<ModelPort> &ports = signature().inputs;
+  for (const auto &[name, tensor] : inputs)
+    if (std::ranges::count(ports, name, &ModelPort::name) != 1)
+      return invalid("'", name, "' does not name one input of the model");
+  std::vector<Tensor> ordered;
+  for (const ModelPort &port : ports) {
+    auto found = inputs.find(port.name);
+    if (found == inputs.end())
+      return invalid("the input '", port.name, "' is not given");
+    ordered.push_back(found->second);
+  }
+  TBE_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, run(ordered, placement));
+  return mapByName(outputs);
+}
+
+absl::Status Session::runInto(Tensors inputs, Tensors outputs) {
+  std::scoped_lock lock(state->mutex);
+  TBE_RETURN_IF_ERROR(state->enqueue(inputs, outputs));
+  TBE_RETURN_IF_ERROR(state->synchronize());
+  void *const *address =
+      state->addresses.data() + TbeFirstUserBuffer + inputs.size();
+  for (size_t i = 0; i < outputs.size(); ++i)
+    if (size_t bytes = outputs[i].device() ? 0 : outputs[i].byteSize())
+      TBE_ACL_CALL(state->context.acl, aclrtMemcpy, outputs[i].data(), bytes,
+                   address[i], bytes, acl::kDeviceToHost);
+  return absl::OkStatus();
+}
+
+absl::Status Session::enqueue(Tensors inputs, Tensors outputs) {
+  for (Tensors tensors : {inputs, outputs})
+    for (const Tensor &tensor : tensors)
+      if (!tensor.device())
+        return invalid("a run that is only queued cannot use the tensor '",
+                       tensor.name(), "', which is on the host");
+  std::scoped_lock lock(state->mutex);
+  return state->enqueue(inputs, outputs);
+}
+
+absl::Status Session::synchronize() {
+  std::scoped_lock lock(state->mutex);
+  TBE_RETURN_IF_ERROR(device().makeCurrent());
+  return state->synchronize();
 }

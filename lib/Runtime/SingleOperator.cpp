@@ -1,31 +1,77 @@
 #include "SingleOperator.h"
 
 #include "tbe/Layout/Layout.h"
+
+#include <algorithm>
 #include <bit>
 #include <memory>
 
 using namespace tbe;
 using namespace tbe::runtime;
 
-static absl::Status setAttribute(Context &context, acl::Attributes *attributes,
+static float asFloat(int64_t bits) {
+  return std::bit_cast<float>(static_cast<uint32_t>(bits));
+}
+
+template <typename T, typename Convert>
+static std::vector<T> convertAll(ShapeRef values, Convert convert) {
+  std::vector<T> result(values.size());
+  std::ranges::transform(values, result.begin(), convert);
+  return result;
+}
+
+static absl::Status setAttribute(Context &context, acl::Attributes *to,
                                  const TbeAttributeEntry &entry) {
+  const acl::Library &acl = context.acl;
   const char *name = context.text(entry.name);
-  if (entry.kind == TbeAttributeString) {
-    TBE_ACL_CALL(context, aclopSetAttrString, attributes, name,
-                 context.text(entry.value));
-    return absl::OkStatus();
+  ShapeRef values = entry.kind == TbeAttributeString
+                        ? ShapeRef()
+                        : slice(context.model.integers, entry.value);
+  auto count = static_cast<int>(values.size());
+  switch (static_cast<TbeAttributeKind>(entry.kind)) {
+  case TbeAttributeBool:
+    TBE_ACL_CALL(acl, aclopSetAttrBool, to, name, values[0] != 0);
+    break;
+  case TbeAttributeInt:
+    TBE_ACL_CALL(acl, aclopSetAttrInt, to, name, values[0]);
+    break;
+  case TbeAttributeFloat:
+    TBE_ACL_CALL(acl, aclopSetAttrFloat, to, name, asFloat(values[0]));
+    break;
+  case TbeAttributeString:
+    TBE_ACL_CALL(acl, aclopSetAttrString, to, name, context.text(entry.value));
+    break;
+  case TbeAttributeDataType:
+    TBE_ACL_CALL(acl, aclopSetAttrDataType, to, name, values[0]);
+    break;
+  case TbeAttributeIntList:
+    TBE_ACL_CALL(acl, aclopSetAttrListInt, to, name, count, values.data());
+    break;
+  case TbeAttributeBoolList:
+    TBE_ACL_CALL(acl, aclopSetAttrListBool, to, name, count,
+                 convertAll<uint8_t>(values, std::identity()).data());
+    break;
+  case TbeAttributeFloatList:
+    TBE_ACL_CALL(acl, aclopSetAttrListFloat, to, name, count,
+                 convertAll<float>(values, asFloat).data());
+    break;
+  case TbeAttributeStringList:
+    TBE_ACL_CALL(acl, aclopSetAttrListString, to, name, count,
+                 convertAll<const char *>(values, [&](int64_t first) {
+                   return context.model.text + first;
+                 }).data());
+    break;
+  case TbeAttributeIntListList: {
+    std::vector<int> lengths;
+    std::vector<const int64_t *> lists;
+    for (int at = 0; at < count; at += 1 + lengths.back()) {
+      lengths.push_back(static_cast<int>(values[at]));
+      lists.push_back(values.data() + at + 1);
+    }
+    TBE_ACL_CALL(acl, aclopSetAttrListListInt, to, name,
+                 static_cast<int>(lists.size()), lengths.data(), lists.data());
   }
-  absl::Span<const int64_t> values = slice(context.model.integers, entry.value);
-  if (entry.kind == TbeAttributeBool)
-    TBE_ACL_CALL(context, aclopSetAttrBool, attributes, name, values[0] != 0);
-  else if (entry.kind == TbeAttributeInt)
-    TBE_ACL_CALL(context, aclopSetAttrInt, attributes, name, values[0]);
-  else if (entry.kind == TbeAttributeFloat)
-    TBE_ACL_CALL(context, aclopSetAttrFloat, attributes, name,
-                 std::bit_cast<float>(static_cast<uint32_t>(values[0])));
-  else
-    TBE_ACL_CALL(context, aclopSetAttrListInt, attributes, name,
-                 static_cast<int>(values.size()), values.data());
+  }
   return absl::OkStatus();
 }
 
@@ -45,18 +91,17 @@ static absl::StatusOr<OwnedDesc> describe(Context &context,
           static_cast<int>(origin.size()), origin.data(),
           absent ? acl::kUndefined : static_cast<int32_t>(tensor.originFormat)),
       acl.aclDestroyTensorDesc);
-  if (!desc)
-    return absl::InternalError("aclCreateTensorDesc failed");
+  TBE_RETURN_IF_ERROR(acl.check(desc.get(), "aclCreateTensorDesc"));
   if (absent)
     return desc;
   acl.aclSetTensorDescName(desc.get(), context.text(tensor.name));
-  TBE_ACL_CALL(context, aclSetTensorFormat, desc.get(),
+  TBE_ACL_CALL(context.acl, aclSetTensorFormat, desc.get(),
                static_cast<int32_t>(tensor.storageFormat));
-  TBE_ACL_CALL(context, aclSetTensorShape, desc.get(),
+  TBE_ACL_CALL(context.acl, aclSetTensorShape, desc.get(),
                static_cast<int>(storage.size()), storage.data());
   // AscendCL only copies from this pointer, and refuses an empty value.
   if (!value.empty())
-    TBE_ACL_CALL(context, aclSetTensorConst, desc.get(),
+    TBE_ACL_CALL(context.acl, aclSetTensorConst, desc.get(),
                  const_cast<char *>(value.data()), value.size());
   return desc;
 }
@@ -65,9 +110,8 @@ absl::Status SingleOperator::addTensor(Context &context,
                                        const TbeTensorEntry &tensor) {
   const acl::Library &acl = context.acl;
   acl::DataBuffer *buffer = acl.aclCreateDataBuffer(nullptr, 0);
-  if (!buffer)
-    return absl::InternalError("aclCreateDataBuffer failed");
-  buffers.push_back(context.own(buffer, acl.aclDestroyDataBuffer));
+  TBE_RETURN_IF_ERROR(acl.check(buffer, "aclCreateDataBuffer"));
+  buffers.push_back(TBE_ACL_OWN(context, buffer, aclDestroyDataBuffer));
   tensors.push_back(&tensor);
   descs.emplace_back();
   if (varies(tensor))
@@ -78,7 +122,7 @@ absl::Status SingleOperator::addTensor(Context &context,
                                 slice(model.integers, tensor.originShape),
                                 slice(model.integers, tensor.storageShape),
                                 slice(model.text, tensor.value)));
-  descs.back() = context.own(desc.release(), acl.aclDestroyTensorDesc);
+  descs.back() = TBE_ACL_OWN(context, desc.release(), aclDestroyTensorDesc);
   return absl::OkStatus();
 }
 
@@ -100,9 +144,8 @@ SingleOperator::create(Context &context, const TbeLaunchEntry &entry) {
       TBE_RETURN_IF_ERROR(result.addTensor(context, tensor));
 
   result.attributes = context.acl.aclopCreateAttr();
-  if (!result.attributes)
-    return absl::InternalError("aclopCreateAttr failed");
-  context.own(result.attributes, context.acl.aclopDestroyAttr);
+  TBE_RETURN_IF_ERROR(context.acl.check(result.attributes, "aclopCreateAttr"));
+  TBE_ACL_OWN(context, result.attributes, aclopDestroyAttr);
   for (const TbeAttributeEntry &attribute :
        slice(context.model.attributes, entry.attributes))
     TBE_RETURN_IF_ERROR(setAttribute(context, result.attributes, attribute));
@@ -133,14 +176,14 @@ absl::Status SingleOperator::launch(Context &context, void *const *addresses,
       descs[i] = fresh.emplace_back(std::move(desc)).get();
     }
     if (tensor.kind == TbeTensorInBuffer)
-      TBE_ACL_CALL(context, aclUpdateDataBuffer, buffers[i], *addresses++,
+      TBE_ACL_CALL(context.acl, aclUpdateDataBuffer, buffers[i], *addresses++,
                    bytes);
     writes |= i >= inputs && bytes != 0;
   }
   if (!writes)
     return absl::OkStatus();
   // Engine 0 lets CANN choose between the AI Core and the AI CPU.
-  TBE_ACL_CALL(context, aclopCompileAndExecute, context.text(entry->type),
+  TBE_ACL_CALL(context.acl, aclopCompileAndExecute, context.text(entry->type),
                inputs, descs.data(), buffers.data(),
                static_cast<int>(entry->outputs.count), descs.data() + inputs,
                buffers.data() + inputs, attributes, 0, 0, nullptr,

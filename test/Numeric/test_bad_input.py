@@ -137,6 +137,7 @@ def test_a_second_compile_replaces_only_its_own_files(tools, model):
     assert names == [
         "kernel_meta",
         "kernel_meta/mine.o",
+        "manifest.json",
         "model.h",
         "model.o",
         "report.html",

@@ -13,6 +13,10 @@ namespace tbe {
 #define GEN_PASS_REGISTRATION
 #include "tbe/Conversion/Passes.h.inc"
 
+/// On `tbe.weights`: the digest of the file that they were written to, as an
+/// i64. The runtime then refuses any other file.
+inline constexpr char kWeightsDigestAttr[] = "digest";
+
 /// The C name of the TbeModel that `function` becomes.
 std::string modelSymbol(mlir::func::FuncOp function);
 

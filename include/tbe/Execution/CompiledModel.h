@@ -1,46 +1,50 @@
-// Loads a compiled folder into this process, and runs it.
+// Loads a compiled folder into this process, and opens sessions on it.
 
 #ifndef TBE_EXECUTION_COMPILEDMODEL_H
 #define TBE_EXECUTION_COMPILEDMODEL_H
 
 #include "tbe/Runtime/Session.h"
 
-#include "llvm/Support/Error.h"
-
-namespace llvm::orc {
-class LLJIT;
-} // namespace llvm::orc
-
 namespace tbe {
 
-struct HostRunOptions {
-  /// Whether fused groups get a stand-in binary, or run member by member.
-  bool buildBinaries = true;
-  /// Where the host device lists the kernels that it runs, if anywhere.
-  std::string tracePath;
+struct ExecutionOptions {
+  /// The path of CANN's libascendcl.so. If empty, the host device is used.
+  std::string aclLibrary;
+  DeviceOptions device;
+  /// Whether a fused group runs as one kernel if it can. The host device builds
+  /// its stand-in binaries; a named library takes those in `kernel_meta`.
+  bool useBinaries = true;
+  /// As in SessionOptions.
+  void *stream = nullptr;
+  bool checkChip = true;
 };
 
+/// Copies share the code, which their sessions keep alive too. Any number of
+/// threads may use it.
 class CompiledModel {
 public:
-  /// The folder holds machine code, so load only what you trust.
-  static llvm::Expected<CompiledModel> load(llvm::StringRef folder);
-  CompiledModel(CompiledModel &&) noexcept;
-  ~CompiledModel();
+  /// The folder holds machine code, so load only what you trust. Damage is
+  /// noticed, but tampering is not.
+  static absl::StatusOr<CompiledModel> load(const std::string &folder);
 
   const ModelSignature &signature() const { return ports; }
 
-  llvm::Expected<std::vector<Array>>
-  runOnHostDevice(llvm::ArrayRef<Array> inputs,
-                  const HostRunOptions &options = {}) const;
+  /// Reads the weights and the kernels from the folder, and puts them on the
+  /// device. The session then needs no file.
+  absl::StatusOr<Session> open(const ExecutionOptions &options = {}) const;
 
 private:
-  CompiledModel();
+  CompiledModel() = default;
 
   std::string folder;
-  std::unique_ptr<llvm::orc::LLJIT> linker;
-  const TbeModel *model = nullptr;
+  std::map<std::string, uint64_t> digests;
+  std::shared_ptr<const TbeModel> model;
   ModelSignature ports;
 };
+
+/// Has the host device write a line of JSON for each kernel that it runs from
+/// now on, for any session. An empty path ends the trace.
+absl::Status traceHostDevice(const std::string &path);
 
 } // namespace tbe
 

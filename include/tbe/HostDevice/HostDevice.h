@@ -1,11 +1,16 @@
-// What the host device offers beside AscendCL. Like AscendCL's functions, these
-// return an ACL error and leave a message for aclGetRecentErrMsg.
+// What the host device offers beside AscendCL. Like AscendCL's functions, the
+// first two return an ACL error and leave a message for aclGetRecentErrMsg.
 
 #ifndef TBE_HOSTDEVICE_HOSTDEVICE_H
 #define TBE_HOSTDEVICE_HOSTDEVICE_H
 
+// NOLINTBEGIN(modernize-*): this header is C.
+#include <stdint.h>
+
 #pragma GCC visibility push(default)
+#ifdef __cplusplus
 extern "C" {
+#endif
 
 /// Writes a line of JSON to `path` for each kernel that runs from now on. Null
 /// ends the trace.
@@ -14,7 +19,21 @@ int tbeHostDeviceTrace(const char *path);
 /// Stands in for CANN's op compiler: builds the `.o` and `.json` of the fused
 /// group that the op-compiler JSON at `requestPath` describes, in `folder`.
 int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder);
+
+/// Makes the `count`th AscendCL call from now on fail with `error`, or return
+/// null. Zero cancels that. Only calls that can fail count, and one that
+/// releases something still does so. Gives how many calls the last request had
+/// yet to wait for, which is zero once it has struck.
+int64_t tbeHostDeviceFailCall(int64_t count, int error);
+
+/// How many allocations, streams, descriptors, data buffers, attribute sets,
+/// binaries and uses of the device have not been released.
+int64_t tbeHostDeviceLiveObjects(void);
+
+#ifdef __cplusplus
 }
+#endif
 #pragma GCC visibility pop
+// NOLINTEND(modernize-*)
 
 #endif // TBE_HOSTDEVICE_HOSTDEVICE_H

@@ -59,6 +59,13 @@ typedef enum {
   TbeAttributeFloat,
   TbeAttributeString,
   TbeAttributeIntList,
+  TbeAttributeBoolList,
+  TbeAttributeFloatList,
+  /* Where each string starts in the text. */
+  TbeAttributeStringList,
+  /* The length of each list, and then its entries. */
+  TbeAttributeIntListList,
+  TbeAttributeDataType,
 } TbeAttributeKind;
 
 typedef struct {
@@ -84,12 +91,15 @@ enum { TbeWeightsBuffer, TbeArenaBuffer, TbeScratchBuffer, TbeFirstUserBuffer };
 typedef struct TbeLauncher TbeLauncher;
 
 typedef struct {
+  /* Stays first in every version, as `header` does in TbeModel. */
   int64_t version;
   TbeSpan socVersion; /* in text */
   TbeSpan inputs;
   TbeSpan outputs;
   int64_t numLaunches;
   int64_t bufferBytes[TbeFirstUserBuffer];
+  /* XXH3 of the weights file, or 0 if none was written with the model. */
+  uint64_t weightsDigest;
 } TbeModelHeader;
 
 typedef struct {

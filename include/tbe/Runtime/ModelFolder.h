@@ -5,6 +5,10 @@
 
 namespace tbe::folder {
 
+/// `{"version": N, "digests": {"FILE": "HEX", ...}}`. The version is
+/// TbeModelVersion. The files are the object file, which itself has the digest
+/// of the weights, and the kernel requests.
+inline constexpr char kManifest[] = "manifest.json";
 inline constexpr char kObject[] = "model.o";
 inline constexpr char kHeader[] = "model.h";
 inline constexpr char kWeights[] = "weights.bin";

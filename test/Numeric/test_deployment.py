@@ -1,0 +1,139 @@
+"""A compiled folder that has travelled, and an AscendCL other than the default."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from harness import BIN, FP16, Graph, load_outputs, reference
+
+LIB = BIN.parent / "lib"
+HOST_DEVICE = LIB / "libTbeHostDevice.so"
+
+
+def network(seed=0):
+    g = Graph(seed=seed)
+    return g.model(g.Relu(g.conv(g.input(1, 3, 4, 4), 3, 4))), g.inputs
+
+
+@pytest.fixture
+def folder(tools):
+    return tools.compile(network()[0])[0]
+
+
+def check(tools, folder, *flags):
+    model, inputs = network()
+    outputs = tools.fresh("outputs")
+    result = tools.call(
+        "tbe-run", folder, *tools.input_flags(inputs), f"--output-dir={outputs}", *flags
+    )
+    assert result.returncode == 0, result.stderr
+    FP16.check(load_outputs(outputs), reference(model, inputs))
+    return result.stderr
+
+
+def test_a_newer_folder_is_refused(tools, folder):
+    assert json.loads((folder / "manifest.json").read_text())["version"] == 1
+    (folder / "manifest.json").write_text('{"version": 2, "digests": "elsewhere"}')
+    message = tools.refused("tbe-run", folder)
+    assert "has format version 2, but the newest that this release reads is 1" in message
+
+
+def test_a_damaged_manifest_is_refused(tools, folder):
+    for text in [
+        "",
+        "[" * 100_000,
+        '{"version": "1"}',
+        '{"version": -1}',
+        '{"version": 1, "digests": []}',
+        '{"version": 1, "digests": {"model.o": 5}}',
+        '{"version": 1, "digests": {"model.o": "xyz"}}',
+    ]:
+        (folder / "manifest.json").write_text(text)
+        assert "manifest.json' is damaged" in tools.refused("tbe-run", folder)
+
+
+def test_a_manifest_may_be_saved_again(tools, folder):
+    path = folder / "manifest.json"
+    text = json.dumps({**json.loads(path.read_text()), "note": "mine"}, indent=2)
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    check(tools, folder)
+
+
+def test_a_plan_cannot_be_run(tools):
+    folder, _ = tools.compile(network()[0], "--plan-only")
+    assert "unless it has --plan-only" in tools.refused("tbe-run", folder)
+
+
+@pytest.mark.parametrize("name", ["model.o", "weights.bin"])
+def test_a_file_that_is_not_the_models_is_refused(tools, folder, name):
+    path = folder / name
+    whole = path.read_bytes()
+    other = (tools.compile(network(seed=1)[0])[0] / name).read_bytes()
+    assert len(other) == len(whole)
+    versions = [other, whole[:-1], whole + b"\0", b""]
+    for at in np.random.default_rng(0).integers(len(whole), size=4):
+        versions.append(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+    for data in versions:
+        path.write_bytes(data)
+        assert f"{name}'" in tools.refused("tbe-run", folder)
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "model.o", "weights.bin", "kernel_meta/*"])
+def test_a_pipe_is_not_waited_for(tools, folder, name):
+    (path,) = folder.glob(name)
+    path.unlink()
+    os.mkfifo(path)
+    assert f"{path.name}'" in tools.refused("tbe-run", folder)
+
+
+def test_a_damaged_request_is_refused(tools, folder):
+    (path,) = (folder / "kernel_meta").iterdir()
+    path.write_text(path.read_text().replace("Relu", "Sqrt"))
+    assert f"{path.name}'" in tools.refused("tbe-run", folder)
+
+
+def test_three_files_are_enough(tools, folder):
+    small = tools.fresh("small")
+    small.mkdir()
+    for name in ["manifest.json", "model.o", "weights.bin"]:
+        shutil.copy(folder / name, small)
+    check(tools, small)
+
+
+def test_a_named_library_takes_the_folders_binaries(tools, folder):
+    assert check(tools, folder, f"--acl-library={HOST_DEVICE}") == ""
+    (request,) = (folder / "kernel_meta").iterdir()
+    request.with_name(request.name.replace("_compute.json", ".o")).write_text("junk")
+    assert ".o' is not used" in check(tools, folder, f"--acl-library={HOST_DEVICE}")
+
+
+def test_ascendcl_brings_in_the_op_compiler_beside_it(tools, folder):
+    core = tools.folder / "libascendcl.so"
+    source = "int aclInit(const char *path) { return path ? 100003 : 0; }"
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", core], input=source, text=True, check=True)
+    flag = f"--acl-library={core}"
+    assert "libacl_op_compiler.so" in tools.refused("tbe-run", folder, flag)
+    core.with_name("libacl_op_compiler.so").symlink_to(HOST_DEVICE)
+    check(tools, folder, flag)
+    assert "ACL error 100003" in tools.refused("tbe-run", folder, flag, "--acl-config=acl.json")
+
+
+def test_bad_device_flags(tools, folder):
+    for flags, message in [
+        (["--acl-library=missing.so"], "cannot load AscendCL: missing.so"),
+        (["--acl-library=libm.so.6"], "lacks AscendCL's aclInit"),
+        (["--acl-config=missing.json"], "cannot read 'missing.json'"),
+        (["--device=5"], "aclrtSetDevice failed with ACL error 107001"),
+        ([f"--acl-library={HOST_DEVICE}", "--trace=trace"], "cannot go with --acl-library"),
+    ]:
+        assert message in tools.refused("tbe-run", folder, *flags)
+
+
+def test_the_c_library_exports_only_its_own_c_symbols():
+    command = ["nm", "--dynamic", "--defined-only", "-j", LIB / "libTbeRuntimeC.so"]
+    symbols = subprocess.check_output(command, text=True).split()
+    assert {"tbeLaunch", "tbeRequire", "tbeSessionRun"} <= set(symbols)
+    assert [name for name in symbols if not name.startswith("tbe")] == []
