@@ -34,17 +34,17 @@ void copyElements(const CopyLoop &rows, const CopyLoop &columns,
 }
 
 /// Copies rows of at least `Bytes`, whose last piece overlaps the one before.
-template <int64_t Bytes, typename T>
-void copyRows(CopyLoop rows, int64_t length, const T *source, int64_t ahead,
-              T *target) {
-  constexpr int64_t kStep = Bytes / sizeof(T);
+template <int64_t Bytes>
+HWY_NOINLINE void copyRows(CopyLoop rows, int64_t length,
+                           const std::byte *source, int64_t ahead,
+                           std::byte *target) {
   for (int64_t i = 0; i < rows.count;
        ++i, source += rows.sourceStride, target += rows.targetStride) {
     prefetch(source, ahead);
     HWY_UNROLL(1)
-    for (int64_t j = 0; j < length - kStep; j += kStep)
+    for (int64_t j = 0; j < length - Bytes; j += Bytes)
       std::memcpy(target + j, source + j, Bytes);
-    std::memcpy(target + length - kStep, source + length - kStep, Bytes);
+    std::memcpy(target + length - Bytes, source + length - Bytes, Bytes);
   }
 }
 
@@ -58,6 +58,7 @@ struct Tile {
   static constexpr int64_t kSide = std::min<int64_t>(kLanes, 16 / sizeof(T));
   static constexpr int64_t kRows = Wide ? kSide : kLanes;
   static constexpr int64_t kColumns = Wide ? kLanes : kSide;
+  static constexpr int64_t kPerLine = kCacheLine / sizeof(T);
 
   template <typename D>
   static HWY_INLINE auto loadOrZero(D tag, const T *source, int64_t stride,
@@ -118,45 +119,86 @@ struct Tile {
     return length >= kColumns || rows.targetStride == length;
   }
 
-  /// The last tile of a line overlaps the one before it.
-  static void transposeAll(const CopyNest &planes, CopyLoop rows,
-                           CopyLoop columns, const BlockSource &block,
-                           T *target) {
+  /// The part of a plane that one tile covers, and the plane's strides.
+  struct Part {
+    int64_t height, width, sourceStride, targetStride;
+    /// How many of the source's columns share a cache line.
+    int64_t columnsPerLine;
+  };
+
+  /// Repeats a tile along a loop. Inlined, it would run out of registers.
+  template <bool Full>
+  static HWY_NOINLINE void sweep(Part part, CopyLoop along, const T *source,
+                                 int64_t ahead, T *target) {
+    // Tiles that lie one below the other share cache lines.
+    int64_t skipped = along.sourceStride == kRows ? kPerLine / kRows - 1 : 0;
+    for (int64_t i = 0; i < along.count;
+         ++i, source += along.sourceStride, target += along.targetStride) {
+      if (ahead && (i & skipped) == 0)
+        for (int64_t k = 0; k < part.width; k += part.columnsPerLine)
+          prefetch(source + k * part.sourceStride, ahead);
+      transpose(source, part.sourceStride, Full ? kColumns : part.width, target,
+                part.targetStride, Full ? kRows : part.height);
+    }
+  }
+
+  /// Sweeps down a plane, across it, or from plane to plane, whichever takes
+  /// the most tiles. The last tile of a line overlaps the one before it.
+  static void transposeAll(CopyNest &planes, CopyLoop rows, CopyLoop columns,
+                           const BlockSource &block, T *target) {
+    Part part{std::min(rows.count, kRows), std::min(columns.count, kColumns),
+              columns.sourceStride, rows.targetStride,
+              std::max<int64_t>(
+                  1, kPerLine / std::max<int64_t>(1, columns.sourceStride))};
+    CopyLoop down{rows.count / part.height, kRows, kRows * rows.targetStride},
+        across{columns.count / part.width, kColumns * columns.sourceStride,
+               kColumns},
+        deep{1, 0, 0};
+    // Zeros after a short row must not land on what is already written.
+    auto *longest = columns.count + columns.padding >= kColumns
+                        ? std::ranges::max_element(planes, {}, &CopyLoop::count)
+                    : rows.count <= kRows && !planes.empty() ? &planes.back()
+                                                             : planes.end();
+    int64_t rowStep = kRows, columnStep = kColumns;
+    CopyLoop along = down.count >= across.count ? down : across;
+    if (longest != planes.end() && longest->count > along.count) {
+      along = deep = *longest;
+      planes.erase(longest);
+    } else if (down.count >= across.count) {
+      rowStep *= down.count;
+    } else {
+      columnStep *= across.count;
+    }
+
     const auto *source = reinterpret_cast<const T *>(block.data),
                *sourceEnd = reinterpret_cast<const T *>(block.end);
-    constexpr int64_t kPerLine = kCacheLine / sizeof(T);
-    int64_t ahead = block.ahead,
-            columnsPerLine = std::max<int64_t>(
-                1, kPerLine / std::max<int64_t>(1, columns.sourceStride));
-    int64_t height = std::min(rows.count, kRows),
-            width = std::min(columns.count, kColumns);
+    auto reachOf = [](const CopyLoop &loop) {
+      return std::max<int64_t>((loop.count - 1) * loop.sourceStride, 0);
+    };
     int64_t reach =
-        std::max<int64_t>((columns.count - 1) * columns.sourceStride, 0) +
-        std::max(rows.count, kRows);
+        reachOf(deep) + reachOf(columns) + std::max(rows.count, kRows);
+    auto *run = part.width == kColumns && part.height == kRows ? sweep<true>
+                                                               : sweep<false>;
     Cursor plane(planes);
     do {
       const T *from = source + plane.source;
       T *to = target + plane.target;
       if (sourceEnd - from < reach) {
-        copyElements(rows, columns, from, to);
+        for (int64_t i = 0; i < deep.count; ++i)
+          copyElements(rows, columns, from + i * deep.sourceStride,
+                       to + i * deep.targetStride);
         continue;
       }
-      for (int64_t column = 0; column < columns.count; column += kColumns) {
-        for (int64_t row = 0; row < rows.count; row += kRows) {
-          int64_t i = std::min(row, rows.count - height),
-                  j = std::min(column, columns.count - width);
-          const T *in = from + i + j * columns.sourceStride;
-          T *out = to + i * rows.targetStride + j;
-          if (ahead && row % kPerLine == 0)
-            for (int64_t k = 0; k < width; k += columnsPerLine)
-              prefetch(in + k * columns.sourceStride, ahead);
-          // A constant width compiles to loads without branches.
-          if (width == kColumns)
-            transpose(in, columns.sourceStride, kColumns, out,
-                      rows.targetStride, height);
-          else
-            transpose(in, columns.sourceStride, width, out, rows.targetStride,
-                      height);
+      for (int64_t column = 0; column < columns.count; column += columnStep) {
+        for (int64_t row = 0; row < rows.count; row += rowStep) {
+          int64_t i = std::min(row, rows.count - part.height),
+                  j = std::min(column, columns.count - part.width);
+          bool isRest = (row > 0 && rowStep > kRows) ||
+                        (column > 0 && columnStep > kColumns);
+          run(part, isRest ? CopyLoop{1, 0, 0} : along,
+              from + i + j * columns.sourceStride,
+              row % kPerLine == 0 ? block.ahead : 0,
+              to + i * rows.targetStride + j);
         }
       }
     } while (plane.next());
@@ -171,9 +213,13 @@ void fillStageWith(CopyNest nest, const BlockSource &block,
   // A plane pairs the stage's fastest loop with the source's.
   CopyLoop columns = nest.back();
   nest.pop_back();
-  auto *fastest = std::ranges::find(nest, 1, &CopyLoop::sourceStride);
-  if (fastest == nest.end())
-    --fastest;
+  auto *fastest = std::ranges::min_element(nest, {}, [](const CopyLoop &loop) {
+    // Each plane has a cost, which a few rows would not repay.
+    bool serves =
+        loop.sourceStride == 1 || (loop.sourceStride != 0 && loop.count >= 8);
+    return std::pair(!serves,
+                     serves ? std::abs(loop.sourceStride) : -loop.count);
+  });
   CopyLoop rows = *fastest;
   nest.erase(fastest);
 
@@ -186,17 +232,22 @@ void fillStageWith(CopyNest nest, const BlockSource &block,
     if (Tall::fits(rows, columns))
       return Tall::transposeAll(nest, rows, columns, block, stage);
   }
-  int64_t run = columns.sourceStride == 1 ? columns.count * sizeof(T) : 0;
+  constexpr int64_t kWidth = sizeof(T);
+  int64_t run = columns.count * kWidth;
+  auto *copy = run >= 32   ? copyRows<32>
+               : run >= 16 ? copyRows<16>
+               : run >= 8  ? copyRows<8>
+               : run >= 4  ? copyRows<4>
+               : run >= 2  ? copyRows<2>
+                           : copyRows<1>;
   Cursor plane(nest);
   do {
-    const T *from = source + plane.source;
-    T *to = stage + plane.target;
-    if (run >= 32)
-      copyRows<32>(rows, columns.count, from, block.ahead, to);
-    else if (run >= 8)
-      copyRows<8>(rows, columns.count, from, block.ahead, to);
+    if (columns.sourceStride == 1)
+      copy({rows.count, rows.sourceStride * kWidth, rows.targetStride * kWidth},
+           run, block.data + plane.source * kWidth, block.ahead,
+           stageBytes + plane.target * kWidth);
     else
-      copyElements(rows, columns, from, to);
+      copyElements(rows, columns, source + plane.source, stage + plane.target);
   } while (plane.next());
 }
 

@@ -1,7 +1,7 @@
 #include "tbe/Layout/Pack.h"
 
 #include "Geometry.h"
-#include "tbe/Layout/StridedCopy.h"
+#include "TiledCopy.h"
 
 #include <algorithm>
 
@@ -14,6 +14,8 @@ struct Box {
   int64_t originOffset = 0;
   int64_t storageOffset = 0;
   CopyNest nest;
+  /// What lies at each offset, if that is more than one element.
+  std::optional<TiledRow> row;
 };
 } // namespace
 
@@ -27,6 +29,13 @@ static void appendBoxes(const ElementMap &map, const Piece &piece, size_t axis,
   }
   const AxisStrides &storage = map.storageStrides[axis];
   int64_t stride = map.originStrides[axis];
+  if (int64_t count = piece.count[axis];
+      map.pieces.size() == 1 && piece.start[axis] == 0 && stride == 1 &&
+      storage.inner == 1 && count > storage.tile && count % storage.tile != 0) {
+    Box rows = box;
+    rows.row = TiledRow{count, storage.tile, storage.outer};
+    return appendBoxes(map, piece, axis + 1, rows, boxes);
+  }
   for (int64_t done = 0; done < piece.count[axis];) {
     int64_t x = piece.start[axis] + done, left = piece.count[axis] - done;
     int64_t width = std::min(left, storage.tile - x % storage.tile);
@@ -61,12 +70,20 @@ computeBoxes(const Layout &layout, ShapeRef shape, DataType dtype) {
 static int64_t paddedElements(const std::vector<Box> &boxes) {
   int64_t total = 0;
   for (const Box &box : boxes) {
-    int64_t volume = 1;
+    int64_t volume = box.row ? box.row->tiles() * box.row->tile : 1;
     for (const CopyLoop &loop : box.nest)
       volume *= loop.count + loop.padding;
     total += volume;
   }
   return total;
+}
+
+static void copyBox(Box &box, int64_t width, const std::byte *source,
+                    std::byte *target) {
+  if (box.row)
+    tiledCopy(std::move(box.nest), *box.row, width, source, target);
+  else
+    stridedCopy(std::move(box.nest), width, source, target);
 }
 
 absl::Status tbe::pack(const Layout &layout, ShapeRef shape, DataType dtype,
@@ -79,8 +96,8 @@ absl::Status tbe::pack(const Layout &layout, ShapeRef shape, DataType dtype,
   if (bytes != paddedElements(boxes) * width)
     std::fill_n(storage, bytes, std::byte{0});
   for (Box &box : boxes)
-    stridedCopy(std::move(box.nest), width, origin + box.originOffset * width,
-                storage + box.storageOffset * width);
+    copyBox(box, width, origin + box.originOffset * width,
+            storage + box.storageOffset * width);
   return absl::OkStatus();
 }
 
@@ -92,8 +109,10 @@ absl::Status tbe::unpack(const Layout &layout, ShapeRef shape, DataType dtype,
   for (Box &box : boxes) {
     for (CopyLoop &loop : box.nest)
       loop = {loop.count, loop.targetStride, loop.sourceStride};
-    stridedCopy(std::move(box.nest), width, storage + box.storageOffset * width,
-                origin + box.originOffset * width);
+    if (box.row)
+      box.row->packs = false;
+    copyBox(box, width, storage + box.storageOffset * width,
+            origin + box.originOffset * width);
   }
   return absl::OkStatus();
 }

@@ -58,6 +58,7 @@ static std::vector<Case> fixedCases() {
   const std::tuple<Format, Format, Shape> units[] = {
       {NCHW, NC1HWC0, {1, 256, 56, 56}},   {NCHW, NC1HWC0, {1, 67, 55, 55}},
       {NCHW, NC1HWC0, {1, 3, 224, 224}},   {NHWC, NC1HWC0, {1, 56, 56, 256}},
+      {NHWC, NC1HWC0, {1, 55, 55, 67}},    {ND, FRACTAL_NZ, {1, 197, 197}},
       {ND, FRACTAL_NZ, {16, 4096}},        {ND, FRACTAL_NZ, {17, 3001}},
       {NCHW, FRACTAL_Z, {16, 2048, 1, 1}}, {NCHW, FRACTAL_Z, {17, 2001, 1, 1}},
       {NCHW, FRACTAL_Z, {16, 1024, 3, 3}}, {NCHW, FRACTAL_Z, {17, 1001, 3, 3}}};
@@ -135,7 +136,7 @@ describe(const Case &test) {
   using Tag = memory::format_tag;
   using Type = memory::data_type;
   memory::dims dims(test.shape.begin(), test.shape.end());
-  Tag tag = dims.size() == 2 ? Tag::ab : Tag::nchw;
+  Tag tag = std::array{Tag::ab, Tag::abc, Tag::nchw}[dims.size() - 2];
   if (test.layout.origin == Format::NHWC) {
     dims = {dims[0], dims[3], dims[1], dims[2]};
     tag = Tag::nhwc;
@@ -144,18 +145,26 @@ describe(const Case &test) {
   memory::desc origin(
       dims, width == 1 ? Type::s8 : (width == 2 ? Type::bf16 : Type::f32), tag);
 
+  // The dims that have tiles, and the order of all from the fastest.
+  int rows = dims.size() == 3 ? 1 : 0, columns = rows + 1;
   bool fractal = test.layout.storage != Format::NC1HWC0;
-  const int64_t tiles[] = {fractal ? 16 : 1, c0, 1, 1};
+  std::vector<int> order = test.layout.storage == Format::FRACTAL_NZ
+                               ? std::vector{rows, columns, 0}
+                           : fractal ? std::vector{0, 3, 2, 1}
+                                     : std::vector{3, 2, 1, 0};
+  order.resize(dims.size());
+  int64_t tiles[] = {1, 1, 1, 1};
+  tiles[rows] = fractal ? 16 : 1;
+  tiles[columns] = c0;
+
   dnnl_memory_desc_t storage = origin.data;
   dnnl_blocking_desc_t &blocking = storage.format_desc.blocking;
-  for (int dim = fractal ? 0 : 1; dim < 2; ++dim) {
+  for (int dim = fractal ? rows : columns; dim <= columns; ++dim) {
     blocking.inner_blks[blocking.inner_nblks] = tiles[dim];
     blocking.inner_idxs[blocking.inner_nblks++] = dim;
   }
-  int64_t stride = tiles[0] * c0;
-  for (int dim : fractal ? std::array{0, 3, 2, 1} : std::array{3, 2, 1, 0}) {
-    if (dim >= storage.ndims)
-      continue;
+  int64_t stride = tiles[rows] * c0;
+  for (int dim : order) {
     int64_t count = (dims[dim] + tiles[dim] - 1) / tiles[dim];
     storage.padded_dims[dim] = count * tiles[dim];
     blocking.strides[dim] = stride;

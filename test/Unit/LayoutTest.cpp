@@ -188,10 +188,20 @@ TEST(Pack, EqualsTheIndexMapAndUnpacksAgain) {
   EXPECT_EQ(covered.size(), 8U + 19U);
 }
 
-TEST(Pack, WorksOnSeveralThreads) {
-  Layout layout{NCHW, NC1HWC0, 16};
-  Shape shape = {3, 70, 61, 67};
-  checkPacking(layout, shape, DataType::Float32, *indexMap(layout, shape));
+TEST(Pack, WorksInSeveralBlocksWithRaggedTiles) {
+  const std::tuple<Format, Format, Shape> cases[] = {
+      {NCHW, NC1HWC0, {3, 70, 31, 37}},   {NCHW, NC1HWC0, {9, 300, 3, 2}},
+      {NHWC, NC1HWC0, {2, 41, 43, 33}},   {NHWC, NC1HWC0, {1, 1, 3, 40003}},
+      {ND, FRACTAL_NZ, {3, 197, 197}},    {ND, FRACTAL_NZ, {70, 2050}},
+      {NCHW, FRACTAL_Z, {70, 200, 3, 3}}, {NCHW, FRACTAL_Z, {300, 333, 1, 1}},
+      {HWCN, FRACTAL_Z, {5, 5, 67, 50}}};
+  for (const auto &[origin, storage, shape] : cases) {
+    for (DataType dtype :
+         {DataType::Int8, DataType::Float16, DataType::Float32}) {
+      Layout layout{origin, storage, dtype == DataType::Int8 ? 32 : 16};
+      checkPacking(layout, shape, dtype, *indexMap(layout, shape));
+    }
+  }
 }
 
 TEST(StorageRange, ContainsEveryShapeOfTheOriginRange) {
