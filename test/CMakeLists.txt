@@ -22,6 +22,8 @@ foreach(target tbe-mlir-unit-tests tbe-dump-format-problem)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 endforeach()
 
+add_subdirectory(Runtime)
+
 add_test(NAME unit COMMAND tbe-unit-tests --gtest_brief=1)
 add_test(NAME mlir-unit COMMAND tbe-mlir-unit-tests --gtest_brief=1)
 add_test(NAME lit COMMAND ${TBE_LIT} --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_SOURCE_DIR}

@@ -11,6 +11,10 @@ using namespace tbe;
 absl::Status runtime::checkWeightsSize(const TbeModel &model,
                                        const std::string &path) {
   int64_t bytes = model.header->bufferBytes[TbeWeightsBuffer];
+  if (path.empty())
+    return bytes == 0
+               ? absl::OkStatus()
+               : invalid("the model has weights, but their path is not given");
   std::error_code error;
   uintmax_t size = std::filesystem::file_size(path, error);
   if (error)

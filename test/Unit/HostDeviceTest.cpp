@@ -5,6 +5,7 @@
 #include "gmock/gmock.h"
 
 #include <array>
+#include <thread>
 #include <utility>
 
 using namespace tbe;
@@ -122,6 +123,26 @@ TEST_F(HostDevice, RefusesUnknownOperatorsAndAttributes) {
   EXPECT_THAT(launch(), HasSubstr("unknown attribute 'negative_slope'"));
   EXPECT_THAT(launch("LeakyRelu"),
               HasSubstr("'negative_slope' has the wrong type"));
+}
+
+TEST_F(HostDevice, RefusesTwoInputsOfOneName) {
+  acl.aclSetTensorDescName(desc, "x");
+  acl::TensorDesc *descs[] = {desc, desc};
+  acl::DataBuffer *inputs[] = {input, input};
+  EXPECT_THAT(message(acl.aclopCompileAndExecute("Add", 2, descs, inputs, 1,
+                                                 &desc, &output, nullptr, 0, 0,
+                                                 nullptr, stream)),
+              HasSubstr("two operands have the name 'x'"));
+}
+
+TEST_F(HostDevice, NeedsAContextOnEachThread) {
+  acl::Context *context = nullptr;
+  ASSERT_EQ(acl.aclrtGetCurrentContext(&context), 0);
+  std::jthread([&] {
+    EXPECT_THAT(launch(), HasSubstr("ACL error 107002"));
+    ASSERT_EQ(acl.aclrtSetCurrentContext(context), 0);
+    EXPECT_EQ(launch(), "");
+  }).join();
 }
 
 TEST_F(HostDevice, FaultsOnAnEarlyFree) {

@@ -1,0 +1,26 @@
+# Compiles a model, and links it into TbeTestModels as a user's program would.
+function(tbe_add_test_model path)
+  cmake_path(GET path STEM name)
+  add_custom_command(OUTPUT ${name}/model.o
+    COMMAND tbe-compile ${path} -o ${name} --soc-version=Ascend910B2
+      --precision-mode=must_keep_origin_dtype ${ARGN} > ${name}.log
+    DEPENDS tbe-compile ${path} VERBATIM)
+  target_sources(TbeTestModels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}/model.o)
+endfunction()
+
+add_library(TbeTestModels STATIC NullDevice.cpp)
+tbe_configure_target(TbeTestModels)
+target_link_libraries(TbeTestModels PUBLIC TbeRuntime)
+target_compile_definitions(TbeTestModels PUBLIC TBE_MODELS="${CMAKE_CURRENT_BINARY_DIR}")
+tbe_add_test_model(${CMAKE_CURRENT_SOURCE_DIR}/Models/attributes.mlir)
+tbe_add_test_model(${CMAKE_CURRENT_SOURCE_DIR}/Models/gate.mlir)
+tbe_add_test_model(${CMAKE_CURRENT_SOURCE_DIR}/Models/ragged.mlir --input-shape=x:0~64,4)
+tbe_add_test_model(${PROJECT_SOURCE_DIR}/docs/examples/small_cnn.mlir)
+
+tbe_add_executable(tbe-runtime-tests
+  CApiTest.cpp FaultTest.cpp KernelJsonTest.cpp SessionTest.cpp TensorTest.cpp
+  PRIVATE TbeTestModels TbeAclnn TbeExecution TbeHostDevice TbeRuntimeC GTest::gmock_main)
+target_include_directories(tbe-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+add_test(NAME runtime COMMAND tbe-runtime-tests --gtest_brief=1)
+
+tbe_add_executable(tbe-bench-launch ../Benchmark/Launch.cpp PRIVATE TbeTestModels)
