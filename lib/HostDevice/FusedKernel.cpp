@@ -24,6 +24,10 @@ struct Operand {
   std::optional<size_t> edge;
   /// Combines an atomic output with what is there.
   Kernel combine;
+
+  bool isOverwrittenWhole() const {
+    return access.whole.empty() && !access.inL1 && !combine;
+  }
 };
 
 struct Step {
@@ -91,7 +95,7 @@ static absl::Status store(const Operand &output, std::vector<std::byte> &result,
 
 absl::Status Program::operator()(const KernelBuffers &arguments) const {
   std::vector<std::byte> l1(l1Bytes, std::byte{0xff});
-  std::vector<std::vector<std::byte>> unifiedBuffer(edges.size());
+  std::vector<std::unique_ptr<std::byte[]>> unifiedBuffer(edges.size());
   auto locate = [&](const Operand &operand) {
     const Edge &edge = edges[*operand.edge];
     if (operand.access.inL1)
@@ -99,8 +103,13 @@ absl::Status Program::operator()(const KernelBuffers &arguments) const {
     if (edge.input || edge.output)
       return edge.input ? const_cast<std::byte *>(arguments.inputs[*edge.input])
                         : arguments.outputs[*edge.output];
-    unifiedBuffer[*operand.edge].resize(edge.bytes, std::byte{0xff});
-    return unifiedBuffer[*operand.edge].data();
+    std::unique_ptr<std::byte[]> &buffer = unifiedBuffer[*operand.edge];
+    if (!buffer) {
+      buffer = std::make_unique_for_overwrite<std::byte[]>(edge.bytes);
+      if (!operand.isOverwrittenWhole())
+        std::fill_n(buffer.get(), edge.bytes, std::byte{0xff});
+    }
+    return buffer.get();
   };
   for (const Step &step : steps) {
     KernelBuffers buffers;
@@ -119,11 +128,14 @@ absl::Status Program::operator()(const KernelBuffers &arguments) const {
     }
     for (const Operand &output : step.outputs)
       buffers.outputs.push_back(
-          results.emplace_back(output.info.bytes()).data());
+          output.isOverwrittenWhole()
+              ? locate(output)
+              : results.emplace_back(output.info.bytes()).data());
     TBE_RETURN_IF_ERROR(step.kernel(buffers));
-    for (size_t i = 0; i < results.size(); ++i)
-      TBE_RETURN_IF_ERROR(
-          store(step.outputs[i], results[i], locate(step.outputs[i])));
+    auto result = results.begin();
+    for (const Operand &output : step.outputs)
+      if (!output.isOverwrittenWhole())
+        TBE_RETURN_IF_ERROR(store(output, *result++, locate(output)));
   }
   return absl::OkStatus();
 }

@@ -6,10 +6,13 @@
 
 #include "gmock/gmock.h"
 
+#include <atomic>
 #include <latch>
 #include <mutex>
 #include <set>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 using namespace tbe;
 using enum Format;
@@ -18,7 +21,8 @@ using Ints = std::vector<int64_t>;
 
 static constexpr int64_t kMuchWork = int64_t{1} << 40;
 
-TEST(ParallelFor, UsesAsManyThreadsAsAsked) {
+/// Hangs unless three parts run at the same time.
+static size_t countThreeThreads() {
   ThreadLimit limit(3);
   std::mutex mutex;
   std::set<std::thread::id> threads;
@@ -28,7 +32,31 @@ TEST(ParallelFor, UsesAsManyThreadsAsAsked) {
     std::scoped_lock lock(mutex);
     threads.insert(std::this_thread::get_id());
   });
-  EXPECT_EQ(threads.size(), 3U);
+  return threads.size();
+}
+
+TEST(ParallelFor, UsesAsManyThreadsAsAskedAlsoAfterAFork) {
+  EXPECT_EQ(countThreeThreads(), 3U);
+  pid_t child = fork();
+  if (child == 0)
+    _exit(static_cast<int>(countThreeThreads()));
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(WEXITSTATUS(status), 3);
+}
+
+TEST(ParallelFor, ServesSeveralCallersAtOnce) {
+  ThreadLimit limit(3);
+  std::atomic<int64_t> sum = 0;
+  auto call = [&] {
+    for (int round = 0; round < 200; ++round)
+      parallelFor(10, kMuchWork,
+                  [&](int64_t begin, int64_t end) { sum += end - begin; });
+  };
+  std::thread other(call);
+  call();
+  other.join();
+  EXPECT_EQ(sum, 4000);
 }
 
 TEST(ParallelFor, VisitsEachIndexOnceAlsoWhenNested) {
