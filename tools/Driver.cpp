@@ -3,6 +3,7 @@
 #include "tbe/Compiler/Result.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
@@ -76,7 +77,11 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
     if (!file)
       return emitError(loc)
              << "cannot read '" << value << "': " << file.getError().message();
-    addNames((*file)->getBuffer(), '\n');
+    StringRef text = (*file)->getBuffer();
+    if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
+      return emitError(loc)
+             << "'" << value << "' is in UTF-16; save it as UTF-8";
+    addNames(text, '\n');
   }
   return options;
 }

@@ -28,14 +28,14 @@ int main(int argc, char **argv) {
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
 
-  // The files are opened here so that the nesting is checked before parsing.
+  // The files are opened here so that the text is checked before parsing.
   llvm::InitLLVM init(argc, argv);
   std::string error;
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputPath, &error);
   if (!input)
     return fail(error);
   if (MLIRContext context(MLIRContext::Threading::DISABLED);
-      failed(tbe::checkNesting(*input, context)))
+      failed(tbe::prepareMlir(input, context)))
     return 1;
   std::unique_ptr<llvm::ToolOutputFile> output =
       openOutputFile(outputPath, &error);

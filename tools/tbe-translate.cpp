@@ -6,8 +6,10 @@
 
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -163,8 +165,13 @@ int main(int argc, char **argv) {
              !imports && failed(exportLaunches(action, *module, os))) {
     return 1;
   }
+  // LLVM would take a '%' in the folder for a blank in its temporary's name.
+  std::string target = output;
+  if (StringRef folder = llvm::sys::path::parent_path(output);
+      folder.contains('%') && !llvm::sys::fs::set_current_path(folder))
+    target = ("./" + llvm::sys::path::filename(output)).str();
   // The file is replaced only once it is whole.
-  llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &os) {
+  llvm::Error error = llvm::writeToOutput(target, [&](raw_ostream &os) {
     // Locations carry the names of the operators.
     if (imports)
       module->print(os, OpPrintingFlags().enableDebugInfo());

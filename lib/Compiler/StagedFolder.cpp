@@ -77,11 +77,13 @@ LogicalResult StagedFolder::open() {
   fs::path home = target;
   while (!error && !fs::exists(home, error))
     home = home.parent_path();
-  SmallString<128> created;
-  if (failed(check(error)) || failed(check(llvm::sys::fs::createUniqueDirectory(
-                                  (home / kScratchPrefix).string(), created))))
-    return failure();
-  scratch = created.c_str();
+  // LLVM's functions would also fill in any '%' of the user's path.
+  std::string created = (home / kScratchPrefix).string() + "-XXXXXX";
+  if (!error && !mkdtemp(created.data()))
+    error.assign(errno, std::generic_category());
+  if (error)
+    return check(error);
+  scratch = created;
   removeStaleScratch(home);
   // It stays inside only if the folder is a mount point, or its parent is
   // closed to us.

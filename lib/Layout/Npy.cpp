@@ -105,6 +105,10 @@ static absl::StatusOr<Array> read(const std::string &path) {
   file.read(prefix, sizeof prefix);
   if (!std::string_view(prefix, sizeof prefix).starts_with(kMagic))
     return invalid("it is not a .npy file; write it with numpy.save");
+  if (int version = static_cast<uint8_t>(prefix[6]);
+      file && (version < 1 || version > 3))
+    return invalid("it has version ", version,
+                   " of the format; 1 to 3 are known");
   uint32_t headerBytes = 0;
   file.read(reinterpret_cast<char *>(&headerBytes), prefix[6] == 1 ? 2 : 4);
   int64_t dataBytes = size - file.tellg() - headerBytes;

@@ -2,6 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "nlohmann/json.hpp"
 
@@ -24,15 +26,19 @@ static std::string trim(absl::string_view text) {
   return std::string(absl::StripAsciiWhitespace(text));
 }
 
-// inih would cut CANN's lines, which run to thousands of characters, at 200.
+// docs/targets.md says why this is not inih.
 absl::StatusOr<Sections> tbe::readIni(const std::string &path) {
   TBE_ASSIGN_OR_RETURN(std::ifstream file, open(path));
   Sections sections;
   Section *section = nullptr;
-  std::string line;
-  for (int64_t number = 1; std::getline(file, line); ++number) {
-    line.resize(std::min({line.size(), line.find(" #"), line.find(" ;")}));
-    line = trim(absl::StripPrefix(line, "\xEF\xBB\xBF"));
+  std::string text =
+      absl::StrReplaceAll(std::string(std::istreambuf_iterator<char>(file), {}),
+                          {{"\r\n", "\n"}, {"\r", "\n"}, {"\t", " "}});
+  int64_t number = 0;
+  for (absl::string_view whole : absl::StrSplit(text, '\n')) {
+    ++number;
+    whole = whole.substr(0, std::min(whole.find(" #"), whole.find(" ;")));
+    std::string line = trim(absl::StripPrefix(whole, "\xEF\xBB\xBF"));
     size_t equals = line.find('=');
     if (line.empty() || line[0] == '#' || line[0] == ';')
       continue;

@@ -249,10 +249,19 @@ absl::StatusOr<OpInfo> EntryReader::read() {
   return std::move(info);
 }
 
+/// `name`, spelt as the built-in operator of that name is, if there is one.
+static std::string spellType(const std::string &name) {
+  for (const auto &[type, info] : *builtinOpStore(ChipFamily::Ascend910B))
+    if (absl::EqualsIgnoreCase(type, name))
+      return type;
+  return name;
+}
+
 static absl::Status readFile(const fs::path &path, OpStore &store) {
   bool isIni = absl::EqualsIgnoreCase(path.extension().string(), ".ini");
   TBE_ASSIGN_OR_RETURN(Sections entries, isIni ? readIni(path) : readJsonSections(path));
-  for (const auto &[type, keys] : entries) {
+  for (const auto &[name, keys] : entries) {
+    std::string type = spellType(name);
     absl::StatusOr<OpInfo> info = EntryReader(keys).read();
     // CANN's in-place operators have no outputs, so only known ones can be told
     // to lack theirs.

@@ -1,5 +1,6 @@
 #include "tbe/Translate/Mlir.h"
 
+#include "ByteOrderMark.h"
 #include "tbe/Dialect/IR/Limits.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -22,9 +23,20 @@ LogicalResult tbe::checkNesting(llvm::MemoryBufferRef file,
          << "this nests more than " << kMaxMlirNesting << " levels deep";
 }
 
+LogicalResult tbe::prepareMlir(std::unique_ptr<llvm::MemoryBuffer> &file,
+                               MLIRContext &context) {
+  StringRef text = file->getBuffer(), name = file->getBufferIdentifier();
+  if (failed(
+          skipByteOrderMark(text, FileLineColLoc::get(&context, name, 0, 0))))
+    return failure();
+  if (text.size() != file->getBufferSize())
+    file = llvm::MemoryBuffer::getMemBufferCopy(text, name);
+  return checkNesting(*file, context);
+}
+
 OwningOpRef<ModuleOp> tbe::importMlir(std::unique_ptr<llvm::MemoryBuffer> file,
                                       MLIRContext &context) {
-  if (failed(checkNesting(*file, context)))
+  if (failed(prepareMlir(file, context)))
     return nullptr;
   // Weights in bytecode stay in the buffer, which they then own.
   auto sources = std::make_shared<llvm::SourceMgr>();

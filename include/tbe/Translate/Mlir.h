@@ -12,7 +12,11 @@ namespace tbe {
 llvm::LogicalResult checkNesting(llvm::MemoryBufferRef file,
                                  mlir::MLIRContext &context);
 
-/// MLIR's parser, after that check. The context needs the dialects of the file.
+/// Drops a byte-order mark from `file`, refuses UTF-16, and checks the nesting.
+llvm::LogicalResult prepareMlir(std::unique_ptr<llvm::MemoryBuffer> &file,
+                                mlir::MLIRContext &context);
+
+/// MLIR's parser, after that. The context needs the dialects of the file.
 /// Null after an error.
 mlir::OwningOpRef<mlir::ModuleOp>
 importMlir(std::unique_ptr<llvm::MemoryBuffer> file,

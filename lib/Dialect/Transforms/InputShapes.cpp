@@ -11,7 +11,10 @@ using namespace tbe;
 /// Reads `3`, `-1`, `1~8` or `1~-1`.
 static absl::StatusOr<ShapeRange> parseDims(StringRef text) {
   ShapeRange range;
+  text = text.rtrim(", \t\r\n");
   for (StringRef dim : llvm::split(text, ',')) {
+    if (dim.trim().empty() && !text.empty())
+      return invalid("a dim is missing before a comma");
     auto [first, second] = dim.split('~');
     TBE_ASSIGN_OR_RETURN(Shape low, parseShape(first));
     if (!dim.contains('~')) {

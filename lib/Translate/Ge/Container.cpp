@@ -1,4 +1,5 @@
 #include "Container.h"
+#include "../ByteOrderMark.h"
 
 #include "tbe/Dialect/IR/Limits.h"
 #include "tbe/Translate/Ge.h"
@@ -27,16 +28,18 @@ static bool isJson(StringRef contents) {
 
 static bool isText(StringRef contents) {
   return llvm::Regex("^([[:space:]]|#[^\n]*\n)*"
-                     "(name|version|custom_version|graph|attr)[[:space:]]*[:{]")
+                     "(name|version|custom_version|graph|attr)[[:space:]]*[:{]",
+                     llvm::Regex::IgnoreCase)
       .match(contents.take_front(4096));
 }
 
 bool tbe::isGeGraph(StringRef contents) {
+  contents.consume_front(kUtf8Mark);
   // The first tag of a binary one: its name, or else its graphs. An ONNX model
   // has a number as its field 1.
   return contents.starts_with(kOmMagic) || isJson(contents) ||
          isText(contents) || contents.starts_with("\x0a") ||
-         contents.starts_with(":");
+         contents.starts_with(":") || isUtf16(contents);
 }
 
 static LogicalResult parseText(StringRef text, ModelDef &model,
@@ -55,6 +58,7 @@ static LogicalResult parseText(StringRef text, ModelDef &model,
   parser.RecordErrorsTo(&errors);
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(kMaxNesting);
+  parser.AllowCaseInsensitiveField(true);
   pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
   return success(parser.Parse(&stream, &model));
 }
@@ -153,9 +157,10 @@ public:
       return refuse();
     for (const auto &[key, value] : json.items()) {
       const pb::FieldDescriptor *field =
-          message.GetDescriptor()->FindFieldByName(key);
+          message.GetDescriptor()->FindFieldByLowercaseName(
+              StringRef(key).trim().lower());
       // The JSON cannot hold the bytes of a weight.
-      if (!field || value.is_null() || key == "data")
+      if (!field || value.is_null() || field->name() == "data")
         continue;
       path.push_back(key);
       if (field->is_repeated() != value.is_array())
@@ -208,9 +213,9 @@ private:
         type == Field::CPPTYPE_FLOAT && llvm::to_float(text, number))
       return store(&R::SetFloat, &R::AddFloat, number);
     if (const pb::EnumValueDescriptor *value =
-            type == Field::CPPTYPE_ENUM
-                ? field->enum_type()->FindValueByName(text)
-                : nullptr)
+            type == Field::CPPTYPE_ENUM ? field->enum_type()->FindValueByName(
+                                              StringRef(text).trim().upper())
+                                        : nullptr)
       return store(&R::SetEnum, &R::AddEnum, value);
     return refuse();
   }
@@ -248,6 +253,8 @@ FailureOr<Container> ge::readContainer(llvm::MemoryBufferRef file,
                                        MLIRContext &context) {
   auto loc = FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0);
   StringRef bytes = file.getBuffer();
+  if (failed(skipByteOrderMark(bytes, loc)))
+    return failure();
   bool isOm = bytes.starts_with(kOmMagic);
   if (!isOm && bytes.size() > INT32_MAX)
     return emitError(loc, "protobuf cannot read more than 2 GiB");

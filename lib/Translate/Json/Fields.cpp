@@ -1,4 +1,5 @@
 #include "Fields.h"
+#include "../ByteOrderMark.h"
 
 #include "tbe/Dialect/IR/Limits.h"
 
@@ -89,7 +90,8 @@ static bool nestsTooDeeply(StringRef source) {
 FailureOr<json::Array> op_json::parseEntries(llvm::MemoryBufferRef file,
                                              Location loc) {
   StringRef source = file.getBuffer();
-  source.consume_front("\xEF\xBB\xBF");
+  if (failed(skipByteOrderMark(source, loc)))
+    return failure();
   if (nestsTooDeeply(source))
     return emitError(loc) << "the JSON nests more than " << kMaxNesting
                           << " levels deep";
@@ -127,8 +129,19 @@ void Fields::expect(StringRef key, const Twine &expected) {
               << "; expected " << expected;
 }
 
+const json::Value *Fields::get(StringRef key) const {
+  if (!object)
+    return nullptr;
+  if (const json::Value *value = object->get(key))
+    return value;
+  for (const auto &[spelled, value] : *object)
+    if (StringRef(spelled).trim().equals_insensitive(key))
+      return &value;
+  return nullptr;
+}
+
 const json::Value *Fields::find(StringRef key) const {
-  const json::Value *value = object ? object->get(key) : nullptr;
+  const json::Value *value = get(key);
   return value && !value->getAsNull() ? value : nullptr;
 }
 

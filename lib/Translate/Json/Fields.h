@@ -30,7 +30,8 @@ inline json::Value text(llvm::StringRef value) {
 }
 
 /// The keys of one object. Only its first error is reported; after one, getters
-/// give defaults. A key that is null counts as absent.
+/// give defaults. A key that is null counts as absent. Neither its letter case
+/// nor blanks around it matter.
 class Fields {
 public:
   /// `place` starts each message, as in "op 'relu', input 0".
@@ -42,7 +43,7 @@ public:
   }
 
   const json::Value *find(llvm::StringRef key) const;
-  bool hasKey(llvm::StringRef key) const { return object && object->get(key); }
+  bool hasKey(llvm::StringRef key) const { return get(key) != nullptr; }
 
   /// Fails unless all these keys are there.
   void require(llvm::ArrayRef<llvm::StringRef> keys);
@@ -67,6 +68,8 @@ public:
   const mlir::Location loc;
 
 private:
+  const json::Value *get(llvm::StringRef key) const;
+
   const json::Object *object;
   std::string place;
 };

@@ -118,7 +118,7 @@ void RequestReader::readAttributes(Fields &op, Member &member) {
   for (auto [index, entry] : llvm::enumerate(op.list("attr_info_desc"))) {
     Fields info = op.nested(entry, "attribute " + Twine(index));
     info.require({"name", "dtype"});
-    StringRef type = info.string("dtype").value_or("");
+    std::string type = info.string("dtype").value_or("").trim().lower();
     if (!add(info.string("name").value_or(""), type, info.find("value"),
              info.find("value_null_desc")))
       info.expect("value", "a " + type);
@@ -253,14 +253,16 @@ void RequestReader::readOutputs(Fields &op, Member &member) {
 }
 
 void RequestReader::readOperator(const json::Value &value, size_t index) {
-  const json::Object *object = value.getAsObject();
-  StringRef node = object ? object->getString("name").value_or("") : "";
+  const json::Value *given = value.getAsObject() && !asFloat(value)
+                                 ? request.nested(value, "").find("name")
+                                 : nullptr;
+  StringRef node = given ? given->getAsString().value_or("") : "";
   Fields op = request.nested(value, node.empty() ? "op " + std::to_string(index)
                                                  : ("op '" + node + "'").str());
   op.require({"type"});
-  StringRef type = op.string("type").value_or("");
+  StringRef type = op.string("type").value_or("").trim();
   // The members describe their inputs more exactly than these entries do.
-  if (type == "Data")
+  if (type.equals_insensitive("Data"))
     return;
   op.require({"input_desc", "output_desc"});
   Builder &builder = assembler.builder;
@@ -268,8 +270,11 @@ void RequestReader::readOperator(const json::Value &value, size_t index) {
                 node.empty()
                     ? request.loc
                     : NameLoc::get(builder.getStringAttr(node), request.loc)};
-  StringRef pattern = op.string("pattern").value_or("");
-  member.pattern = symbolizeFusionPattern(pattern);
+  StringRef pattern = op.string("pattern").value_or("").trim();
+  for (uint32_t i = 0; i <= getMaxEnumValForFusionPattern(); ++i)
+    if (std::optional<FusionPattern> known = symbolizeFusionPattern(i);
+        known && pattern.equals_insensitive(stringifyFusionPattern(*known)))
+      member.pattern = known;
   if (!member.pattern && !pattern.empty())
     member.impl.set("pattern", builder.getStringAttr(pattern));
   for (StringRef key : {"func_name", "module_name", "py_module_path",

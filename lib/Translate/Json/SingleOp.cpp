@@ -129,7 +129,7 @@ static LogicalResult readOperator(Fields &op, ModuleOp module) {
   if (op.integer("compile_flag") == 1)
     return success();
   op.require({"op", "input_desc", "output_desc"});
-  StringRef type = op.string("op").value_or("");
+  StringRef type = op.string("op").value_or("").trim();
   bool valid = true;
   SmallVector<CallAttribute> attributes;
   for (auto [index, value] : llvm::enumerate(op.list("attr"))) {
