@@ -139,6 +139,13 @@ static absl::StatusOr<FusedGroup::Member> parseMember(const json &op) {
       TBE_ASSIGN_OR_RETURN(input->constant, parseConstant(desc, input->dtype));
     }
   }
+  if (op.at("type") == "AvgPoolV2") {
+    if (member.inputs.size() != 3 || member.call.inputs[1] ||
+        member.call.inputs[2])
+      return invalid("AvgPoolV2 needs its filter and bias listed as absent");
+    member.inputs.resize(1);
+    member.call.inputs.resize(1);
+  }
   for (const json &desc : op.at("output_desc")) {
     if (desc.at("output_index") == member.outputs.size()) {
       TBE_ASSIGN_OR_RETURN(member.outputs.emplace_back(), parseAccess(desc));

@@ -77,7 +77,7 @@ constexpr Entry kEntries[] = {
   {"Mul",         Rule,      kFloats | kI32,          0,             kBF16 | kI64, kCpuNumbers | kBF16},
   {"Sub",         Broadcast, kFloats | kI32,          kBytes | kI64, kBF16, kCpuFloats | kSigned | kShortUnsigned},
   {"RealDiv",     Broadcast, kFloats,                 0,             kBF16, kCpuFloats},
-  {"Div",         Broadcast, kBytes | kI32,           0,             0,     kI16 | kI32 | kI64 | kShortUnsigned},
+  {"TruncateDiv", Broadcast, kBytes | kI32,           0,             0,     kSigned | kShortUnsigned},
   {"Maximum",     Broadcast, kFloats | kI8 | kI32,    kI64,          kBF16, kCpuFloats | kI32 | kI64},
   {"Minimum",     Broadcast, kFloats | kI8 | kI32,    kI64,          kBF16, kCpuFloats | kI32 | kI64},
   {"Pow",         Broadcast, kFloats | kBytes | kI32, 0,             kBF16, kCpuFloats | kSigned | kU8},

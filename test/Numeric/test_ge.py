@@ -295,7 +295,8 @@ def test_an_exported_plan_imports_as_the_same_ir(tools, soc, name):
 @pytest.mark.parametrize("soc", ["Ascend310P3", "Ascend910B2"])
 def test_random_plans_come_back_the_same(tools, soc, seed):
     model = tools.fresh("model.mlir")
-    tools.ok("tbe-translate", "--import-onnx", tools.save(RandomGraph(seed).model()), "-o", model)
+    graph = RandomGraph(seed, "cnn", plain=True)
+    tools.ok("tbe-translate", "--import-onnx", tools.save(graph.model()), "-o", model)
     plan = planned_example(tools, soc, model)
     assert ir(tools, imported(tools, exported(tools, plan, "plan.air"))) == ir(tools, plan)
 

@@ -121,9 +121,10 @@ OperatorCall &OperatorCall::variadicInput(StringRef name, ValueRange values) {
 
 OperatorCall &OperatorCall::constantInput(StringRef name,
                                           DenseElementsAttr value) {
+  DenseElementsAttr list = value.reshape(value.getType().clone({value.size()}));
   TensorDescAttr desc =
       describe(sizesOf(value.getType()), value.getElementType(), {}, name,
-               ConstAttr::get(context, value, RangeAttr()));
+               ConstAttr::get(context, list, RangeAttr()));
   inputs.push_back({ParamKind::Required, {{desc, Value()}}});
   return *this;
 }

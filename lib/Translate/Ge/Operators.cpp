@@ -222,6 +222,9 @@ static std::optional<ElementwiseKind> elementwiseKind(const Node &node) {
     return node.attr("approximate").s() == "tanh" ? K::GeluTanh : K::Gelu;
   if (type == "Swish")
     return K::Swish;
+  // GE's Div rounds integers down.
+  if (type == "Div" && !isFloat(dataTypeOf(node.input(0))))
+    return std::nullopt;
   // GE's Select broadcasts its condition along the first dim.
   if (type == "Select" || node.floatOr("input_scale", 1) != 1 ||
       node.intOr("decimals", 0) != 0)
@@ -233,6 +236,7 @@ static std::optional<ElementwiseKind> elementwiseKind(const Node &node) {
   return llvm::StringSwitch<std::optional<K>>(type)
       .Case("TensorMove", K::Identity)
       .Case("RealDiv", K::Div)
+      .Case("TruncateDiv", K::Div)
       .Case("AddV2", K::Add)
       .Case("Gelu", K::GeluTanh)
       .Case("LogicalNot", K::Not)

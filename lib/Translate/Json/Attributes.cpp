@@ -168,3 +168,20 @@ DenseElementsAttr op_json::decodeElements(Fields &fields, StringRef key,
       RankedTensorType::get({std::ssize(list)}, toElementType(context, dtype)),
       list.getValue());
 }
+
+SmallVector<LaunchParam> op_json::pythonInputs(LaunchOp launch) {
+  SmallVector<LaunchParam> params = launch.getInputParams();
+  // It also takes a filter and a bias, which the prototype lacks.
+  if (launch.getOpType() == "AvgPoolV2" && params.size() == 1)
+    params.resize(3, {ParamKind::Optional});
+  return params;
+}
+
+ArrayAttr op_json::pythonAttributes(LaunchOp launch) {
+  SmallVector<Attribute> values;
+  // GE needs N to build the node. Python counts the inputs itself.
+  for (auto [name, value] : launch.getCallAttributes())
+    if (name != "N" || !launch.getOpType().starts_with("Concat"))
+      values.push_back(value);
+  return ArrayAttr::get(launch.getContext(), values);
+}

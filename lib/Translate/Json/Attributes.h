@@ -4,6 +4,7 @@
 #define TBE_LIB_TRANSLATE_JSON_ATTRIBUTES_H
 
 #include "Fields.h"
+#include "tbe/Dialect/IR/TbeOps.h"
 
 namespace tbe::op_json {
 
@@ -33,6 +34,12 @@ std::string guessTypeName(const json::Value &value);
 /// Reads the flat list at `key`. Null after an error.
 mlir::DenseElementsAttr decodeElements(Fields &fields, llvm::StringRef key,
                                        DataType dtype);
+
+/// The inputs that the operator's Python function takes.
+llvm::SmallVector<LaunchParam> pythonInputs(LaunchOp launch);
+
+/// The attributes that the operator's Python function takes, by position.
+mlir::ArrayAttr pythonAttributes(LaunchOp launch);
 
 } // namespace tbe::op_json
 

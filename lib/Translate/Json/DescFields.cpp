@@ -46,7 +46,8 @@ static int64_t numberOf(std::optional<Enum> value) {
   return value ? static_cast<int64_t>(*value) : -1;
 }
 
-json::Object op_json::commonFields(TensorDescAttr desc) {
+/// The keys that JSON and Python share, for inputs and outputs alike.
+static json::Object commonFields(TensorDescAttr desc) {
   PlacementAttr place = desc.getPlacement();
   L1Attr l1 = desc.getL1();
   int64_t groups = desc.getLayout().getValue().groups;
@@ -71,7 +72,8 @@ json::Object op_json::commonFields(TensorDescAttr desc) {
   return fields;
 }
 
-std::string op_json::atomicName(TensorDescAttr desc) {
+/// Such as "add.float32", or empty.
+static std::string atomicName(TensorDescAttr desc) {
   std::optional<AtomicKind> kind = desc.getAtomic();
   return kind ? (stringifyAtomicKind(*kind) + "." +
                  stringifyDataType(desc.getDataType()))
@@ -121,6 +123,42 @@ json::Object op_json::writeDesc(TensorDescAttr desc, bool isOutput) {
     fields["atomic_type"] = atomicName(desc);
   if (!isOutput)
     writeInputOnlyFields(desc, shapes, fields);
+  return fields;
+}
+
+/// Python spells "unbounded" as None.
+static json::Array toPython(ShapeRangeRef range) {
+  json::Array pairs;
+  for (const Interval &interval : range)
+    pairs.push_back(json::Array{interval.min, interval.max});
+  return pairs;
+}
+
+json::Object op_json::pythonFields(TensorDescAttr desc, bool isOutput) {
+  SpelledShapes shapes(desc);
+  json::Object fields = commonFields(desc);
+  const Shape &window = shapes.valid.empty() ? shapes.storage : shapes.valid;
+  fields["dtype"] = StringRef(stringifyDataType(desc.getDataType()));
+  fields["shape"] = toJson(isOutput ? shapes.storage : window);
+  fields["total_shape"] = toJson(isOutput ? window : shapes.storage);
+  fields["ori_shape"] = toJson(shapes.origin);
+  fields["valid_shape"] = toJson(shapes.valid);
+  fields["slice_offset"] = toJson(shapes.offset);
+  fields["atomic_type"] = atomicName(desc);
+  fields["input_c_values"] = desc.getChannels().value_or(-1);
+  auto addRange = [&](const char *key, const std::optional<ShapeRange> &range,
+                      ShapeRef shape) {
+    if (range || llvm::any_of(shape, [](int64_t dim) { return dim <= 0; }))
+      fields[key] = toPython(range.value_or(widestRange(shape)));
+  };
+  addRange("range", shapes.storageRange, shapes.storage);
+  addRange("ori_range", shapes.originRange, shapes.origin);
+  if (RangeAttr range = desc.getValueRange())
+    fields["value_range"] = toPython(range.getIntervals());
+  if (ConstAttr constant = desc.getConstant(); constant && constant.getRange())
+    fields["const_value_range"] = toPython(constant.getRange().getIntervals());
+  if (desc.getFromConst())
+    fields["is_input_const"] = desc.getFromConst();
   return fields;
 }
 

@@ -22,17 +22,14 @@ struct SpelledShapes {
 json::Array toJson(ShapeRef shape);
 json::Array toJson(ShapeRangeRef range);
 
-/// The keys that JSON and Python share, for inputs and outputs alike.
-json::Object commonFields(TensorDescAttr desc);
-
-/// Such as "add.float32", or empty.
-std::string atomicName(TensorDescAttr desc);
-
 /// An entry of `input_desc` or `output_desc`, without the keys of its edge.
 json::Object writeDesc(TensorDescAttr desc, bool isOutput);
 
-/// The reverse. The operator's type and attributes decide what a descriptor
-/// alone cannot say.
+/// The keys of the Python dict, but for `const_value`.
+json::Object pythonFields(TensorDescAttr desc, bool isOutput);
+
+/// The reverse of `writeDesc`. The operator's type and attributes decide what a
+/// descriptor alone cannot say.
 struct OperatorFacts {
   llvm::StringRef type;
   std::optional<RnnSizes> rnn;

@@ -16,6 +16,8 @@ static std::string functionName(StringRef type) {
     return "mat_mul";
   if (type == "BatchMatMulV2")
     return "batch_matmul_v2";
+  if (type == "TopKV2")
+    return "top_k_v2";
   std::string name;
   for (auto [i, letter] : llvm::enumerate(type)) {
     bool endsAcronym = i > 0 && llvm::isUpper(type[i - 1]) &&
@@ -28,10 +30,39 @@ static std::string functionName(StringRef type) {
   return name;
 }
 
+/// Whether CANN has `type` only under `impl.dynamic`, for static shapes too.
+static bool hasOnlyDynamicImpl(StringRef type) {
+  return llvm::is_contained({"ArgMaxV2",
+                             "ArgMin",
+                             "BroadcastTo",
+                             "Conv2DTranspose",
+                             "Cumsum",
+                             "GatherElements",
+                             "GatherV2",
+                             "GeluV2",
+                             "IsInf",
+                             "IsNan",
+                             "PadV3",
+                             "Range",
+                             "ReduceMax",
+                             "ReduceMean",
+                             "ReduceMin",
+                             "ReduceProd",
+                             "ReduceSum",
+                             "ResizeBilinearV2",
+                             "ResizeNearestNeighborV2",
+                             "RmsNorm",
+                             "ScatterElements",
+                             "StridedSlice",
+                             "TopKV2",
+                             "Transpose"},
+                            type);
+}
+
 static void writeAttributes(LaunchOp launch, json::Object &op) {
   if (launch.getAttrValues().empty())
     return;
-  Encoded all = encode(launch.getAttrValues());
+  Encoded all = encode(pythonAttributes(launch));
   op["attr_desc"] = std::move(all.value);
   if (all.nulls)
     op["attr_desc_null_desc"] = std::move(*all.nulls);
@@ -51,14 +82,15 @@ static void writeAttributes(LaunchOp launch, json::Object &op) {
   op["attr_info_desc"] = std::move(infos);
 }
 
-static json::Object describeOperator(LaunchOp launch, StringRef name,
-                                     size_t id) {
+static json::Object describeOperator(LaunchOp launch, StringRef name, size_t id,
+                                     bool needsDynamicImpl) {
   bool dynamic =
       llvm::any_of(llvm::concat<LaunchTensor>(launch.getInputTensors(),
                                               launch.getOutputTensors()),
                    [](const LaunchTensor &tensor) {
                      return !tensor.desc.getTensor().hasStaticShape();
                    });
+  bool dynamicImpl = dynamic || needsDynamicImpl;
   std::string function = functionName(launch.getOpType());
   json::Object op{
       {"name", text(name)},
@@ -69,9 +101,10 @@ static json::Object describeOperator(LaunchOp launch, StringRef name,
       {"pattern", stringifyFusionPattern(
                       launch.getPattern().value_or(FusionPattern::Opaque))},
       {"func_name", text(function)},
-      {"module_name", text((dynamic ? "impl.dynamic." : "impl.") + function)},
+      {"module_name",
+       text((dynamicImpl ? "impl.dynamic." : "impl.") + function)},
       {"py_module_path", ""},
-      {"is_dynamic_impl", dynamic},
+      {"is_dynamic_impl", dynamicImpl},
       {"dyn_flag", dynamic},
       {"_is_custom_op", false},
       {"int64mode", false},
@@ -221,8 +254,7 @@ json::Object OpListWriter::writeInput(LaunchOp member,
 
 json::Array OpListWriter::writeInputs(size_t index) {
   json::Array descs;
-  for (auto [position, param] :
-       llvm::enumerate(members[index].getInputParams())) {
+  for (auto [position, param] : llvm::enumerate(pythonInputs(members[index]))) {
     if (param.tensors.empty()) {
       json::Object absent{
           {"name", names[index] + "OPT"}, {"shape", "NULL"}, {"data_type", 0}};
@@ -271,14 +303,35 @@ json::Array OpListWriter::writeOutputs(size_t index) {
   return descs;
 }
 
+/// The op compiler passes these to the operator, before its attributes.
+static json::Array pythonOutputs(LaunchOp launch) {
+  json::Array outputs;
+  for (const LaunchParam &param : launch.getOutputParams()) {
+    json::Array tensors;
+    for (const LaunchTensor &tensor : param.tensors)
+      tensors.push_back(pythonFields(tensor.desc, /*isOutput=*/true));
+    if (param.kind == ParamKind::Variadic)
+      outputs.push_back(std::move(tensors));
+    else
+      outputs.push_back(tensors.empty() ? nullptr : std::move(tensors.front()));
+  }
+  return outputs;
+}
+
 json::Array OpListWriter::take() {
   SmallVector<json::Object, 0> ops;
+  // One kernel cannot mix the two kinds of implementation.
+  bool needsDynamicImpl = llvm::any_of(members, [](LaunchOp member) {
+    return hasOnlyDynamicImpl(member.getOpType());
+  });
   for (auto [index, member] : llvm::enumerate(members)) {
-    ops.push_back(describeOperator(member, names[index], index));
+    ops.push_back(
+        describeOperator(member, names[index], index, needsDynamicImpl));
     ops.back()["input_desc"] = writeInputs(index);
   }
   for (auto [index, op] : llvm::enumerate(ops)) {
     op["output_desc"] = writeOutputs(index);
+    op["output_data_desc"] = pythonOutputs(members[index]);
     data.push_back(std::move(op));
   }
   return std::move(data);

@@ -20,7 +20,12 @@ static std::string sequence(ArrayRef<std::string> items, bool asList = false) {
 }
 
 /// JSON's numbers and strings are Python's too.
-static std::string literal(const json::Value &value) {
+static std::string literal(const json::Value &value, bool asList = false) {
+  if (const json::Array *list = value.getAsArray())
+    return sequence(
+        llvm::map_to_vector(
+            *list, [](const json::Value &entry) { return literal(entry); }),
+        asList);
   if (std::optional<bool> flag = value.getAsBoolean())
     return *flag ? "True" : "False";
   return value.getAsNull() ? "None" : toText(value);
@@ -36,57 +41,19 @@ static std::string literal(Attribute value) {
   return literal(encoded.value);
 }
 
-static std::string literal(ShapeRef shape, bool asList) {
-  return sequence(llvm::map_to_vector(
-                      shape, [](int64_t dim) { return std::to_string(dim); }),
-                  asList);
-}
-
-static std::string literal(ShapeRangeRef range) {
-  return sequence(llvm::map_to_vector(range, [](const Interval &interval) {
-    return sequence(
-        {std::to_string(interval.min), literal(json::Value(interval.max))});
-  }));
-}
-
 void tbe::printPythonDict(TensorDescAttr desc, bool isOutput, raw_ostream &os) {
   std::map<std::string, std::string> entries;
-  for (const auto &[key, value] : commonFields(desc))
-    entries[key.str()] = literal(value);
-  SpelledShapes shapes(desc);
-  bool lists = desc.getListShapes();
-  const Shape &window = shapes.valid.empty() ? shapes.storage : shapes.valid;
-  entries["dtype"] = literal(StringRef(stringifyDataType(desc.getDataType())));
-  entries["shape"] = literal(isOutput ? shapes.storage : window, lists);
-  entries["total_shape"] =
-      literal(isOutput ? window : shapes.storage, /*asList=*/true);
-  entries["ori_shape"] = literal(shapes.origin, lists);
-  entries["valid_shape"] = literal(shapes.valid, lists);
-  entries["slice_offset"] = literal(shapes.offset, lists);
-  entries["atomic_type"] = literal(json::Value(atomicName(desc)));
-  entries["input_c_values"] = std::to_string(desc.getChannels().value_or(-1));
-
-  auto addRange = [&](const char *key, const std::optional<ShapeRange> &range,
-                      ShapeRef shape) {
-    if (range || llvm::any_of(shape, [](int64_t dim) { return dim <= 0; }))
-      entries[key] = literal(range.value_or(widestRange(shape)));
-  };
-  addRange("range", shapes.storageRange, shapes.storage);
-  addRange("ori_range", shapes.originRange, shapes.origin);
-  if (RangeAttr range = desc.getValueRange())
-    entries["value_range"] = literal(ShapeRangeRef(range.getIntervals()));
+  for (const auto &[key, value] : pythonFields(desc, isOutput))
+    entries[key.str()] = literal(
+        value, key == "total_shape" || (desc.getListShapes() &&
+                                        !StringRef(key).ends_with("range")));
   if (ConstAttr constant = desc.getConstant()) {
     entries["const_value"] = "None";
     if (DenseElementsAttr value = constant.getValue())
       entries["const_value"] = sequence(llvm::map_to_vector(
           value.getValues<Attribute>(),
           [](Attribute element) { return literal(element); }));
-    if (RangeAttr range = constant.getRange())
-      entries["const_value_range"] =
-          literal(ShapeRangeRef(range.getIntervals()));
   }
-  if (desc.getFromConst())
-    entries["is_input_const"] = literal(json::Value(desc.getFromConst()));
 
   os << "{";
   llvm::interleaveComma(entries, os, [&](const auto &entry) {
@@ -114,7 +81,7 @@ static void printParams(ArrayRef<LaunchParam> params, bool isOutput,
 
 void tbe::printPythonCall(LaunchOp launch, raw_ostream &os) {
   os << "{\n  \"type\": " << literal(launch.getOpTypeAttr()) << ",\n";
-  printParams(launch.getInputParams(), /*isOutput=*/false, os);
+  printParams(pythonInputs(launch), /*isOutput=*/false, os);
   printParams(launch.getOutputParams(), /*isOutput=*/true, os);
-  os << "  \"attrs\": " << literal(launch.getAttrValues()) << ",\n}";
+  os << "  \"attrs\": " << literal(pythonAttributes(launch)) << ",\n}";
 }
