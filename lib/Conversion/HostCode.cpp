@@ -2,6 +2,7 @@
 
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Analysis/Stages.h"
+#include "tbe/Dialect/IR/KeptConditions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
@@ -83,33 +84,52 @@ void HostCode::bindInputs(func::FuncOp graph, ValueRange buffers) {
   }
 }
 
+void HostCode::require(const Conditions::Condition &condition, Location loc,
+                       StringRef subject, SmallVector<Value> dims) {
+  const auto &[left, right, isEquality] = condition;
+  StringRef relation = isEquality ? "equal" : "be at most";
+  if (!required.insert(((right - left).str() + relation).str()).second)
+    return;
+  auto describe = [&](const Size &size) {
+    dims.append(dynamicDims(size));
+    return size.isStatic() ? size.str() : size.str() + " = ?";
+  };
+  std::string first = describe(left), second = describe(right);
+  Value a = emit(left), b = emit(right);
+  RequireOp::create(
+      builder, loc, a, b, !isEquality,
+      llvm::formatv("{0}: {1} must {2} {3}", subject, first, relation, second)
+          .str(),
+      dims);
+}
+
 void HostCode::guard(ShapeRuleOpInterface op) {
-  for (const auto &[left, right, isEquality] : conditionsOf(op).open) {
-    StringRef relation = isEquality ? "equal" : "be at most";
-    if (!required.insert(((right - left).str() + relation).str()).second)
-      continue;
-    SmallVector<std::string> shapes;
-    SmallVector<Value> dims;
-    for (Value operand : op->getOperands()) {
-      shapes.push_back(stringifyShape(toShape(dimsOf(operand))));
-      dims.append(dynamicDims(sizesOf(operand)));
-    }
-    auto describe = [&](const Size &size) {
-      dims.append(dynamicDims(size));
-      return size.isStatic() ? size.str() : size.str() + " = ?";
-    };
-    std::string first = describe(left), second = describe(right);
-    Value a = emit(left), b = emit(right);
-    RequireOp::create(builder, op.getLoc(), a, b, !isEquality,
-                      llvm::formatv("{0} cannot take {1}: {2} must {3} {4}",
-                                    op->getName().getStringRef(),
-                                    shapes.empty()
-                                        ? "these dims"
-                                        : llvm::join(shapes, " and "),
-                                    first, relation, second)
-                          .str(),
-                      dims);
+  Conditions conditions = conditionsOf(op);
+  if (conditions.open.empty())
+    return;
+  SmallVector<std::string> shapes;
+  SmallVector<Value> dims;
+  for (Value operand : op->getOperands()) {
+    shapes.push_back(stringifyShape(toShape(dimsOf(operand))));
+    dims.append(dynamicDims(sizesOf(operand)));
   }
+  auto kernel = dyn_cast<KernelOpInterface>(op.getOperation());
+  bool broadcasts =
+      kernel && kernel.getFusionPattern() == FusionPattern::Broadcast;
+  std::string subject = llvm::formatv(
+      "{0} cannot take {1}{2}", op->getName().getStringRef(),
+      shapes.empty() ? "these dims" : llvm::join(shapes, " and "),
+      broadcasts ? ", since only a dim that was compiled as 1 broadcasts" : "");
+  for (const Conditions::Condition &condition : conditions.open)
+    require(condition, op.getLoc(), subject, dims);
+}
+
+void HostCode::guard(func::FuncOp graph) {
+  graph.walk([&](ShapeRuleOpInterface op) { guard(op); });
+  if (auto kept = readConditions(graph->removeAttr(kConditionsAttr)))
+    for (const auto &[node, condition] : *kept)
+      require(condition, NameLoc::get(node, graph.getLoc()),
+              "the shape of its result was compiled for other dims", {});
 }
 
 /// Each dim is padded to a tile, whose length shows as the first step in size.

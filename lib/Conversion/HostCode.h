@@ -20,8 +20,8 @@ public:
 
   /// Reads the symbols off `buffers`, which hold the arguments of `graph`.
   void bindInputs(mlir::func::FuncOp graph, mlir::ValueRange buffers);
-  /// Checks what the shape rule of `op` could not prove.
-  void guard(ShapeRuleOpInterface op);
+  /// Checks what the shape rules in `graph` could not prove.
+  void guard(mlir::func::FuncOp graph);
 
   /// Those of `sizes` that are not static.
   llvm::SmallVector<mlir::Value> dynamicDims(llvm::ArrayRef<Size> sizes);
@@ -35,6 +35,10 @@ public:
   mlir::Value offsetOfBin(int64_t bin) const { return binOffsets.at(bin); }
 
 private:
+  /// The message starts with `subject`, whose each `?` is one of `dims`.
+  void require(const Conditions::Condition &condition, mlir::Location loc,
+               llvm::StringRef subject, llvm::SmallVector<mlir::Value> dims);
+  void guard(ShapeRuleOpInterface op);
   mlir::Value emit(const Size &size);
   mlir::Value emit(const Size::Atom &atom);
 

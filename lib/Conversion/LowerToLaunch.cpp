@@ -338,7 +338,7 @@ LogicalResult Lowering::run() {
 
   host.emplace(weights);
   host->bindInputs(function, body->getArguments());
-  function.walk([&](ShapeRuleOpInterface op) { host->guard(op); });
+  host->guard(function);
   for (auto [result, output] : llvm::zip_equal(
            function.front().back().getOperands(),
            body->getArguments().drop_front(function.getNumArguments())))

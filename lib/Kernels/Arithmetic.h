@@ -47,6 +47,15 @@ auto divide(T a, T b) {
     return a / b;
 }
 
+/// The same, but integers round down and not towards zero.
+template <typename T>
+auto divideDown(T a, T b) {
+  auto quotient = divide(a, b);
+  if constexpr (std::is_integral_v<T> && std::is_signed_v<T>)
+    quotient -= !isTrappingDivisor(b) && a % b != 0 && (a < 0) != (b < 0);
+  return quotient;
+}
+
 /// The remainder with the sign of `a`.
 template <typename T>
 T truncatedMod(T a, T b) {

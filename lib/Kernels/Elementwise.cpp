@@ -347,7 +347,7 @@ void kernels::addElementwiseKernels(Registry &registry) {
                 [](auto a, auto b) { return wrapping(a) - wrapping(b); }),
        plain<2>("Mul",
                 [](auto a, auto b) { return wrapping(a) * wrapping(b); }),
-       plain<2>("Div", [](auto a, auto b) { return divide(a, b); }),
+       plain<2>("Div", [](auto a, auto b) { return divideDown(a, b); }),
        plain<2>("TruncateDiv", [](auto a, auto b) { return divide(a, b); }),
        plain<2>("RealDiv", [](auto a, auto b) { return divide(a, b); }),
        plain<2>("Maximum", [](auto a, auto b) { return larger(a, b); }),

@@ -10,9 +10,8 @@ using namespace tbe::kernels;
 
 namespace {
 /// In the order of `kCombinerNames`.
-enum class Combiner : uint8_t { None, Add, Mul, Max, Min };
-constexpr std::string_view kCombinerNames[] = {"none", "add", "mul", "max",
-                                               "min"};
+enum class Combiner : uint8_t { None, Add, Mul };
+constexpr std::string_view kCombinerNames[] = {"none", "add", "mul"};
 } // namespace
 
 static absl::StatusOr<Kernel> buildBroadcastTo(const Call &call) {
@@ -107,10 +106,6 @@ static T combine(Combiner combiner, T old, T update) {
     return wrapping(old) + wrapping(update);
   case Combiner::Mul:
     return wrapping(old) * wrapping(update);
-  case Combiner::Max:
-    return larger(old, update);
-  case Combiner::Min:
-    return smaller(old, update);
   case Combiner::None:
     break;
   }
@@ -127,7 +122,7 @@ static absl::StatusOr<Kernel> buildScatterElements(const Call &call) {
   std::string_view name = call.get<std::string>("reduction");
   const auto *found = std::ranges::find(kCombinerNames, name);
   TBE_REQUIRE(found != std::end(kCombinerNames), "reduction is '", name,
-              "'; use none, add, mul, max or min");
+              "'; use none, add or mul");
   auto combiner = static_cast<Combiner>(found - kCombinerNames);
   return [&, axis, combiner](const KernelBuffers &data) -> absl::Status {
     TBE_ASSIGN_OR_RETURN(Ints offsets,

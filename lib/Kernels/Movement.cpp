@@ -127,6 +127,8 @@ static absl::StatusOr<Kernel> buildGather(const Call &call) {
   TBE_ASSIGN_OR_RETURN(Ints given, call.constantInts(2));
   TBE_REQUIRE(given.size() == 1 && !isFloat(indices.dtype),
               "it needs one axis and integer indices");
+  TBE_REQUIRE(call.get<int64_t>("batch_dims") == 0,
+              "batch_dims is not implemented");
   TBE_ASSIGN_OR_RETURN(size_t axis, normalizeAxis(given[0], x.shape.size()));
   Shape shape = x.shape;
   shape.insert(shape.erase(shape.begin() + axis), indices.shape.begin(),
@@ -231,7 +233,12 @@ void kernels::addMovementKernels(Registry &registry) {
   registry.push_back(
       {"ConcatV2", 2, SIZE_MAX, {{"N", int64_t{1}}}, {}, buildConcatV2});
   registry.push_back(
-      {"GatherV2", 3, 3, {{"negative_index_support", false}}, {}, buildGather});
+      {"GatherV2",
+       3,
+       3,
+       {{"batch_dims", int64_t{0}}, {"negative_index_support", false}},
+       {},
+       buildGather});
   registry.push_back({"PadV3",
                       2,
                       3,

@@ -134,12 +134,21 @@ static Prototype reduceByInput(std::string_view type, Reduction kind) {
 static void addReduce(Registry &registry, std::string_view type,
                       std::string_view twin, Reduction kind) {
   registry.push_back(reduceByInput(type, kind));
+  std::vector<AttributeSpec> attributes = {{"axes", Ints{}, true},
+                                           {"keep_dims", false}};
+  if (kind == Reduction::Mean)
+    attributes.push_back({"noop_with_empty_axes", false});
   registry.push_back({twin,
                       1,
                       1,
-                      {{"axes", Ints{}, true}, {"keep_dims", false}},
+                      attributes,
                       {Format::NC1HWC0, Format::FRACTAL_NZ},
-                      [=](const Call &call) {
+                      [=](const Call &call) -> absl::StatusOr<Kernel> {
+                        TBE_REQUIRE(
+                            kind != Reduction::Mean ||
+                                !call.get<bool>("noop_with_empty_axes") ||
+                                !call.get<Ints>("axes").empty(),
+                            "noop_with_empty_axes is not implemented");
                         return buildReduce(call, kind, call.get<Ints>("axes"));
                       }});
 }

@@ -119,12 +119,28 @@ def load_outputs(folder):
     return [np.load(folder / f"output_{i}.npy") for i in range(len(list(folder.iterdir())))]
 
 
-def reference(model, inputs):
+def small_l1(tools, size=24576):
+    """A chip on which even small images need slices."""
+    (path := tools.fresh("chip.ini")).write_text(
+        "[version]\nSoC_version=Ascend310P3\nShort_SoC_version=Ascend310P\n"
+        f"[SoCInfo]\nai_core_cnt=8\n[AICoreSpec]\nl1_size={size}\nub_size=262144\n"
+    )
+    return path
+
+
+def session_of(model):
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else model
-    session = onnxruntime.InferenceSession(source, options)
+    source = model
+    if isinstance(model, onnx.ModelProto):
+        # Models that tests build are small, and starting threads would take longer than they do.
+        source, options.intra_op_num_threads = model.SerializeToString(), 1
+    return onnxruntime.InferenceSession(source, options, enable_fallback=False)
+
+
+def reference(model, inputs):
+    session = session_of(model)
     names = [port.name for port in session.get_inputs()]
     return session.run(None, dict(zip(names, inputs, strict=True)))
 

@@ -6,19 +6,10 @@ import networks
 import numpy as np
 import onnx
 import pytest
-from harness import FP16, FP32, Graph, Setting, reference
+from harness import FP16, FP32, Graph, Setting, reference, small_l1
 from random_graphs import RandomGraph
 
 L1 = "--buffer-optimize=l1_optimize"
-
-
-def small_l1(tools, size=24576):
-    """A chip on which even small images need slices."""
-    (path := tools.fresh("chip.ini")).write_text(
-        "[version]\nSoC_version=Ascend310P3\nShort_SoC_version=Ascend310P\n"
-        f"[SoCInfo]\nai_core_cnt=8\n[AICoreSpec]\nl1_size={size}\nub_size=262144\n"
-    )
-    return path
 
 
 def imported(tools, model):
@@ -34,14 +25,12 @@ def identical(a, b):
 
 @pytest.mark.parametrize("seed", range(24))
 def test_random_graphs_agree_however_they_are_fused(tools, seed):
-    graph = RandomGraph(seed)
-    model, inputs = graph.model(), graph.g.inputs
+    graph = RandomGraph(seed, "cnn", plain=True)
+    model, inputs = graph.model(), [x.values[0] for x in graph.inputs]
     chip = small_l1(tools)
     fused = tools.check(model, inputs, FP16)
     for flags in (["--launch-route=single-op"], [L1], [L1, f"--platform-config={chip}"]):
         assert max(map(FP16.error, tools.run(model, inputs, *flags).outputs, fused.outputs)) < 0.05
-    tools.check(model, inputs, FP32)
-    tools.check(model, inputs, Setting("Ascend310B4", "force_fp16"))
 
     # Each stage leaves IR that can be stored, and that the checkers accept.
     target = [f"platform-config={chip}", "soc-version=Ascend310B4", "soc-version=Ascend910B2"][

@@ -175,6 +175,40 @@ def test_a_shape_error_names_the_node_and_both_shapes(tools):
     assert "at 'project?'" in message and "cannot multiply 2x(x0_1) by (x1_0)x4" in message
 
 
+def test_an_empty_batch_is_flattened_like_any_other(tools):
+    g = Graph()
+    model = open_dims(g.model(g.Reshape(g.input(1, 2, 3), g.ints(0, -1))), ["n", 2, 3])
+    for source in (model, tools.compile(model)[0]):
+        assert tools.run(source, noise((0, 2, 3))).outputs[0].shape == (0, 6)
+
+
+MEETINGS = {
+    "add": lambda g, a, b: g.Add(a, b, name="meet"),
+    "where": lambda g, a, b: g.Where(g.IsNaN(a), b, a, name="meet"),
+    "expand_to_one": lambda g, a, b: g.Expand(b, g.Shape(a), name="meet"),
+    "batches": lambda g, a, b: g.MatMul(a, b, name="meet"),
+}
+
+
+@pytest.mark.parametrize("name", MEETINGS)
+@pytest.mark.parametrize("reads", ["Relu", "Shape"])
+def test_a_dynamic_one_is_refused_where_it_would_broadcast(tools, name, reads):
+    """Also if only the shape of the result is read, so that the operator itself is gone."""
+    g = Graph()
+    y = getattr(g, reads)(MEETINGS[name](g, g.input(1, 2, 2), g.input(1, 2, 2)))
+    model = open_dims(g.model(y), ["m", 2, 2], ["n", 2, 2])
+    message = refusal(tools, model, "", (1, 2, 2), (3, 2, 2))
+    assert "at 'meet'" in message and " must equal " in message
+    # Given the model, tbe-run compiles for the inputs.
+    tools.check(model, noise((1, 2, 2), (3, 2, 2)), FP32)
+
+
+def test_expand_repeats_a_dynamic_one(tools):
+    g = Graph()
+    model = g.model(g.Expand(g.input(1, 2), g.Shape(g.input(3, 2))))
+    check_at(tools, model, FP32, "x0:-1,2;x1:-1,2", noise((1, 2), (3, 2)), noise((3, 2), (3, 2)))
+
+
 def test_dims_of_one_name_must_be_equal(tools):
     g = Graph()
     model = open_dims(g.model(g.Add(g.input(1, 4), g.input(1, 4))), ["n", 4], ["n", 4])

@@ -12,7 +12,7 @@
 // CHECK: %[[N:.*]] = tbe.dim %arg0[0]
 // CHECK: %[[S:.*]] = tbe.dim %arg0[1]
 // CHECK: %[[T:.*]] = tbe.dim %arg1[0]
-// CHECK: tbe.require %[[S]], %[[T]] "tbe.elementwise cannot take ?x? and 1x?: s = ? must equal t = ?"
+// CHECK: tbe.require %[[S]], %[[T]] "tbe.elementwise cannot take ?x? and 1x?, since only a dim that was compiled as 1 broadcasts: s = ? must equal t = ?"
 // CHECK: tbe.set_dims %arg2
 // CHECK: tbe.host_ints
 // CHECK: tbe.arena 0 plus

@@ -86,6 +86,9 @@ TEST(KernelValues, IntegersAreExactAndNeverTrap) {
               ElementsAre(4052555153018976267, -1, 0));
   EXPECT_THAT(binary("Mod", Int64, {-7, 5, INT64_MIN}, {3, 0, -1}),
               ElementsAre(-1, 0, 0));
+  EXPECT_THAT(binary("Div", Int32, {-7, 7, -6}, {2, 2, 2}),
+              ElementsAre(-4, 3, -3));
+  EXPECT_THAT(binary("TruncateDiv", Int32, {-7}, {2}), ElementsAre(-3));
   EXPECT_THAT(binary("FloorMod", Int32, {-7, 7}, {3, -3}), ElementsAre(2, -2));
   EXPECT_THAT(binary("RightShift", Int8, {-8, -8}, {1, 8}), ElementsAre(-4, 0));
 }

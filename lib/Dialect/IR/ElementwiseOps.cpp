@@ -163,9 +163,10 @@ Rows ElementwiseOp::getRows(const Target &target, DataType dtype) {
 }
 
 StringRef ElementwiseOp::getDefaultOperator() {
+  // CANN's Div rounds integers down.
   if (getKind() == ElementwiseKind::Div &&
       !isa<FloatType>(getType().getElementType()))
-    return "Div";
+    return "TruncateDiv";
   return infoOf(getKind()).type;
 }
 
@@ -194,6 +195,9 @@ OperatorCall ElementwiseOp::getCall(StringRef) {
     call.floatAttr(name, value);
   if (getKind() == ElementwiseKind::Gelu)
     call.stringAttr("approximate", "none");
+  // In a fused kernel, CANN has no defaults for these.
+  if (getKind() == ElementwiseKind::Elu)
+    call.floatAttr("scale", 1).floatAttr("input_scale", 1);
   return call.output(info.output, getResult());
 }
 

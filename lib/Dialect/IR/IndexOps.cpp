@@ -26,8 +26,9 @@ OperatorCall GatherOp::getCall(StringRef) {
   return OperatorCall(getContext())
       .input("x", getInput())
       .input("indices", getIndices())
-      .intsInput("axis", getAxisAttr().getInt())
+      .constantInput("axis", axisValue(getAxisAttr()))
       .output("y", getResult())
+      .intAttr("batch_dims", 0)
       .boolAttr("negative_index_support", true);
 }
 
@@ -80,6 +81,9 @@ FailureOr<Sizes> ScatterOp::inferResultShape(unsigned, Conditions &conditions) {
 }
 
 Rows ScatterOp::getRows(const Target &target, DataType dtype) {
+  // CANN's AI Core kernel declines static shapes, and cannot multiply.
+  if (hasStaticShapes(*this) || getKind() == ScatterKind::Mul)
+    return {};
   return rowMajorRows(*this, target, dtype);
 }
 

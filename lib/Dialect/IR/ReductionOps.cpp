@@ -80,7 +80,11 @@ OperatorCall ReduceOp::getCall(StringRef type) {
     call.intsAttr("axes", getAxes());
   else
     call.intsInput("axes", getAxes());
-  return call.boolAttr("keep_dims", true);
+  call.boolAttr("keep_dims", true);
+  // In a fused kernel, CANN has no default for it.
+  if (type == "ReduceMeanD")
+    call.boolAttr("noop_with_empty_axes", false);
+  return call;
 }
 
 FailureOr<Sizes> SoftmaxOp::inferResultShape(unsigned, Conditions &) {

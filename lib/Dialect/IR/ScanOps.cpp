@@ -31,7 +31,7 @@ StringRef ArgExtremeOp::getDefaultOperator() {
 OperatorCall ArgExtremeOp::getCall(StringRef) {
   return OperatorCall(getContext())
       .input("x", getInput())
-      .intsInput("dimension", getAxisAttr().getInt())
+      .constantInput("dimension", axisValue(getAxisAttr()))
       .output("y", getResult());
 }
 
@@ -78,7 +78,7 @@ StringRef CumSumOp::getDefaultOperator() { return "Cumsum"; }
 OperatorCall CumSumOp::getCall(StringRef) {
   return OperatorCall(getContext())
       .input("x", getInput())
-      .intsInput("axis", getAxisAttr().getInt())
+      .constantInput("axis", axisValue(getAxisAttr()))
       .output("y", getResult())
       .boolAttr("exclusive", getExclusive())
       .boolAttr("reverse", getReverse());

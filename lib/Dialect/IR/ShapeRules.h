@@ -38,6 +38,9 @@ slideWindow(mlir::Operation *op, llvm::ArrayRef<Size> image,
 /// factors.
 llvm::LogicalResult checkCubeTypes(mlir::Operation *op);
 
+/// An axis as the input of a GE operator. The AI CPU takes only a scalar.
+mlir::DenseElementsAttr axisValue(mlir::IntegerAttr axis);
+
 /// A pair for H and W as GE wants it: with a 1 for N and for C.
 inline Dims withUnitNC(llvm::ArrayRef<int64_t> pair) {
   return {1, 1, pair[0], pair[1]};

@@ -80,7 +80,7 @@ OperatorCall ConcatOp::getCall(StringRef type) {
   if (type == "ConcatD")
     call.intAttr("concat_dim", getAxisAttr().getInt());
   else
-    call.intsInput("concat_dim", getAxisAttr().getInt());
+    call.constantInput("concat_dim", axisValue(getAxisAttr()));
   return call.intAttr("N", std::ssize(getInputs()));
 }
 
@@ -113,6 +113,9 @@ FailureOr<Sizes> SliceOp::inferResultShape(unsigned, Conditions &conditions) {
 }
 
 Rows SliceOp::getRows(const Target &target, DataType dtype) {
+  // CANN's AI Core kernel declines to step backwards.
+  if (llvm::any_of(getStrides(), [](int64_t stride) { return stride < 0; }))
+    return {};
   RowBuilder rows(*this, target, dtype);
   rows.addRowMajor(getDefaultOperator());
   ArrayRef<int64_t> dims = dimsOf(getInput());
@@ -200,6 +203,8 @@ OperatorCall PadOp::getCall(StringRef) {
         "constant_values",
         getSplat(RankedTensorType::get({1}, getType().getElementType()),
                  getValue().convertToDouble()));
+  else
+    call.optionalInput("constant_values", {});
   return call.output("y", getResult())
       .stringAttr("mode", stringifyPadMode(getMode()).lower())
       .boolAttr("paddings_contiguous", true);

@@ -1,5 +1,6 @@
 #include "Bytecode.h"
 #include "TargetCache.h"
+#include "tbe/Dialect/IR/KeptConditions.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -72,6 +73,8 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
     return verifySlots(op, value);
   if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
       (name == kImplAttr && isa<LaunchOp>(op) && isa<DictionaryAttr>(value)))
+    return success();
+  if (name == kConditionsAttr && isa<func::FuncOp>(op) && readConditions(value))
     return success();
   auto list = dyn_cast<ArrayAttr>(value);
   if (isa<KernelOpInterface>(op) &&

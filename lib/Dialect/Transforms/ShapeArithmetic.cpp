@@ -101,7 +101,7 @@ static Size combine(ElementwiseKind kind, ArrayRef<Size> x, bool isInteger) {
   case FloorMod:     return x[1].bounds().min < 0 ? Size::unknown() : x[0] - floorDiv(x[0], x[1]) * x[1];
   case Maximum:      return maxOf(x[0], x[1]);
   case Minimum:      return minOf(x[0], x[1]);
-  case Clip:         return minOf(maxOf(x[0], x[1]), x[2]);
+  case Clip:         return maxOf(minOf(x[0], x[2]), x[1]);
   case Less:         return isLess(x[0], x[1]);
   case Greater:      return isLess(x[1], x[0]);
   case LessEqual:    return 1 - isLess(x[1], x[0]);

@@ -116,11 +116,30 @@ Expr Expr::rootOfSquares(ReduceKind kind, ArrayRef<int64_t> axes) const {
   return (scaled * scaled).reduce(kind, axes).apply(Sqrt) * scale;
 }
 
+double Expr::lowest() const {
+  if (!isa<IntegerType>(element()))
+    return -INFINITY;
+  int bits = static_cast<int>(element().getIntOrFloatBitWidth());
+  return element().isUnsignedInteger() || bits == 1 ? 0
+                                                    : -std::ldexp(1, bits - 1);
+}
+
 Expr Expr::matmul(Value other, bool transposeOther) const {
   // The cube has no wider integers, and would sum narrower ones in another
   // type.
-  node->require(isFloat(dataTypeOf(*this)) || element().isSignlessInteger(32),
-                "of the integers, only int32 can be multiplied");
+  if (!isFloat(dataTypeOf(*this)) && !element().isSignlessInteger(32)) {
+    Expr b(*node, other);
+    node->require(rank() >= 2 && b.rank() >= 2 &&
+                      size(-1) == b.size(transposeOther ? -1 : -2),
+                  "cannot multiply " + spell(sizes()) + " by " +
+                      spell(b.sizes()));
+    int64_t rows = b.rank() - 2;
+    Expr terms = (transposeOther ? flatten(rank() - 1, rank() - 1)
+                                 : flatten(rank(), rank())) *
+                 b.flatten(rows, rows);
+    int64_t depth = terms.rank() - (transposeOther ? 1 : 2);
+    return terms.reduce(ReduceKind::Sum, depth).unflatten(depth, {});
+  }
   return node->create<MatMulOp>(element(), *this, other, Value(), false,
                                 transposeOther);
 }

@@ -27,7 +27,7 @@ struct Window {
 using Windows = SmallVector<Window, 3>;
 } // namespace
 
-/// One for each dim of `x` after the channels, without `auto_pad`.
+/// One for each dim of `x` after the channels, without automatic padding.
 static Windows readWindows(Node &node, Expr x, Dims defaultSizes) {
   node.require(x.rank() >= 3 && x.rank() <= 5,
                "it needs one to three spatial dims, but the input has rank " +
@@ -47,6 +47,8 @@ static Windows readWindows(Node &node, Expr x, Dims defaultSizes) {
        strides = read("strides", Dims(count, 1), count, 1),
        dilations = read("dilations", Dims(count, 1), count, 1),
        pads = read("pads", Dims(2 * count, 0), 2 * count, 0);
+  if (node.stringAttr("auto_pad", "") == "VALID")
+    pads.assign(2 * count, 0);
   Windows windows;
   for (size_t i = 0; i < count; ++i)
     windows.push_back(
@@ -260,9 +262,7 @@ static Size ceilPadding(Node &node, const Window &window, const Size &size) {
 
 static Expr reduceWindows(Expr x, int64_t axis, const Window &window,
                           ReduceKind kind) {
-  x.node->require(isFloat(dataTypeOf(x)),
-                  "only floats can be pooled with these attributes");
-  return unfold(x, axis, window, kind == ReduceKind::Max ? -INFINITY : 0)
+  return unfold(x, axis, window, kind == ReduceKind::Max ? x.lowest() : 0)
       .reduce(kind, axis + 1)
       .unflatten(axis + 1, {});
 }
@@ -277,9 +277,27 @@ static Expr createPool(Expr x, PoolKind kind, const Window &h, const Window &w,
       countPads ? node.builder.getUnitAttr() : nullptr);
 }
 
+/// The limits of CANN's pools.
+static constexpr int64_t kMostPoolTaps = 255, kLongestPoolStride = 63;
+
 static bool fitsPoolOp(const Window &window) {
   return window.dilation == 1 && isStatic({window.before, window.after}) &&
+         window.size <= kMostPoolTaps && window.stride <= kLongestPoolStride &&
          std::max(window.before.dim(), window.after.dim()) < window.size;
+}
+
+static bool coversOnce(const Window &window, const Size &size) {
+  return size == window.size && window.dilation == 1 && window.before == 0 &&
+         window.after == 0;
+}
+
+static ReduceKind reductionOf(PoolKind kind) {
+  return kind == PoolKind::Max ? ReduceKind::Max : ReduceKind::Mean;
+}
+
+static Dims spatialAxes(Expr x) {
+  x.node->require(x.rank() >= 3, "the input has no spatial dims");
+  return llvm::to_vector(llvm::seq<int64_t>(2, x.rank()));
 }
 
 /// A pool over several dims is one over each in turn.
@@ -293,9 +311,7 @@ static Expr poolAxis(Expr x, int64_t axis, PoolKind kind, const Window &window,
     return result.reshape(sizes);
   }
   if (kind == PoolKind::Max || countPads)
-    return reduceWindows(x, axis, window,
-                         kind == PoolKind::Max ? ReduceKind::Max
-                                               : ReduceKind::Mean);
+    return reduceWindows(x, axis, window, reductionOf(kind));
   Sizes line(x.rank(), 1);
   line[axis] = sizes[axis];
   return reduceWindows(x, axis, window, ReduceKind::Sum) /
@@ -307,6 +323,8 @@ static Value convertPool(Node &node, PoolKind kind) {
   Windows windows = readPaddedWindows(node, x, {});
   bool countPads =
       kind == PoolKind::Average && node.intAttr("count_include_pad", 0);
+  node.require(kind == PoolKind::Max || isFloat(dataTypeOf(x)),
+               "only floats can be averaged");
   // It concerns only the output of indices.
   node.has("storage_order");
   Sizes extra;
@@ -320,16 +338,14 @@ static Value convertPool(Node &node, PoolKind kind) {
     window.after = window.after + extra[i];
   }
   countPads &= !padsFirst;
-  if (windows.size() == 2 && llvm::all_of(windows, fitsPoolOp))
+  if (windows.size() == 2 && llvm::all_of(windows, fitsPoolOp) &&
+      windows[0].size * windows[1].size <= kMostPoolTaps)
     return createPool(x, kind, windows[0], windows[1], countPads);
+  if (llvm::equal(windows, ArrayRef(x.sizes()).drop_front(2), coversOnce))
+    return x.reduce(reductionOf(kind), spatialAxes(x));
   for (auto [i, window] : llvm::enumerate(windows))
     x = poolAxis(x, static_cast<int64_t>(i) + 2, kind, window, countPads);
   return x;
-}
-
-static Dims spatialAxes(Expr x) {
-  x.node->require(x.rank() >= 3, "the input has no spatial dims");
-  return llvm::to_vector(llvm::seq<int64_t>(2, x.rank()));
 }
 
 static Value convertLpPool(Node &node, bool isGlobal) {

@@ -2,6 +2,7 @@
 
 #include "Graph.h"
 #include "Node.h"
+#include "tbe/Dialect/IR/KeptConditions.h"
 #include "tbe/Translate/Onnx.h"
 
 #include "onnx/onnx_pb.h"
@@ -249,10 +250,7 @@ OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
   if (failed)
     return nullptr;
   // Shapes and axes have become attributes.
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(function.front())))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  eraseKeepingConditions(function);
   return module;
 }
 

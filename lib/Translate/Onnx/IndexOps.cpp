@@ -29,11 +29,17 @@ static Expr flattenIndices(Expr indices, ArrayRef<Size> sizes) {
 /// How many dims of input 0, after `first`, each tuple of input 1 addresses.
 static int64_t tupleLength(Node &node, int64_t first) {
   Expr indices = node.input(1);
-  int64_t length =
-      first >= 0 && indices.rank() > first ? indices.size(-1).dim() : 0;
   node.require(
-      length > 0 && length <= node.input().rank() - first,
-      "the last dim of the indices must be static, and fit the input's rank");
+      first >= 0 && first < std::min(indices.rank(), node.input().rank()),
+      "the data, " + spell(node.input().sizes()) + ", and the indices, " +
+          spell(indices.sizes()) + ", must each have a dim after " +
+          Twine(first) + " batch dims");
+  int64_t length = indices.size(-1).dim(), most = node.input().rank() - first;
+  node.require(length > 0 && length <= most,
+               "the indices have the shape " + spell(indices.sizes()) +
+                   ", but to address " + spell(node.input().sizes()) +
+                   " their last dim must be a static number from 1 to " +
+                   Twine(most));
   return length;
 }
 
@@ -45,6 +51,11 @@ static Value convertGatherNd(Node &node) {
   ArrayRef<Size> addressed = ArrayRef(sizes).slice(batch, length);
   Expr places = flattenIndices(node.input(1), addressed);
   if (batch > 0) {
+    node.require(Conditions().equal(ArrayRef(sizes).take_front(batch),
+                                    ArrayRef(places.sizes()).take_front(batch)),
+                 "the data, " + spell(sizes) + ", and the indices, " +
+                     spell(node.input(1).sizes()) +
+                     ", differ in their batch dims");
     Sizes starts(ArrayRef(sizes).take_front(batch));
     starts.resize(places.rank(), 1);
     places = places + (node.range(0, product(starts)) *
@@ -54,8 +65,37 @@ static Value convertGatherNd(Node &node) {
   return x.flatten(0, batch + length).gather(places, 0);
 }
 
-static Expr scatter(Expr x, Value indices, Value updates, int64_t axis) {
+/// CANN's operator has no such reductions, so each place looks at all updates
+/// of its line.
+static Expr scatterExtreme(Expr x, Expr indices, Expr updates, int64_t axis,
+                           bool smallest) {
+  Node &node = *x.node;
+  node.require(indices.rank() == x.rank() && updates.rank() == x.rank(),
+               "the indices and the updates need the rank of the data");
+  Expr length = node.ints(x.size(axis), {});
+  indices = indices.cast(length.element());
+  indices = indices.apply(Less, indices.like(0))
+                .apply(Select, {indices + length, indices});
+  for (int64_t i = 0; i < x.rank(); ++i) {
+    Size missing = i == axis ? 0 : x.size(i) - indices.size(i);
+    indices = indices.pad(i, 0, missing, -1);
+    updates = updates.pad(i, 0, missing);
+  }
+  Sizes sizes(x.rank() + 1 - axis, 1);
+  sizes[0] = x.size(axis);
+  Expr own = x.flatten(axis + 1, axis + 1);
+  Expr offered = indices.flatten(axis, axis)
+                     .apply(Equal, node.range(0, sizes[0]).reshape(sizes))
+                     .apply(Select, {updates.flatten(axis, axis), own});
+  return offered.concat(own, axis + 1)
+      .reduce(smallest ? ReduceKind::Min : ReduceKind::Max, axis + 1)
+      .unflatten(axis + 1, {});
+}
+
+static Expr scatter(Expr x, Expr indices, Expr updates, int64_t axis) {
   std::string name = x.node->stringAttr("reduction", "none");
+  if (name == "max" || name == "min")
+    return scatterExtreme(x, indices, updates, axis, name == "min");
   std::optional<ScatterKind> kind = symbolizeScatterKind(name);
   if (!kind)
     x.node->refuse("reduction '" + name + "' is unknown");
@@ -81,9 +121,12 @@ static Value convertOneHot(Node &node) {
   int64_t axis = node.normalize(node.intAttr("axis", -1), indices.rank() + 1);
   Sizes sizes(indices.rank() + 1 - axis, 1);
   sizes[0] = node.constantSize(1);
+  // Before opset 11, a negative index was out of range.
   Expr wrapped =
-      indices.apply(Less, indices.like(0))
-          .apply(Select, {indices + node.ints(sizes[0], {}), indices});
+      node.opset < 11
+          ? indices
+          : indices.apply(Less, indices.like(0))
+                .apply(Select, {indices + node.ints(sizes[0], {}), indices});
   return wrapped.flatten(axis, axis)
       .apply(Equal, node.range(0, sizes[0]).reshape(sizes))
       .apply(Select, {values.slice(0, 1, 1), values.slice(0, 0, 1)});
@@ -115,6 +158,8 @@ static Value convertEyeLike(Node &node) {
 
 static Value convertRange(Node &node) {
   Type element = node.input().element();
+  // The steps are computed in float64.
+  node.has("stash_type");
   auto isWhole = [&](Value value) {
     return !isa<FloatType>(element) || readSizes(value);
   };

@@ -34,8 +34,9 @@ static Value convertClip(Node &node) {
     low = node.has("min") ? x.like(node.floatAttr("min", 0)) : Value();
     high = node.has("max") ? x.like(node.floatAttr("max", 0)) : Value();
   }
+  // Where the bounds cross, ONNX gives the upper one and CANN the lower.
   if (low && high)
-    return x.apply(Clip, {low, high});
+    return x.apply(Clip, {Expr(node, low).apply(Minimum, high), high});
   return low || high ? x.apply(low ? Maximum : Minimum, low ? low : high) : x;
 }
 
@@ -80,9 +81,15 @@ static Value convertShrink(Node &node) {
   Expr x = node.input();
   double bias = node.floatAttr("bias", 0),
          limit = node.floatAttr("lambd", 0.5F);
-  return x.apply(Less, x.like(-limit))
-      .apply(Select, {x + bias, x.apply(Greater, x.like(limit))
-                                    .apply(Select, {x - bias, x.like(0)})});
+  Type element = x.element();
+  if (!isa<FloatType>(element) && std::floor(bias) != bias)
+    x = x.cast(node.builder.getF64Type());
+  Expr upper =
+      x.apply(Greater, x.like(limit)).apply(Select, {x - bias, x.like(0)});
+  Expr result = -limit <= x.lowest() ? upper
+                                     : x.apply(Less, x.like(-limit))
+                                           .apply(Select, {x + bias, upper});
+  return result.cast(element);
 }
 
 /// The choice that a string attribute makes, of which the first is the default.

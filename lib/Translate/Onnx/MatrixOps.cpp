@@ -16,7 +16,13 @@ static Expr convertGemm(Node &node) {
   node.has("broadcast");
   Expr a = node.input(0, 2), b = node.input(1, 2),
        addend(node, node.optionalInput(2));
-  node.require(isFloat(dataTypeOf(a)), "only floats are supported");
+  if (!isFloat(dataTypeOf(a))) {
+    node.require(std::floor(alpha) == alpha && std::floor(beta) == beta,
+                 "for integers, alpha and beta must be whole");
+    Expr result =
+        (transposeA ? a.transpose({1, 0}) : a).matmul(b, transposeB) * alpha;
+    return addend ? result + addend * beta : result;
+  }
   bool isBias = addend && alpha == 1 &&
                 addend.sizes() == Sizes{b.size(transposeB ? 0 : 1)};
   if (addend && beta != 1)
@@ -193,11 +199,10 @@ static Value convertEinsum(Node &node) {
 }
 
 void onnx_import::addMatrixConverters(Converters &converters) {
-  converters["Einsum"] = {convertEinsum, "floats and int32"};
-  converters["Gemm"] = {convertGemm, "floats"};
+  converters["Einsum"] = {convertEinsum};
+  converters["Gemm"] = {convertGemm, "whole factors for integers"};
   converters["MatMul"] = {
-      [](Node &node) { return multiply(node.input(0), node.input(1)); },
-      "floats and int32"};
+      [](Node &node) { return multiply(node.input(0), node.input(1)); }};
   converters["MatMulInteger"] = {convertMatMulInteger, "runs in int32"};
   converters["QLinearMatMul"] = {[](Node &node) {
     Expr a = dequantizeInputs(node, 0, -2);

@@ -50,6 +50,10 @@ void Node::checkAllAttributesRead() {
   for (const AttributeProto &attribute : proto.attribute())
     if (!read.contains(attribute.name()))
       refuse("attribute '" + attribute.name() + "' is not supported");
+  for (auto [index, value] : llvm::enumerate(inputs))
+    if (value && !readInputs.contains(index))
+      refuse("input " + Twine(index) +
+             " is not supported in this opset, or beside the other inputs");
 }
 
 bool Node::has(StringRef name) { return find(name, AttributeProto::UNDEFINED); }

@@ -58,6 +58,8 @@ struct Expr : mlir::Value {
   Expr reduce(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
   /// The root of the sum, or the mean, of the squares.
   Expr rootOfSquares(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
+  /// The value that no other of this element type is below.
+  double lowest() const;
   Expr matmul(mlir::Value other, bool transposeOther = false) const;
 
   Node *node;
@@ -85,13 +87,14 @@ public:
       : opset(opset), inputs(inputs), builder(builder), proto(proto),
         data(data) {}
 
-  bool hasInput(size_t index) const {
+  bool hasInput(size_t index) {
+    readInputs.insert(index);
     return index < inputs.size() && inputs[index];
   }
   /// Refuses the node if it is absent or, given a `rank`, has another.
   Expr input(size_t index = 0, std::optional<int64_t> rank = {});
   /// Null if it is absent.
-  mlir::Value optionalInput(size_t index) const {
+  mlir::Value optionalInput(size_t index) {
     return hasInput(index) ? inputs[index] : mlir::Value();
   }
   size_t numOutputs() const;
@@ -154,7 +157,7 @@ public:
     if (!holds)
       refuse(message);
   }
-  /// Refuses the attributes that the converter did not ask for.
+  /// Refuses the attributes and the inputs that the converter did not ask for.
   void checkAllAttributesRead();
 
   const int64_t opset;
@@ -172,6 +175,7 @@ private:
   onnx::NodeProto &proto;
   llvm::ArrayRef<Array> data;
   llvm::StringSet<> read;
+  llvm::SmallDenseSet<size_t, 16> readInputs;
 };
 
 struct Converter {

@@ -82,7 +82,7 @@ static Value convertEmbedLayerNorm(Node &node) {
   Expr sum = node.input(2, 2).gather(ids, 0) +
              (node.hasInput(8) ? node.input(3, 2).gather(node.input(8), 0)
                                : node.input(3, 2).slice(0, 0, ids.size(1)));
-  if (node.hasInput(1))
+  if (node.hasInput(4) && node.hasInput(1))
     sum = sum + node.input(4, 2).gather(node.input(1), 0);
   node.moreResults = {
       node.hasInput(7)
@@ -117,23 +117,36 @@ static Value convertBatchNorm(Node &node) {
       !node.intAttr("training_mode", 0) && node.intAttr("spatial", 1) &&
           (node.opset >= 14 || node.numOutputs() == 1),
       "only inference with one statistic for each channel is supported");
-  return node.finish(BatchNormOp::create(
-      node.builder, node.input().getType(), node.input(0), node.input(1),
-      node.input(2), node.input(3), node.input(4), epsilon));
+  // A vector is a batch with one channel.
+  Expr x = node.input().rank() == 1 ? node.input().flatten(1, 1) : node.input();
+  return node
+      .finish(BatchNormOp::create(node.builder, x.getType(), x, node.input(1),
+                                  node.input(2), node.input(3), node.input(4),
+                                  epsilon))
+      .reshape(node.input().sizes());
 }
 
 static Value convertLrn(Node &node) {
   int64_t size = node.countAttr("size");
   Expr x = node.input();
-  node.require(size % 2 == 1 && x.rank() >= 3,
-               "only an odd size, on a tensor with spatial dims, is supported");
-  return node
-      .create<LrnOp>(
-          x.element(), x.flatten(3, x.rank()), static_cast<uint32_t>(size / 2),
-          APFloat(node.floatAttr("bias", 1)),
-          APFloat(node.floatAttr("alpha", 1e-4F) / static_cast<float>(size)),
-          APFloat(node.floatAttr("beta", 0.75F)))
-      .reshape(x.sizes());
+  node.require(x.rank() >= 3, "the input has no spatial dims");
+  float bias = node.floatAttr("bias", 1), beta = node.floatAttr("beta", 0.75F),
+        alpha = node.floatAttr("alpha", 1e-4F) / static_cast<float>(size);
+  if (size % 2 == 1)
+    return node
+        .create<LrnOp>(x.element(), x.flatten(3, x.rank()),
+                       static_cast<uint32_t>(size / 2), APFloat(bias),
+                       APFloat(alpha), APFloat(beta))
+        .reshape(x.sizes());
+  // CANN's window reaches equally far on both sides.
+  Expr sums =
+      (x * alpha * x)
+          .pad(1, size / 2 - 1, size / 2)
+          .gather(node.range(0, x.size(1)).flatten(1, 1) + node.range(0, size),
+                  1)
+          .reduce(ReduceKind::Sum, 2)
+          .unflatten(2, {});
+  return x / (sums + bias).apply(Pow, x.like(beta));
 }
 
 static Value convertLpNorm(Node &node) {
@@ -164,7 +177,7 @@ void onnx_import::addNormConverters(Converters &converters) {
   }};
   converters["LayerNormalization"] = {convertLayerNorm};
   converters["LpNormalization"] = {convertLpNorm};
-  converters["LRN"] = {convertLrn, "odd sizes"};
+  converters["LRN"] = {convertLrn};
   converters["MeanVarianceNormalization"] = {convertMeanVariance};
   converters["RMSNormalization"] = {convertRmsNorm};
   converters["SimplifiedLayerNormalization"] = {convertRmsNorm,

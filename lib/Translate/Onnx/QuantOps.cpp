@@ -32,6 +32,8 @@ static Expr applyLinear(Expr x, size_t first, Type zeroType, int64_t axis,
                         int64_t block) {
   Node &node = *x.node;
   Expr scale = placeParameter(node.input(first), x, axis, block);
+  if (std::is_same_v<Op, QuantizeOp>)
+    scale = scale.cast(x.element());
   Expr zero =
       node.hasInput(first + 1)
           ? placeParameter(node.input(first + 1), x, axis, block)
@@ -59,9 +61,13 @@ Expr onnx_import::quantizeWithInputs(Expr x, size_t first) {
 static Value convertQuantize(Node &node) {
   // It concerns only 8-bit floats.
   node.has("saturate");
-  return applyLinear<QuantizeOp>(
-      node.input(), 1, node.typeAttr("output_dtype", uint8Type(node)),
-      node.intAttr("axis", 1), node.intAttr("block_size", 0));
+  // The division has the type of the scale, unless an attribute names another.
+  Type precision = node.typeAttr("precision", node.input(1).element());
+  node.require(isa<FloatType>(precision), "it divides only in floats");
+  return applyLinear<QuantizeOp>(node.input().cast(precision), 1,
+                                 node.typeAttr("output_dtype", uint8Type(node)),
+                                 node.intAttr("axis", 1),
+                                 node.intAttr("block_size", 0));
 }
 
 static Value convertDequantize(Node &node) {

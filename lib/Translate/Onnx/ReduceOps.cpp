@@ -82,14 +82,20 @@ static Value convertTopK(Node &node) {
   Size k = node.opset < 10 ? node.countAttr("k") : node.constantSize(1);
   // A sorted result is also one that need not be.
   node.has("sorted");
+  // CANN sorts only along the last dim.
+  Dims order = llvm::to_vector(llvm::seq(x.rank()));
+  int64_t axis = node.axisAttr(-1);
+  std::swap(order[axis], order.back());
+  x = x.transpose(order);
   auto op = TopKOp::create(node.builder, UnrankedTensorType::get(x.element()),
                            UnrankedTensorType::get(node.builder.getI32Type()),
-                           x, ArrayRef(k), node.axisAttr(-1),
+                           x, ArrayRef(k), x.rank() - 1,
                            node.intAttr("largest", 1) == 0, KernelAttr());
   node.finish(op);
-  node.moreResults = {
-      Expr(node, op.getIndices()).cast(node.builder.getI64Type())};
-  return op.getValues();
+  node.moreResults = {Expr(node, op.getIndices())
+                          .transpose(order)
+                          .cast(node.builder.getI64Type())};
+  return Expr(node, op.getValues()).transpose(order);
 }
 
 void onnx_import::addReduceConverters(Converters &converters) {
@@ -103,25 +109,33 @@ void onnx_import::addReduceConverters(Converters &converters) {
                                });
         }};
   using Axes = ArrayRef<int64_t>;
-  auto add = [&](const char *name, Expr (*function)(Expr, Axes),
-                 StringRef limits = "") {
+  auto add = [&](const char *name, Expr (*function)(Expr, Axes)) {
     converters[name] = {
-        [=](Node &node) { return convertReduce(node, 18, function); }, limits};
+        [=](Node &node) { return convertReduce(node, 18, function); }};
+  };
+  auto addReal = [&](const char *name, Expr (*function)(Expr, Axes)) {
+    converters[name] = {[=](Node &node) {
+      return convertReduce(node, 18, [=](Expr x, Axes axes) {
+        return isFloat(dataTypeOf(x))
+                   ? function(x, axes)
+                   : function(x.cast(x.node->builder.getF64Type()), axes)
+                         .cast(x.element());
+      });
+    }};
   };
   add("ReduceL1", [](Expr x, Axes axes) {
     return x.apply(Abs).reduce(ReduceKind::Sum, axes);
   });
-  add(
-      "ReduceL2",
-      [](Expr x, Axes axes) { return x.rootOfSquares(ReduceKind::Sum, axes); },
-      "floats");
-  add(
-      "ReduceLogSum",
-      [](Expr x, Axes axes) {
-        return x.reduce(ReduceKind::Sum, axes).apply(Log);
-      },
-      "floats");
-  add("ReduceLogSumExp", logSumExp, "floats");
+  addReal("ReduceL2", [](Expr x, Axes axes) {
+    // Scaling could bring a whole root just below its integer.
+    return x.element().isF64()
+               ? (x * x).reduce(ReduceKind::Sum, axes).apply(Sqrt)
+               : x.rootOfSquares(ReduceKind::Sum, axes);
+  });
+  addReal("ReduceLogSum", [](Expr x, Axes axes) {
+    return x.reduce(ReduceKind::Sum, axes).apply(Log);
+  });
+  addReal("ReduceLogSumExp", logSumExp);
   add("ReduceSumSquare",
       [](Expr x, Axes axes) { return (x * x).reduce(ReduceKind::Sum, axes); });
 

@@ -70,8 +70,9 @@ Resizer::Resizer(Node &node)
       cubicA(node.floatAttr("cubic_coeff_a", -0.75F)),
       antialias(node.intAttr("antialias", 0)),
       excludeOutside(node.intAttr("exclude_outside", 0)) {
-  // It concerns only cropping.
+  // These two concern only cropping.
   node.has("extrapolation_value");
+  node.hasInput(1);
   node.require(llvm::is_contained({"nearest", "linear", "cubic"}, mode),
                "mode '" + mode + "' is not supported");
   node.require(llvm::is_contained({"asymmetric", "align_corners", "half_pixel",
@@ -101,6 +102,11 @@ void Resizer::readStretches() {
   node.require((sizes.empty() ? scales.size() : sizes.size()) == axes.size(),
                "it needs a scale or a size for each axis");
   std::string policy = node.stringAttr("keep_aspect_ratio_policy", "stretch");
+  node.require(
+      llvm::is_contained({"stretch", "not_larger", "not_smaller"}, policy),
+      "keep_aspect_ratio_policy '" + policy + "' is unknown");
+  node.require(sizes.empty() || scales.empty(),
+               "it takes scales or sizes, not both");
   bool keepsAspect = policy != "stretch" && !sizes.empty();
   float common = policy == "not_larger" ? INFINITY : 0;
   for (auto [i, axis] : llvm::enumerate(axes)) {
@@ -297,6 +303,7 @@ Expr Resizer::run() {
 void onnx_import::addResizeConverters(Converters &converters) {
   for (const char *type : {"Resize", "Upsample"})
     converters[type] = {[](Node &node) { return Resizer(node).run(); },
-                        "no cropping; [fewer modes](../shapes.md#limits) for "
+                        "no cropping; only floats are interpolated; [fewer "
+                        "modes](../shapes.md#limits) for "
                         "dims that are not static"};
 }

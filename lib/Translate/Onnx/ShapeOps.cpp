@@ -1,6 +1,7 @@
 // Constants, and operators that only move elements.
 
 #include "Node.h"
+#include "tbe/Dialect/Transforms/Constants.h"
 #include "llvm/ADT/StringExtras.h"
 #include <numeric>
 
@@ -57,6 +58,7 @@ static Value convertShape(Node &node) {
 static Value convertDropout(Node &node) {
   for (StringRef name : {"ratio", "seed", "is_test"})
     node.has(name);
+  node.hasInput(1);
   Expr x = node.input();
   node.require(!llvm::is_contained(node.constantInts(2), 1) ||
                    llvm::is_contained(node.constantFloats(1), 0),
@@ -74,6 +76,9 @@ static Value convertReshape(Node &node) {
   Sizes sizes = node.constantSizes(1);
   bool allowZero = node.intAttr("allowzero", 0);
   node.require(llvm::count(sizes, -1) <= 1, "the shape has more than one -1");
+  node.require(!allowZero || !llvm::is_contained(sizes, 0) ||
+                   !llvm::is_contained(sizes, -1),
+               "with allowzero, the shape cannot have both 0 and -1");
   for (auto [i, size] : llvm::enumerate(sizes)) {
     bool copies = size == 0 && !allowZero;
     node.require(!copies || std::cmp_less(i, x.rank()),
@@ -81,6 +86,15 @@ static Value convertReshape(Node &node) {
                      " of the shape is 0, but the input has no such dim");
     if (size == -1 || copies)
       size = copies ? x.sizes()[i] : Size::unknown();
+  }
+  // Beside a copied 0, the -1 takes what the dims that are not 0 leave.
+  if (Size *missing = llvm::find(sizes, Size::unknown());
+      missing != sizes.end() && llvm::is_contained(sizes, 0)) {
+    *missing = 1;
+    Sizes before = x.sizes(), after = sizes;
+    llvm::erase(before, 0);
+    llvm::erase(after, 0);
+    *missing = floorDiv(product(before), product(after));
   }
   return x.reshape(sizes);
 }
@@ -103,6 +117,9 @@ static Value convertSqueeze(Node &node) {
                      !size.bounds().contains({1, 1}),
                  "without axes, its rank would depend on whether " +
                      size.str() + " is 1");
+    node.require(
+        !llvm::is_contained(axes, axis) || !size.isStatic() || size == 1,
+        "dim " + Twine(axis) + " of " + spell(x.sizes()) + " is not 1");
     if (axes.empty() ? size != 1 : !llvm::is_contained(axes, axis))
       sizes.push_back(size);
   }
@@ -119,8 +136,8 @@ static Value convertUnsqueeze(Node &node) {
 }
 
 static Value convertConcat(Node &node) {
-  node.require(!llvm::is_contained(node.inputs, Value()),
-               "an input is missing");
+  for (size_t index = 0; index < node.inputs.size(); ++index)
+    node.input(index);
   return node.create<ConcatOp>(node.input().element(), node.inputs,
                                node.axisAttr(1));
 }
@@ -263,7 +280,14 @@ static Value convertPad(Node &node) {
   Sizes pads = node.sizesOperand("pads", 1, 11), low(x.rank()), high(x.rank());
   Dims axes = node.hasInput(3) ? node.constantInts(3)
                                : llvm::to_vector(llvm::seq(x.rank()));
-  SmallVector<double> value = node.constantFloats(2);
+  // The operator holds its value as a double. Any other is put in after it.
+  bool isGiven = node.hasInput(2) && name == "constant";
+  SmallVector<double> value;
+  if (isGiven && isConstant(node.input(2)))
+    value = node.constantFloats(2);
+  bool selects =
+      isGiven && (value.empty() || (isa<IntegerType>(x.element()) &&
+                                    std::abs(value.front()) >= 0x1p53));
   value.push_back(node.floatAttr("value", 0));
   node.require(pads.size() == 2 * axes.size(),
                "it needs two pads for each axis");
@@ -282,6 +306,14 @@ static Value convertPad(Node &node) {
   }
   if (name == "wrap")
     return x;
+  if (selects) {
+    auto padded = [&](Expr inner) {
+      return node.create<PadOp>(inner.element(), PadMode::Constant, inner, low,
+                                high, APFloat(0.0));
+    };
+    return padded(x.like(1).cast(node.builder.getI1Type()).expand(x.sizes()))
+        .apply(ElementwiseKind::Select, {padded(x), node.input(2).reshape({})});
+  }
   name[0] = llvm::toUpper(name[0]);
   return node.create<PadOp>(x.element(),
                             symbolizePadMode(name).value_or(PadMode::Constant),
