@@ -17,13 +17,17 @@ target_precompile_headers(TbePrecompiled PRIVATE
   <mlir/IR/DialectImplementation.h> <mlir/IR/PatternMatch.h> <mlir/Pass/Pass.h>
   <mlir/Pass/PassManager.h>)
 
-function(tbe_use_mlir name)
-  target_link_libraries(${name} PUBLIC TbeUpstreamMlir)
+function(tbe_precompile_mlir name)
   target_precompile_headers(${name} REUSE_FROM TbePrecompiled)
   # Executables too are compiled with -fPIC, as the precompiled header was.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${name} PRIVATE -fPIC)
   add_dependencies(${name} TbeIncGen)
+endfunction()
+
+function(tbe_use_mlir name)
+  target_link_libraries(${name} PUBLIC TbeUpstreamMlir)
+  tbe_precompile_mlir(${name})
 endfunction()
 
 # Exports TbeFoo as TbeMlir::Foo. What is linked already needs none of our dependencies' packages,

@@ -139,6 +139,8 @@ static bool isConversion(Operation *op) {
 /// The operators that `nodes` became, and the conversions between them.
 static FailureOr<SmallVector<Operation *>>
 findMembers(func::FuncOp function, ArrayRef<std::string> nodes) {
+  if (nodes.empty())
+    return emitError(function.getLoc(), "name the nodes of the group");
   // A conversion shares its name with the node before it.
   llvm::StringMap<SmallVector<Operation *>> operators, conversions;
   function.walk([&](KernelOpInterface op) {
