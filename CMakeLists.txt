@@ -16,6 +16,7 @@ set(CMAKE_BUILD_RPATH $ORIGIN/../lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 option(TBE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TBE_BUILD_PYTHON "Build the Python package; Python_EXECUTABLE must have nanobind" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(TbeDependencies)

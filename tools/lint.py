@@ -15,6 +15,7 @@ BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tbe-mlir" / "tidy"
 CLANG_FORMAT = "clang-format-22"
 CLANG_TIDY = "clang-tidy-22"
+SOURCES = (".c", ".cpp")
 
 
 def output_of(*command: str | Path) -> str:
@@ -33,7 +34,7 @@ def included_files() -> dict[Path, list[Path]]:
         paths = [Path(os.path.normpath(BUILD / line.strip())) for line in entry.splitlines()[1:]]
         own = [path for path in paths if path.is_relative_to(ROOT) and "cmake_pch" not in path.name]
         for source in own:
-            if source.suffix == ".cpp":
+            if source.suffix in SOURCES:
                 result[source] = own
     return result
 
@@ -76,14 +77,14 @@ def main() -> int:
         path
         for folder in ("include", "lib", "test", "tools")
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".cpp", ".def", ".h")
+        if path.suffix in (*SOURCES, ".def", ".h")
     )
     results = {
         "clang-format": passes(CLANG_FORMAT, "--dry-run", "--Werror", *files),
         "ruff format": passes(sys.executable, "-m", "ruff", "format", "--check", "--quiet"),
         "ruff": passes(sys.executable, "-m", "ruff", "check", "--quiet"),
         "mypy": passes(sys.executable, "-m", "mypy"),
-        "clang-tidy": tidy_all([path for path in files if path.suffix == ".cpp"]),
+        "clang-tidy": tidy_all([path for path in files if path.suffix in SOURCES]),
     }
     for name, passed in results.items():
         print(f"{name}: {'clean' if passed else 'FAILED'}")

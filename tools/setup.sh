@@ -10,7 +10,7 @@ packages=(
   libxxhash-dev nlohmann-json3-dev protobuf-compiler
 )
 if [[ ${1:-} == --tests ]]; then
-  packages+=(clang-format-22 clang-tidy-22 llvm-22-tools python3-venv strace)
+  packages+=(clang-format-22 clang-tidy-22 llvm-22-tools python3-dev python3-venv strace)
 fi
 
 missing=()
@@ -33,4 +33,8 @@ if [[ ${1:-} == --tests ]] && ! cmp -s test/requirements.txt build/venv/requirem
   cp test/requirements.txt build/venv/
 fi
 
+if [[ ${1:-} == --tests ]] && ! grep -qs TBE_BUILD_PYTHON:BOOL=ON build/CMakeCache.txt; then
+  cmake --preset default --log-level=WARNING -DTBE_BUILD_PYTHON=ON \
+    -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
+fi
 [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING

@@ -1,0 +1,84 @@
+// Compiling a model, and running what was compiled.
+
+#include "Answers.h"
+#include "tbe/Compiler/Graph.h"
+#include "tbe/Execution/CompiledModel.h"
+
+using namespace tbe;
+using namespace tbe::python;
+using namespace nb::literals;
+
+/// Paths come as bytes, since they need not be UTF-8.
+static std::string toPath(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+/// Gives report.json and the messages. Without a folder, it only plans.
+static nb::tuple
+compileModel(const nb::bytes &source, bool isPath, std::string_view inputShapes,
+             const std::optional<nb::bytes> &folder,
+             const std::vector<std::pair<std::string, nb::bytes>> &flags) {
+  CompileOptions options;
+  for (const auto &[name, value] : flags)
+    check(options.set(name, toPath(value)));
+  llvm::StringRef model(source.c_str(), source.size());
+  std::string target = folder ? toPath(*folder) : "", json;
+  std::vector<Message> messages;
+  {
+    nb::gil_scoped_release unlocked;
+    Result<Graph> loaded = isPath ? Graph::load(model, inputShapes)
+                                  : Graph::parse(model, "<bytes>", inputShapes);
+    messages = loaded.messages;
+    Graph graph = check(std::move(loaded));
+    Result<Report> report =
+        folder ? graph.compile(target, options) : graph.plan(options);
+    llvm::append_range(messages, report.messages);
+    llvm::raw_string_ostream os(json);
+    check(std::move(report)).printJson(os);
+  }
+  nb::list lines;
+  for (const Message &message : messages)
+    lines.append(toText(message.str()));
+  return nb::make_tuple(json, lines);
+}
+
+static nb::list describePorts(absl::Span<const ModelPort> ports) {
+  nb::list all;
+  for (const ModelPort &port : ports)
+    all.append(nb::make_tuple(toText(port.name), stringifyDataType(port.dtype),
+                              toTuple(port.shape), toTuple(port.range),
+                              stringifyFormat(port.storageFormat)));
+  return all;
+}
+
+static Session openSession(const nb::bytes &folder, const nb::bytes &library,
+                           int32_t device, const nb::bytes &config,
+                           bool useBinaries) {
+  std::string path = toPath(folder);
+  ExecutionOptions options{
+      toPath(library), {device, toPath(config)}, useBinaries};
+  nb::gil_scoped_release unlocked;
+  return check(check(CompiledModel::load(path)).open(options));
+}
+
+void python::bindModels(nb::module_ &module) {
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  module.def("compile", compileModel, "source"_a, "is_path"_a, "input_shape"_a,
+             "folder"_a.none(), "flags"_a);
+  module.def("open", openSession);
+  nb::class_<Session>(module, "Session")
+      .def("inputs",
+           [](const Session &self) {
+             return describePorts(self.signature().inputs);
+           })
+      .def("outputs",
+           [](const Session &self) {
+             return describePorts(self.signature().outputs);
+           })
+      .def(
+          "run",
+          [](Session &self, const std::vector<Tensor> &inputs) {
+            return check(self.run(inputs));
+          },
+          Unlocked());
+}

@@ -1,0 +1,49 @@
+#include "Module.h"
+
+using namespace tbe;
+using namespace tbe::python;
+
+nb::str python::toText(std::string_view bytes) {
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+nb::tuple python::toTuple(ShapeRef shape) {
+  return nb::tuple(nb::cast(Dims(shape.begin(), shape.end())));
+}
+
+nb::tuple python::toTuple(ShapeRangeRef range) {
+  nb::list bounds;
+  for (Interval dim : range)
+    bounds.append(std::pair(dim.min, dim.max));
+  return nb::tuple(bounds);
+}
+
+ShapeRange python::toRange(const Bounds &bounds) {
+  ShapeRange range;
+  for (auto [min, max] : bounds)
+    range.push_back({min, max});
+  return range;
+}
+
+NB_MODULE(_tbe, module) {
+  nb::object error = nb::steal(PyErr_NewExceptionWithDoc(
+      "tbe.Error", "Bad input, with the text of its diagnostics.", nullptr,
+      nullptr));
+  module.attr("Error") = error;
+  nb::register_exception_translator(
+      [](const std::exception_ptr &thrown, void *type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Error &error) {
+          PyErr_SetObject(static_cast<PyObject *>(type),
+                          toText(error.what()).ptr());
+        }
+      },
+      error.release().ptr());
+
+  bindTensors(module);
+  bindLayouts(module);
+  bindDescriptors(module);
+  bindModels(module);
+}

@@ -1,0 +1,19 @@
+"""Compiles models for Ascend NPUs, and runs them on the host device. See docs/python.md."""
+
+from ._layouts import Layout, parse_descriptor
+from ._models import Model, Options, Port, compile, plan
+from ._report import Report
+from ._tbe import Error, Tensor
+
+__all__ = [
+    "Error",
+    "Layout",
+    "Model",
+    "Options",
+    "Port",
+    "Report",
+    "Tensor",
+    "compile",
+    "parse_descriptor",
+    "plan",
+]

@@ -1,0 +1,139 @@
+"""Compiling a model, and running what was compiled."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
+
+from numpy.typing import ArrayLike, NDArray
+
+from . import _tbe
+from ._layouts import Bounds
+from ._report import Report
+
+if TYPE_CHECKING:
+    from typing import Unpack
+
+AnyPath = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The flags of tbe-compile, with the same values."""
+
+    soc_version: str
+    precision_mode: str
+    keep_dtype: Sequence[str]
+    format_strategy: str
+    pin_layout: str
+    buffer_optimize: str
+    op_info: AnyPath | Sequence[AnyPath]
+    platform_config: AnyPath
+    host_env_cpu: str
+    html_report: bool
+
+
+class Port(NamedTuple):
+    """One input or output. A dim is -1 where `range` leaves a choice."""
+
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    range: tuple[Bounds, ...]
+    format: str
+
+
+class Model:
+    """A compiled folder, which goes on the device when that is first needed.
+
+    The folder holds machine code, so load only what you trust. Threads may share a model, and
+    take turns on it.
+    """
+
+    def __init__(
+        self,
+        folder: AnyPath,
+        *,
+        acl_library: AnyPath = "",
+        device_id: int = 0,
+        acl_config: AnyPath = "",
+        use_binaries: bool = True,
+    ) -> None:
+        self.folder = Path(folder).absolute()
+        self.messages: list[str] = []
+        self._device = (os.fsencode(acl_library), device_id, os.fsencode(acl_config), use_binaries)
+
+    @cached_property
+    def _session(self) -> _tbe.Session:
+        return _tbe.open(os.fsencode(self.folder), *self._device)
+
+    @cached_property
+    def report(self) -> Report:
+        report: Report = json.loads((self.folder / "report.json").read_bytes())
+        return report
+
+    @cached_property
+    def inputs(self) -> tuple[Port, ...]:
+        return tuple(map(Port._make, self._session.inputs()))
+
+    @cached_property
+    def outputs(self) -> tuple[Port, ...]:
+        return tuple(map(Port._make, self._session.outputs()))
+
+    @overload
+    def run(self, inputs: Mapping[str, ArrayLike], /) -> dict[str, NDArray[Any]]: ...
+    @overload
+    def run(self, *inputs: ArrayLike) -> list[NDArray[Any]]: ...
+    def run(self, *inputs: Any) -> Any:
+        """Takes arrays in the model's order and gives a list, or takes and gives a dictionary."""
+        if len(inputs) != 1 or not isinstance(inputs[0], Mapping):
+            return [out.numpy() for out in self._session.run([*map(_tbe.Tensor, inputs)])]
+        names = [port.name for port in self.inputs]
+        if set(inputs[0]) != set(names):
+            raise _tbe.Error(f"the model takes {names}, but was given {list(inputs[0])}")
+        outputs = self.run(*(inputs[0][name] for name in names))
+        return {port.name: output for port, output in zip(self.outputs, outputs, strict=True)}
+
+
+def _flags(options: Options) -> Iterator[tuple[str, bytes]]:
+    for name, given in options.items():
+        for value in given if isinstance(given, list | tuple) else [given]:
+            yield name, os.fsencode(value if isinstance(value, os.PathLike) else str(value))
+
+
+def _compile(
+    source: AnyPath | bytes, folder: AnyPath | None, input_shape: str, options: Options
+) -> tuple[str, list[str]]:
+    is_path = not isinstance(source, bytes)
+    target = None if folder is None else os.fsencode(folder)
+    return _tbe.compile(os.fsencode(source), is_path, input_shape, target, [*_flags(options)])
+
+
+def compile(
+    source: AnyPath | bytes,
+    folder: AnyPath | None = None,
+    *,
+    input_shape: str = "",
+    **options: Unpack[Options],
+) -> Model:
+    """Compiles a file that tbe-compile takes, or the bytes of an ONNX or GE model.
+
+    Without a folder, a temporary one lives as long as the model does.
+    """
+    model = Model(tempfile.mkdtemp(prefix="tbe-") if folder is None else folder)
+    if folder is None:
+        weakref.finalize(model, shutil.rmtree, model.folder, ignore_errors=True)
+    _, model.messages = _compile(source, model.folder, input_shape, options)
+    return model
+
+
+def plan(source: AnyPath | bytes, *, input_shape: str = "", **options: Unpack[Options]) -> Report:
+    """The report alone. It writes nothing, and needs no weight values."""
+    report: Report = json.loads(_compile(source, None, input_shape, options)[0])
+    return report

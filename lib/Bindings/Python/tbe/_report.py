@@ -1,0 +1,70 @@
+"""The types of report.json, whose keys docs/tools.md explains."""
+
+from typing import TypedDict
+
+
+class Summary(TypedDict):
+    kernels: int
+    launches_without_binaries: int
+    trans_data: int
+    conversion_bytes: int
+    format_cost: int
+    format_cost_lower_bound: int
+    ddr_bytes: int
+    arena_bytes: int
+    arena_lower_bound: int
+    arena_grows: bool
+    scratch_bytes: int
+    weights_bytes: int
+
+
+class Launch(TypedDict):
+    source: str
+    operators: str
+    engine: str
+    ddr_bytes: int
+
+
+class Conversion(TypedDict):
+    tensor: str
+    bytes: int
+    reason: str
+
+
+class Refusal(TypedDict):
+    producer: str
+    consumer: str
+    rule: str
+    reason: str
+
+
+class Totals(TypedDict):
+    kernels: int
+    trans_data: int
+    conversion_bytes: int
+    memory_bytes: int | None
+
+
+class Finding(TypedDict):
+    node: str
+    rule: str
+    reason: str
+
+
+class Audit(Totals):
+    groups: int
+    merged_kernels: int
+    findings: list[Finding]
+
+
+class _Comparisons(TypedDict, total=False):
+    ge_strategy: Totals
+    atc: Audit
+
+
+class Report(_Comparisons):
+    soc_version: str
+    summary: Summary
+    launches: list[Launch]
+    conversions: list[Conversion]
+    refusals: list[Refusal]

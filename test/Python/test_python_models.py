@@ -1,0 +1,138 @@
+import gc
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import ml_dtypes
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import tbe
+
+
+def parse(graph, **constants):
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> {graph}')
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in constants.items())
+    return model.SerializeToString()
+
+
+def network(channels=3):
+    rng = np.random.default_rng(channels)
+    return parse(
+        f"""net (float[n,{channels},6,6] x, float[n,5,4,4] skip) => (float[n,5,4,4] y) {{
+            c = Conv(x, w)  s = Add(c, skip)  y = Tanh(s) }}""",
+        w=rng.normal(0, 0.2, (5, channels, 3, 3)).astype(np.float32),
+    )
+
+
+def inputs_for(batch, channels=3):
+    rng = np.random.default_rng(batch)
+    shapes = {"x": (batch, channels, 6, 6), "skip": (batch, 5, 4, 4)}
+    return {name: rng.normal(size=shape).astype(np.float32) for name, shape in shapes.items()}
+
+
+def expected(source, inputs):
+    return onnxruntime.InferenceSession(source).run(None, inputs)[0]
+
+
+def test_one_compile_runs_a_range_by_position_and_by_name():
+    model = tbe.compile(network(), input_shape="x:1~4,3,6,6", soc_version="ascend910b2")
+    assert model.report["soc_version"] == "Ascend910B2"
+    assert model.inputs[0] == (
+        "x",
+        "float32",
+        (-1, 3, 6, 6),
+        ((1, 4), (3, 3), (6, 6), (6, 6)),
+        "ND",
+    )
+    for batch in (1, 4):
+        inputs = inputs_for(batch)
+        [y] = model.run(*inputs.values())
+        np.testing.assert_allclose(y, expected(network(), inputs), atol=5e-3)
+        np.testing.assert_array_equal(model.run(dict(reversed(inputs.items())))["y"], y)
+
+
+def test_folder_is_that_of_the_tools(tiny, tmp_path):
+    folder = tmp_path / "out 模型"
+    report = tbe.compile(tiny, folder, html_report=True).report
+    assert report == json.loads((folder / "report.json").read_text())
+    assert (folder / "report.html").exists()
+    [y] = tbe.Model(folder, use_binaries=False).run(np.ones((1, 3, 8, 8), np.float32))
+    np.testing.assert_array_equal(y, np.full((1, 20, 4, 4), 27 / 8, np.float32), strict=True)
+
+
+def test_plan_is_the_report_of_a_compile(tiny):
+    assert tbe.plan(tiny, format_strategy="ge") == tbe.compile(tiny, format_strategy="ge").report
+    assert tbe.plan(tiny, pin_layout="x:NC1HWC0")["summary"]["trans_data"] == 1
+
+
+def test_report_has_the_keys_of_its_type(tiny):
+    report = tbe.compile(tiny, html_report=True).report
+    types = tbe._report
+    assert set(report) == set(tbe.Report.__annotations__) - {"atc"}
+    for entry, declared in [
+        (report["summary"], types.Summary),
+        (report["ge_strategy"], types.Totals),
+        (report["launches"][0], types.Launch),
+        (report["conversions"][0], types.Conversion),
+        (report["refusals"][0], types.Refusal),
+    ]:
+        assert list(entry) == list(declared.__annotations__)
+
+
+def test_temporary_folder_goes_with_its_model(tiny):
+    model = tbe.compile(tiny)
+    [y] = model.run(np.ones((1, 3, 8, 8), np.float32))
+    folder = model.folder
+    del model
+    gc.collect()
+    assert not folder.exists()
+    assert y.max() == 27 / 8
+
+
+def test_bfloat16_goes_in_and_out():
+    source = parse("net (bfloat16[3] x) => (bfloat16[3] y) { y = Neg(x) }")
+    x = np.array([1, -2.5, 1e30], ml_dtypes.bfloat16)
+    model = tbe.compile(source, soc_version="Ascend910B2", precision_mode="must_keep_origin_dtype")
+    np.testing.assert_array_equal(model.run(x)[0], -x, strict=True)
+
+
+def test_remarks_are_kept_and_not_printed(capfd):
+    model = tbe.compile(parse("net (double[3] x) => (double[3] y) { y = Sin(x) }"))
+    assert "AI CPU" in model.messages[0]
+    assert capfd.readouterr() == ("", "")
+
+
+def test_errors_have_the_diagnostic(tmp_path):
+    with pytest.raises(tbe.Error, match="cannot read .*missing.onnx"):
+        tbe.compile(tmp_path / "missing.onnx")
+    with pytest.raises(tbe.Error, match="NonZero"):
+        tbe.compile(parse("net (float[3] x) => (int64[1,n] y) { y = NonZero(x) }"))
+    with pytest.raises(tbe.Error, match="use one of optimal, ge, origin"):
+        tbe.plan(network(), format_strategy="best")
+    with pytest.raises(tbe.Error, match="no option 'chip'"):
+        tbe.plan(network(), chip="Ascend310")
+    with pytest.raises(tbe.Error, match="model.o"):
+        tbe.Model(tmp_path).run()
+
+
+def test_wrong_inputs_are_named():
+    model = tbe.compile(network(), input_shape="x:1~4,3,6,6")
+    x, skip = inputs_for(1).values()
+    with pytest.raises(tbe.Error, match="'x'"):
+        model.run(inputs_for(5))
+    with pytest.raises(tbe.Error, match="'skip'.*float32"):
+        model.run(x, skip.astype(np.float64))
+    with pytest.raises(tbe.Error, match=r"takes \['x', 'skip'\]"):
+        model.run({"x": x})
+
+
+def test_eight_threads_compile_and_run_at_once():
+    def job(channels):
+        model = tbe.compile(network(channels), input_shape=f"x:2,{channels},6,6")
+        return model.run(inputs_for(2, channels))["y"]
+
+    with ThreadPoolExecutor(8) as pool:
+        for channels, y in enumerate(pool.map(job, range(1, 17)), 1):
+            wanted = expected(network(channels), inputs_for(2, channels))
+            np.testing.assert_allclose(y, wanted, atol=1e-2)
