@@ -10,9 +10,13 @@ tbe_add_executable(tbe-unit-tests
 target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
 
 tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
-  Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp Unit/GraphTest.cpp
-  Unit/SizeTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
-  PRIVATE TbeCompiler GTest::gmock_main)
+  Unit/ConcurrentCompileTest.cpp Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp
+  Unit/GraphTest.cpp Unit/SizeTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
+  PRIVATE TbeCompiler TbeExecution GTest::gmock_main)
+tbe_add_executable(tbe-c-api-tests Unit/CompilerCApiTest.cpp
+  PRIVATE TbeCompilerC GTest::gmock_main nlohmann_json::nlohmann_json)
+target_compile_definitions(tbe-c-api-tests PRIVATE
+  TBE_EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples")
 tbe_add_executable(tbe-dump-format-problem USES_MLIR Benchmark/DumpFormatProblem.cpp
   PRIVATE TbeCompiler)
 tbe_add_executable(tbe-bench-pack Benchmark/Packing.cpp
@@ -31,3 +35,20 @@ add_test(NAME lit COMMAND ${TBE_LIT} --succinct --verbose --no-progress-bar ${CM
   --param build=${PROJECT_BINARY_DIR} --param llvm_tools=${LLVM_TOOLS_BINARY_DIR})
 add_test(NAME numeric COMMAND ${TBE_TEST_PYTHON} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(numeric PROPERTIES ENVIRONMENT TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_test(NAME c-api COMMAND tbe-c-api-tests --gtest_brief=1)
+add_test(NAME docs COMMAND ${TBE_TEST_PYTHON} -m pytest test/Docs
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(docs PROPERTIES ENVIRONMENT TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+if(TBE_BUILD_PYTHON)
+  add_test(NAME python COMMAND ${TBE_TEST_PYTHON} -m pytest test/Python
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/Install/check.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(install PROPERTIES
+  ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
+# Compiled here too, so that the lints know its flags.
+add_library(TbeGraphCompilerExample OBJECT Install/graph-compiler/main.cpp)
+tbe_configure_target(TbeGraphCompilerExample)
+tbe_use_mlir(TbeGraphCompilerExample)
