@@ -24,6 +24,7 @@ list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
+include(TbeStaticMlir)
 include(TbeTargets)
 
 add_subdirectory(include/tbe)

@@ -5,6 +5,8 @@
 
 #include <bit>
 #include <map>
+#include <queue>
+#include <set>
 
 using namespace tbe;
 using llvm::ArrayRef;
@@ -43,6 +45,67 @@ private:
   std::vector<int64_t> latest;
 };
 
+/// The free ranges of an arena whose top is open.
+class Gaps {
+public:
+  Gaps() { add(0, INT64_MAX); }
+
+  /// From the start of the smallest gap that is large enough.
+  int64_t take(int64_t bytes) {
+    auto [size, begin] = *bySize.lower_bound({bytes, 0});
+    remove(ends.find(begin));
+    if (size > bytes)
+      add(begin + bytes, begin + size);
+    return begin;
+  }
+
+  void giveBack(int64_t begin, int64_t end) {
+    auto above = ends.lower_bound(begin);
+    if (above != ends.begin() && std::prev(above)->second == begin) {
+      begin = std::prev(above)->first;
+      remove(std::prev(above));
+    }
+    if (above->first == end) {
+      end = above->second;
+      remove(above);
+    }
+    add(begin, end);
+  }
+
+private:
+  void add(int64_t begin, int64_t end) {
+    ends.emplace(begin, end);
+    bySize.emplace(end - begin, begin);
+  }
+  void remove(std::map<int64_t, int64_t>::iterator gap) {
+    bySize.erase({gap->second - gap->first, gap->first});
+    ends.erase(gap);
+  }
+
+  std::map<int64_t, int64_t> ends;
+  std::set<std::pair<int64_t, int64_t>> bySize;
+};
+
+/// Walks through the blocks in order, and knows those that are still live.
+class LiveBlocks {
+public:
+  explicit LiveBlocks(ArrayRef<Lifetime> blocks) : blocks(blocks) {}
+
+  /// Adds `block`, after it has dropped those that end before it.
+  void advanceTo(size_t block, llvm::function_ref<void(size_t)> drop) {
+    for (; !ends.empty() && ends.top().first < blocks[block].first; ends.pop())
+      drop(ends.top().second);
+    ends.emplace(blocks[block].last, block);
+  }
+
+  size_t size() const { return ends.size(); }
+
+private:
+  using End = std::pair<int64_t, size_t>;
+  ArrayRef<Lifetime> blocks;
+  std::priority_queue<End, std::vector<End>, std::greater<>> ends;
+};
+
 } // namespace
 
 /// Gives each block in turn the lowest offset that is free for all its life.
@@ -69,31 +132,34 @@ static Packing placeInOrder(ArrayRef<Lifetime> blocks, ArrayRef<size_t> order) {
   return packing;
 }
 
-int64_t tbe::peakLiveBytes(ArrayRef<Lifetime> blocks) {
-  std::map<int64_t, int64_t> changes;
-  for (const Lifetime &block : blocks) {
-    changes[block.first] += block.bytes;
-    changes[block.last + 1] -= block.bytes;
+/// Allocates as a heap would at run time, which compares no pairs of blocks.
+static Packing placeByTime(ArrayRef<Lifetime> blocks) {
+  Packing packing;
+  LiveBlocks live(blocks);
+  Gaps gaps;
+  for (auto [index, block] : llvm::enumerate(blocks)) {
+    live.advanceTo(index, [&](size_t dead) {
+      if (blocks[dead].bytes != 0)
+        gaps.giveBack(packing.offsets[dead],
+                      packing.offsets[dead] + blocks[dead].bytes);
+    });
+    packing.offsets.push_back(gaps.take(block.bytes));
+    packing.bytes =
+        std::max(packing.bytes, packing.offsets.back() + block.bytes);
   }
-  int64_t live = 0, peak = 0;
-  for (auto [time, change] : changes)
-    peak = std::max(peak, live += change);
-  return peak;
+  return packing;
 }
 
-Packing tbe::packArena(ArrayRef<Lifetime> blocks) {
+/// Largest first often leaves a gap. The block that ends up on top then goes
+/// first in the next try.
+static Packing placeBySize(ArrayRef<Lifetime> blocks, size_t tries,
+                           int64_t bound) {
   auto order = llvm::to_vector(llvm::seq<size_t>(blocks.size()));
   llvm::sort(order, [&](size_t a, size_t b) {
     return std::pair(-blocks[a].bytes, a) < std::pair(-blocks[b].bytes, b);
   });
   Packing best = placeInOrder(blocks, order), last = best;
-  int64_t bound = peakLiveBytes(blocks);
-
-  // Largest first often leaves a gap. The block that ends up on top then goes
-  // first in the next try.
-  constexpr size_t kMostTries = 64, kMostPlacements = 1 << 17;
-  size_t tries = std::min(kMostTries, kMostPlacements / (blocks.size() + 1));
-  for (; tries > 0 && best.bytes > bound; --tries) {
+  while (--tries > 0 && best.bytes > bound) {
     auto *top = llvm::find_if(order, [&](size_t block) {
       return last.offsets[block] + blocks[block].bytes == last.bytes;
     });
@@ -102,6 +168,43 @@ Packing tbe::packArena(ArrayRef<Lifetime> blocks) {
     if (last.bytes < best.bytes)
       best = last;
   }
+  return best;
+}
+
+/// The pairs of blocks that are live together, counting each with itself.
+static size_t countOverlaps(ArrayRef<Lifetime> blocks) {
+  LiveBlocks live(blocks);
+  size_t overlaps = 0;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    live.advanceTo(index, [](size_t) {});
+    overlaps += live.size();
+  }
+  return overlaps;
+}
+
+int64_t tbe::peakLiveBytes(ArrayRef<Lifetime> blocks) {
+  LiveBlocks live(blocks);
+  int64_t bytes = 0, peak = 0;
+  for (auto [index, block] : llvm::enumerate(blocks)) {
+    live.advanceTo(index, [&](size_t dead) { bytes -= blocks[dead].bytes; });
+    peak = std::max(peak, bytes += block.bytes);
+  }
+  return peak;
+}
+
+Packing tbe::packArena(ArrayRef<Lifetime> blocks) {
+  int64_t bound = peakLiveBytes(blocks);
+  Packing best = placeByTime(blocks);
+
+  // A try by size visits every overlap, and those can grow as the square.
+  constexpr size_t kMostTries = 64, kVisits = 1 << 20, kVisitsPerBlock = 16;
+  size_t tries =
+      std::min(kMostTries, (kVisits + kVisitsPerBlock * blocks.size()) /
+                               (countOverlaps(blocks) + 1));
+  if (best.bytes > bound && tries > 0)
+    if (Packing other = placeBySize(blocks, tries, bound);
+        other.bytes <= best.bytes)
+      best = std::move(other);
   best.lowerBound = bound;
   return best;
 }

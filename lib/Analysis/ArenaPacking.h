@@ -21,9 +21,8 @@ struct Packing {
   int64_t lowerBound = 0;
 };
 
+/// For both, `blocks` are in the order of `first`.
 int64_t peakLiveBytes(llvm::ArrayRef<Lifetime> blocks);
-
-/// `blocks` are in the order of `first`.
 Packing packArena(llvm::ArrayRef<Lifetime> blocks);
 
 } // namespace tbe

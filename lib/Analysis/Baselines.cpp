@@ -7,28 +7,30 @@ using namespace tbe;
 
 using Port = FormatGraph::Port;
 
-static auto portsOf(const Row &row) {
-  return llvm::concat<const Form>(row.operands, row.results);
-}
-
 static int64_t countBlocked(const Row &row) {
-  return llvm::count_if(portsOf(row),
-                        [](const Form &form) { return !!form.layout; });
+  auto isBlocked = [](const Form &form) { return !!form.layout; };
+  return llvm::count_if(row.operands, isBlocked) +
+         llvm::count_if(row.results, isBlocked);
 }
 
-/// Keeps the rows that differ from `choice` only in padding or dtype.
-static void keepLayoutsOf(Rows &rows, const Row &choice) {
-  llvm::erase_if(rows, [&](const Row &row) {
-    return !llvm::equal(
-        portsOf(row), portsOf(choice),
-        [](const Form &a, const Form &b) { return a.layout == b.layout; });
+/// The rows that differ from `choice` only in padding or dtype.
+static const RowSet *withLayoutsOf(const RowSet &set, const Row &choice) {
+  auto same = [](ArrayRef<Form> a, ArrayRef<Form> b) {
+    return std::ranges::equal(a, b, {}, &Form::layout, &Form::layout);
+  };
+  return set.subset([&](const Row &row) {
+    return same(row.results, choice.results) &&
+           same(row.operands, choice.operands);
   });
 }
 
-void tbe::keepOriginRows(FormatGraph &graph) {
-  for (FormatGraph::Node &node : graph.nodes)
-    keepLayoutsOf(node.rows,
-                  Row(*std::ranges::min_element(node.rows, {}, countBlocked)));
+RowChoices tbe::originRows(const FormatGraph &graph) {
+  RowChoices choices;
+  for (const FormatGraph::Node &node : graph.nodes)
+    choices.push_back(withLayoutsOf(
+        *node.legal,
+        *std::ranges::min_element(node.legal->rows, {}, countBlocked)));
+  return choices;
 }
 
 namespace {
@@ -37,10 +39,10 @@ namespace {
 /// operators outwards, depth first, without ever comparing sizes.
 class GeSelector {
 public:
-  GeSelector(FormatGraph &graph, const Target &target)
+  GeSelector(const FormatGraph &graph, const Target &target)
       : graph(graph), target(target), expanded(graph.nodes.size()) {}
 
-  void run();
+  RowChoices run() &&;
 
 private:
   /// A format that has reached a port.
@@ -50,61 +52,59 @@ private:
     LayoutAttr layout;
   };
 
-  bool isHeavy(unsigned node) const;
   bool isSeed(unsigned node) const;
-  void settleType(unsigned node);
+  const RowSet *settleType(unsigned node) const;
   const Row &judge(unsigned node) const;
   void pushConsumers(unsigned tensor, LayoutAttr layout);
   void expand(unsigned node);
   void arrive(const Arrival &arrival);
 
-  FormatGraph &graph;
+  const FormatGraph &graph;
   const Target &target;
-  std::vector<Row> chosen;
-  std::vector<bool> expanded;
+  RowChoices choices;
+  std::vector<const Row *> chosen;
+  std::vector<bool> heavy, expanded;
   std::vector<Arrival> stack;
 };
 
 } // namespace
 
-bool GeSelector::isHeavy(unsigned node) const {
-  return target.op(graph.nodes[node].rows.front().type).heavy;
-}
-
 /// A float32 cube operator spreads nothing, since only it has C0 = 8.
 bool GeSelector::isSeed(unsigned node) const {
-  return isHeavy(node) && chosen[node].results[0].dtype != DataType::Float32;
+  return heavy[node] && chosen[node]->results[0].dtype != DataType::Float32;
 }
 
 /// GE never swaps a heavy operator for another, and where the precision mode
 /// leaves a choice, an operator takes the type of its producer.
-void GeSelector::settleType(unsigned node) {
-  Rows &rows = graph.nodes[node].rows;
-  if (isHeavy(node))
-    llvm::erase_if(rows, [type = rows.front().type](const Row &row) {
-      return row.type != type;
-    });
-  if (graph.nodes[node].inputs.empty() || rows.front().engine == Engine::View)
-    return;
+const RowSet *GeSelector::settleType(unsigned node) const {
+  const RowSet *set = graph.nodes[node].legal;
+  if (heavy[node])
+    set = set->subset(
+        [&](const Row &row) { return row.type == set->rows.front().type; });
+  if (graph.nodes[node].inputs.empty() ||
+      set->rows.front().engine == Engine::View)
+    return set;
   auto [producer, index] = graph.tensors[graph.nodes[node].inputs[0]].producer;
-  auto differs = [given = chosen[producer].results[index].dtype](
-                     const Row &row) { return row.operands[0].dtype != given; };
-  if (!llvm::all_of(rows, differs))
-    llvm::erase_if(rows, differs);
+  auto agrees = [given = chosen[producer]->results[index].dtype](
+                    const Row &row) { return row.operands[0].dtype == given; };
+  return llvm::any_of(set->rows, agrees) ? set->subset(agrees) : set;
 }
 
 const Row &GeSelector::judge(unsigned node) const {
-  const Rows &rows = graph.nodes[node].rows;
-  if (isHeavy(node))
+  const Rows &rows = choices[node]->rows;
+  if (heavy[node])
     return *std::ranges::max_element(rows, {}, countBlocked);
   // An input that is already blocked keeps its format, and a view its type.
+  auto inputs =
+      llvm::map_to_vector(graph.nodes[node].inputs, [&](unsigned tensor) {
+        auto [producer, index] = graph.tensors[tensor].producer;
+        return std::pair(chosen[producer]->results[index], producer == 0);
+      });
   auto cost = [&](const Row &row) {
     int64_t kept = 0, cast = 0;
-    for (auto [tensor, form] :
-         llvm::zip_equal(graph.nodes[node].inputs, row.operands)) {
-      auto [producer, index] = graph.tensors[tensor].producer;
-      const Form &given = chosen[producer].results[index];
-      kept += producer == 0 && form.layout && form.layout == given.layout &&
+    for (auto [input, form] : llvm::zip_equal(inputs, row.operands)) {
+      auto [given, isArgument] = input;
+      kept += isArgument && form.layout && form.layout == given.layout &&
               row.engine != Engine::View;
       cast += form.dtype != given.dtype;
     }
@@ -120,7 +120,7 @@ void GeSelector::pushConsumers(unsigned tensor, LayoutAttr layout) {
 
 void GeSelector::expand(unsigned node) {
   expanded[node] = true;
-  const Row &row = chosen[node];
+  const Row &row = *chosen[node];
   for (auto [tensor, form] :
        llvm::zip_equal(graph.nodes[node].outputs, row.results))
     if (form.layout)
@@ -140,30 +140,33 @@ void GeSelector::expand(unsigned node) {
 
 void GeSelector::arrive(const Arrival &arrival) {
   auto [node, index] = arrival.port;
-  if (expanded[node] || isHeavy(node))
+  if (expanded[node] || heavy[node])
     return;
   int64_t best = 0;
-  for (const Row &row : graph.nodes[node].rows) {
+  for (const Row &row : choices[node]->rows) {
     if (row.engine == Engine::View ||
         (arrival.isResult ? row.results[index] : row.operands[index]).layout !=
             arrival.layout)
       continue;
     int64_t score = 0;
-    for (const Form &form : portsOf(row))
-      score += form.layout == arrival.layout ? 2000 : form.layout ? 200 : 100;
+    for (ArrayRef<Form> forms : {ArrayRef(row.operands), ArrayRef(row.results)})
+      for (const Form &form : forms)
+        score += form.layout == arrival.layout ? 2000 : form.layout ? 200 : 100;
     if (score > best) {
       best = score;
-      chosen[node] = row;
+      chosen[node] = &row;
     }
   }
   if (best > 0)
     expand(node);
 }
 
-void GeSelector::run() {
+RowChoices GeSelector::run() && {
   for (unsigned node = 0; node < graph.nodes.size(); ++node) {
-    settleType(node);
-    chosen.push_back(judge(node));
+    heavy.push_back(
+        target.op(graph.nodes[node].legal->rows.front().type).heavy);
+    choices.push_back(settleType(node));
+    chosen.push_back(&judge(node));
   }
   for (unsigned node = 0; node < graph.nodes.size(); ++node) {
     if (isSeed(node))
@@ -174,10 +177,11 @@ void GeSelector::run() {
       arrive(arrival);
     }
   }
-  for (auto [node, choice] : llvm::zip_equal(graph.nodes, chosen))
-    keepLayoutsOf(node.rows, choice);
+  for (auto [set, choice] : llvm::zip_equal(choices, chosen))
+    set = withLayoutsOf(*set, *choice);
+  return std::move(choices);
 }
 
-void tbe::keepGeRows(FormatGraph &graph, const Target &target) {
-  GeSelector(graph, target).run();
+RowChoices tbe::geRows(const FormatGraph &graph, const Target &target) {
+  return GeSelector(graph, target).run();
 }

@@ -10,6 +10,13 @@
 
 namespace tbe {
 
+using Forms = llvm::SmallVector<Form, 2>;
+
+inline void addOnce(llvm::SmallVectorImpl<Form> &forms, const Form &form) {
+  if (!llvm::is_contained(forms, form))
+    forms.push_back(form);
+}
+
 /// The casts and TransData pairs that a chip has for one tensor, as a graph of
 /// forms. Routes to several forms make a Steiner tree, so shared steps count
 /// once.

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <cmath>
 #include <queue>
@@ -15,29 +16,34 @@ CostNetwork::Variable CostNetwork::addVariable(unsigned size) {
   return sizes.size() - 1;
 }
 
-void CostNetwork::addCost(ArrayRef<Variable> scope, std::vector<Cost> table) {
-  Factor &factor = factors.emplace_back(Factor{{}, std::move(table)});
+void CostNetwork::addCost(ArrayRef<Variable> scope, ArrayRef<Cost> table) {
   // A variable with one value connects nothing.
-  llvm::copy_if(scope, std::back_inserter(factor.scope),
-                [&](Variable variable) { return sizes[variable] > 1; });
+  auto open = llvm::filter_to_vector(
+      scope, [&](Variable variable) { return sizes[variable] > 1; });
+  factors.push_back({ArrayRef(open).copy(storage), table});
 }
 
 class CostNetwork::Eliminator {
 public:
-  Eliminator(CostNetwork &network, int64_t effort)
-      : sizes(network.sizes), factors(network.factors), effort(effort),
-        nodes(sizes.size()) {}
+  Eliminator(CostNetwork &network, Effort effort)
+      : sizes(network.sizes), factors(network.factors),
+        storage(network.storage), effort(effort), nodes(sizes.size()) {
+    for (unsigned size : sizes)
+      logSizes.push_back(static_cast<int>(std::lround(64 * std::log2(size))));
+  }
 
   Solution run();
 
 private:
   struct Node {
     /// Factors that mention it; once it is eliminated, those it was in then.
-    SmallVector<size_t> bucket;
+    SmallVector<unsigned, 4> bucket;
     /// How many live factors it shares with each other variable.
     llvm::SmallDenseMap<Variable, int> neighbours;
     /// The logarithm of the table that eliminating it would make.
     int64_t weight = 0;
+    /// The weight with which it was last queued.
+    int64_t queued = -1;
     bool eliminated = false;
   };
 
@@ -49,6 +55,7 @@ private:
   };
 
   void link(size_t factor, int change);
+  void enqueue(Variable variable);
   void activate(size_t factor);
   SmallVector<Part> partition(Variable variable) const;
   Factor minimise(Variable variable, const Part &part) const;
@@ -57,7 +64,9 @@ private:
 
   const std::vector<unsigned> &sizes;
   std::vector<Factor> &factors;
-  int64_t effort;
+  llvm::BumpPtrAllocator &storage;
+  Effort effort;
+  std::vector<int> logSizes;
   std::vector<Node> nodes;
   std::vector<bool> consumed;
   using Entry = std::pair<int64_t, Variable>;
@@ -68,13 +77,20 @@ private:
 void CostNetwork::Eliminator::link(size_t factor, int change) {
   for (Variable variable : factors[factor].scope) {
     Node &node = nodes[variable];
+    if (node.eliminated)
+      continue;
     for (Variable other : factors[factor].scope) {
       int shared = other == variable ? -1 : node.neighbours[other] += change;
       if (shared == (change > 0 ? 1 : 0))
-        node.weight += change * std::lround(64 * std::log2(sizes[other]));
+        node.weight += int64_t{change} * logSizes[other];
     }
-    lightest.emplace(node.weight, variable);
   }
+}
+
+void CostNetwork::Eliminator::enqueue(Variable variable) {
+  Node &node = nodes[variable];
+  if (std::exchange(node.queued, node.weight) != node.weight)
+    lightest.emplace(node.weight, variable);
 }
 
 void CostNetwork::Eliminator::activate(size_t factor) {
@@ -89,6 +105,7 @@ void CostNetwork::Eliminator::activate(size_t factor) {
 
 SmallVector<CostNetwork::Eliminator::Part>
 CostNetwork::Eliminator::partition(Variable variable) const {
+  int64_t most = std::clamp(effort.spare, effort.least, effort.most);
   SmallVector<Part> parts = {{{}, {}, sizes[variable]}};
   for (size_t factor : nodes[variable].bucket) {
     auto join = [&](Part &part) {
@@ -100,7 +117,7 @@ CostNetwork::Eliminator::partition(Variable variable) const {
         added.push_back(other);
         entries *= sizes[other];
       }
-      if (entries > std::max(effort, part.entries) && !part.factors.empty())
+      if (entries > std::max(most, part.entries) && !part.factors.empty())
         return false;
       part.factors.push_back(factor);
       part.scope.append(added);
@@ -134,10 +151,11 @@ CostNetwork::Factor CostNetwork::Eliminator::minimise(Variable variable,
     cursors.push_back(std::move(cursor));
   }
 
-  Factor result{{part.scope.begin(), part.scope.end()},
-                std::vector<Cost>(part.entries / sizes[variable], kImpossible)};
+  size_t count = part.entries / sizes[variable];
+  llvm::MutableArrayRef<Cost> table(storage.Allocate<Cost>(count), count);
   SmallVector<unsigned> index(part.scope.size());
-  for (Cost &least : result.table) {
+  for (Cost &least : table) {
+    least = kImpossible;
     for (unsigned value = 0; value < sizes[variable]; ++value) {
       Cost sum = 0;
       for (const Cursor &cursor : cursors)
@@ -153,7 +171,7 @@ CostNetwork::Factor CostNetwork::Eliminator::minimise(Variable variable,
       index[i] = 0;
     }
   }
-  return result;
+  return {ArrayRef(part.scope).copy(storage), table};
 }
 
 void CostNetwork::Eliminator::eliminate(Variable variable) {
@@ -169,13 +187,17 @@ void CostNetwork::Eliminator::eliminate(Variable variable) {
   for (const Part &part : parts) {
     factors.push_back(minimise(variable, part));
     activate(factors.size() - 1);
+    effort.spare -= std::max<int64_t>(part.entries - effort.least, 0);
   }
+  for (const Part &part : parts)
+    for (Variable other : part.scope)
+      enqueue(other);
 }
 
 /// The other variables in its bucket were eliminated later, so they have
 /// values.
 void CostNetwork::Eliminator::choose(Variable variable) {
-  std::vector<Cost> sums(sizes[variable]);
+  SmallVector<Cost, 32> sums(sizes[variable]);
   for (auto [value, sum] : llvm::enumerate(sums)) {
     solution.choices[variable] = value;
     for (size_t factor : nodes[variable].bucket) {
@@ -191,6 +213,9 @@ void CostNetwork::Eliminator::choose(Variable variable) {
 CostNetwork::Solution CostNetwork::Eliminator::run() {
   for (size_t factor = 0; factor < factors.size(); ++factor)
     activate(factor);
+  for (Variable variable = 0; variable < sizes.size(); ++variable)
+    if (sizes[variable] > 1)
+      enqueue(variable);
   std::vector<Variable> order;
   while (!lightest.empty()) {
     auto [weight, variable] = lightest.top();
@@ -206,6 +231,6 @@ CostNetwork::Solution CostNetwork::Eliminator::run() {
   return std::move(solution);
 }
 
-CostNetwork::Solution CostNetwork::solve(int64_t effort) && {
+CostNetwork::Solution CostNetwork::solve(Effort effort) && {
   return Eliminator(*this, effort).run();
 }

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/Allocator.h"
 
 namespace tbe {
 
@@ -32,23 +33,30 @@ public:
   /// Its values are 0 to `size` - 1.
   Variable addVariable(unsigned size);
 
-  /// `table` is row-major over `scope`, whose variables are distinct.
-  void addCost(llvm::ArrayRef<Variable> scope, std::vector<Cost> table);
+  /// `table` is row-major over `scope`, whose variables are distinct. It is not
+  /// copied, so that many costs can share one.
+  void addCost(llvm::ArrayRef<Variable> scope, llvm::ArrayRef<Cost> table);
 
-  /// Visits about `effort` table entries for each elimination, at most.
-  Solution solve(int64_t effort) &&;
+  /// Counts the table entries that eliminations visit.
+  struct Effort {
+    /// What each may visit.
+    int64_t least;
+    /// What each may visit while `spare`, which all share, pays for it.
+    int64_t most = least, spare = 0;
+  };
 
-  size_t numVariables() const { return sizes.size(); }
+  Solution solve(Effort effort) &&;
 
 private:
   struct Factor {
-    llvm::SmallVector<Variable, 2> scope;
-    std::vector<Cost> table;
+    llvm::ArrayRef<Variable> scope;
+    llvm::ArrayRef<Cost> table;
   };
   class Eliminator;
 
   std::vector<unsigned> sizes;
   std::vector<Factor> factors;
+  llvm::BumpPtrAllocator storage;
 };
 
 } // namespace tbe

@@ -1,26 +1,12 @@
 #include "FormatGraph.h"
 
+#include "MemoKey.h"
 #include "RowSource.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 
 using namespace mlir;
 using namespace tbe;
-
-int64_t tbe::rowCost(const FormatGraph::Node &node, const Row &row) {
-  if (row.engine == Engine::View)
-    return 0;
-  int64_t bytes = 0;
-  auto touch = [&](Value value, const Form &form) {
-    bytes += storageBytes(sizesOf(value), form.dtype, form.layout).value_or(0);
-  };
-  for (auto [operand, form] : llvm::zip_equal(node.operands, row.operands))
-    touch(operand->get(), form);
-  for (auto [result, form] :
-       llvm::zip_equal(node.op->getResults(), row.results))
-    touch(result, form);
-  return bytes * row.slowdown + kLaunchCost;
-}
 
 /// Whether `better` can stand in for `row` at no extra cost.
 static bool covers(const Row &better, const Row &row) {
@@ -52,93 +38,130 @@ static void prune(Operation *op, Rows &rows) {
   rows = std::move(kept);
 }
 
-/// A layout that is written on a result pins it. Gives the pins that no row
-/// writes.
-static SmallVector<std::optional<LayoutAttr>, 1> applyPins(Operation *op,
-                                                           Rows &rows) {
-  SmallVector<std::optional<LayoutAttr>, 1> detours(op->getNumResults());
-  for (auto [index, result] : llvm::enumerate(op->getResults())) {
-    if (!layoutOf(result.getType()))
-      continue;
-    auto differs = [&](const Row &row) {
-      return row.results[index].layout != blockingOf(result);
-    };
-    if (llvm::all_of(rows, differs))
-      detours[index] = blockingOf(result);
-    else
-      llvm::erase_if(rows, differs);
-  }
-  return detours;
-}
-
-static Rows rowsOf(Operation *op, RowSource &source) {
-  auto kernel = dyn_cast<KernelOpInterface>(op);
-  if (!kernel)
-    return {
-        currentRow(op, isa<FusedOp>(op) ? Engine::AiCore : Engine::View, "")};
-  if (KernelAttr chosen = kernel.getKernelAttr())
-    return {currentRow(op, chosen.getEngine(), "")};
-  Rows rows = source.legalRows(kernel);
-  prune(op, rows);
-  return rows;
-}
-
-static bool sameTypes(const Row &a, const Row &b) {
-  return std::ranges::equal(a.operands, b.operands, {}, &Form::dtype,
-                            &Form::dtype) &&
-         std::ranges::equal(a.results, b.results, {}, &Form::dtype,
-                            &Form::dtype);
-}
-
-void FormatGraph::dropPointlessRows() {
-  // A class is a set of (tensor, layout) that rows tie together.
-  llvm::IntEqClasses classes;
-  DenseMap<std::pair<unsigned, LayoutAttr>, unsigned> ids;
-  auto idOf = [&](unsigned tensor, LayoutAttr layout) {
-    unsigned id = ids.try_emplace({tensor, layout}, ids.size()).first->second;
-    classes.grow(ids.size());
-    return id;
+/// A layout that is written on a result pins it, unless no row writes that.
+static void applyPin(FormatGraph::Node &node, FormatGraph::Tensor &result) {
+  if (!layoutOf(result.value.getType()))
+    return;
+  LayoutAttr pin = blockingOf(result.value);
+  auto writes = [&](const Row &row) {
+    return row.results[result.producer.index].layout == pin;
   };
-  auto classOf = [&](const Node &node, const Row &row) {
-    std::optional<unsigned> joined;
-    for (auto [tensor, form] : llvm::zip_equal(
-             llvm::concat<const unsigned>(node.inputs, node.outputs),
-             llvm::concat<const Form>(row.operands, row.results)))
-      if (form.layout && !isConstant(tensors[tensor].value)) {
-        unsigned id = idOf(tensor, form.layout);
-        joined = classes.join(id, joined.value_or(id));
-      }
-    return joined;
+  if (llvm::none_of(node.legal->rows, writes))
+    result.detour = pin;
+  else
+    node.legal = node.legal->subset(writes);
+}
+
+static MemoKey keyOf(ArrayRef<Row> rows, ArrayRef<Value> ports) {
+  MemoKey key;
+  key << ports.size();
+  for (Value port : ports)
+    key << port.getType() << isConstant(port);
+  for (const Row &row : rows)
+    key << static_cast<uint64_t>(row.engine) << row.type << row.slowdown
+        << ArrayRef(row.operands) << ArrayRef(row.results);
+  return key;
+}
+
+/// The rows of an elementwise operator follow from its properties, its types
+/// and the values of its scalars.
+static MemoKey keyOfElementwise(Operation *op) {
+  MemoKey key;
+  key << op->getName().getAsOpaquePointer()
+      << StringRef(op->getPropertiesStorage().as<const char *>(),
+                   op->getName().getOpPropertyByteSize());
+  for (Value operand : op->getOperands()) {
+    std::optional<double> scalar = getSplatFloat(operand);
+    key << operand.getType() << isConstant(operand) << scalar.has_value()
+        << std::bit_cast<uint64_t>(scalar.value_or(0));
+  }
+  for (Type type : op->getResultTypes())
+    key << type;
+  return key;
+}
+
+static const RowSet *rowsOf(const FormatGraph::Node &node, ValueRange results,
+                            RowSource &source, FormatGraph &graph) {
+  auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
+  bool isOpen = kernel && !kernel.getKernelAttr();
+  Rows rows;
+  if (isOpen) {
+    rows = source.legalRows(kernel);
+  } else if (node.op) {
+    rows = {currentRow(node.op,
+                       kernel ? kernel.getKernelAttr().getEngine()
+                       : isa<FusedOp>(node.op) ? Engine::AiCore
+                                               : Engine::View,
+                       "")};
+  } else {
+    rows = {Row{Engine::View}};
+    for (Value input : results)
+      rows[0].results.push_back({dataTypeOf(input), blockingOf(input)});
+  }
+  auto ports = llvm::map_to_vector(
+      node.operands, [](OpOperand *operand) { return operand->get(); });
+  llvm::append_range(ports, results);
+  std::unique_ptr<RowSet> &shared = graph.rowSets[keyOf(rows, ports) << isOpen];
+  if (!shared) {
+    if (isOpen)
+      prune(node.op, rows);
+    shared = std::make_unique<RowSet>(std::move(rows), ports);
+  }
+  return shared.get();
+}
+
+RowChoices tbe::usefulRows(const FormatGraph &graph) {
+  // A class is a set of (tensor, layout) that rows tie together.
+  llvm::IntEqClasses classes(1);
+  constexpr unsigned kRowMajor = 0;
+  unsigned count = 1;
+  std::vector<SmallVector<std::pair<LayoutAttr, unsigned>, 3>> ids(
+      graph.tensors.size());
+  auto idOf = [&](unsigned tensor, LayoutAttr layout) {
+    for (auto [known, id] : ids[tensor])
+      if (known == layout)
+        return id;
+    classes.grow(count + 1);
+    return ids[tensor].emplace_back(layout, count++).second;
   };
 
   // A layout is worth having only if some row in its class beats the row-major
   // one.
-  SmallVector<unsigned> gains;
-  for (const Node &node : nodes) {
-    auto blocked = llvm::map_to_vector(
-        node.rows, [&](const Row &row) { return classOf(node, row); });
-    for (auto [row, id] : llvm::zip_equal(node.rows, blocked)) {
-      auto isNoWorse = [&](auto entry) {
-        auto [plain, plainId] = entry;
-        return !plainId && sameTypes(plain, row) &&
-               rowCost(node, plain) <= rowCost(node, row);
-      };
-      if (id && llvm::none_of(llvm::zip_equal(node.rows, blocked), isNoWorse))
-        gains.push_back(*id);
+  std::vector<unsigned> gains = {kRowMajor}, classOfBlocking;
+  for (const FormatGraph::Node &node : graph.nodes)
+    for (const RowSet::Blocking &blocking : node.legal->blockings) {
+      unsigned joined = kRowMajor;
+      for (auto [port, layout] : llvm::enumerate(blocking.layouts)) {
+        if (!layout)
+          continue;
+        unsigned id = idOf(port < node.inputs.size()
+                               ? node.inputs[port]
+                               : node.outputs[port - node.inputs.size()],
+                           layout);
+        joined = joined == kRowMajor ? id : classes.join(id, joined);
+      }
+      classOfBlocking.push_back(joined);
+      if (blocking.gains)
+        gains.push_back(joined);
     }
-  }
-  for (auto [index, tensor] : llvm::enumerate(tensors))
+  for (auto [index, tensor] : llvm::enumerate(graph.tensors))
     if (tensor.detour && *tensor.detour)
       gains.push_back(idOf(index, *tensor.detour));
 
-  DenseSet<unsigned> useful;
+  classes.compress();
+  std::vector<bool> useful(classes.getNumClasses());
   for (unsigned id : gains)
-    useful.insert(classes.findLeader(id));
-  for (Node &node : nodes)
-    llvm::erase_if(node.rows, [&](const Row &row) {
-      std::optional<unsigned> id = classOf(node, row);
-      return id && !useful.contains(*id);
-    });
+    useful[classes[id]] = true;
+  RowChoices choices;
+  ArrayRef<unsigned> next = classOfBlocking;
+  for (const FormatGraph::Node &node : graph.nodes) {
+    const RowSet &legal = *node.legal;
+    choices.push_back(legal.subset([&](const Row &row) -> bool {
+      return useful[classes[next[legal.blockingOfRow[legal.indexOf(row)]]]];
+    }));
+    next = next.drop_front(legal.blockings.size());
+  }
+  return choices;
 }
 
 FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
@@ -147,8 +170,19 @@ FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
   RowSource source(target, options);
   FormatGraph graph;
   DenseMap<Value, unsigned> tensorOf;
+  llvm::StringMap<const RowSet *> elementwise;
+  auto legalRows = [&](const Node &node, ValueRange results) {
+    auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
+    if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty())
+      return rowsOf(node, results, source, graph);
+    const RowSet *&known = elementwise[keyOfElementwise(node.op)];
+    if (!known)
+      known = rowsOf(node, results, source, graph);
+    return known;
+  };
   auto addNode = [&](Node node, ValueRange results) {
     auto self = static_cast<unsigned>(graph.nodes.size());
+    node.legal = legalRows(node, results);
     for (auto [index, operand] : llvm::enumerate(node.operands)) {
       node.inputs.push_back(tensorOf.at(operand->get()));
       graph.tensors[node.inputs.back()].consumers.push_back(
@@ -157,22 +191,18 @@ FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
     for (auto [index, result] : llvm::enumerate(results)) {
       node.outputs.push_back(tensorOf[result] = graph.tensors.size());
       graph.tensors.push_back({result, {self, static_cast<unsigned>(index)}});
+      applyPin(node, graph.tensors.back());
     }
     graph.nodes.push_back(std::move(node));
   };
 
-  Row entry{Engine::View};
-  for (Value input : function.getArguments())
-    entry.results.push_back({dataTypeOf(input), blockingOf(input)});
-  addNode({nullptr, {entry}}, function.getArguments());
-  for (Operation &op : function.front()) {
-    Rows rows = rowsOf(&op, source);
-    SmallVector<std::optional<LayoutAttr>, 1> detours = applyPins(&op, rows);
-    addNode({&op, std::move(rows), outsideOperands(&op)}, op.getResults());
-    for (auto [tensor, detour] :
-         llvm::zip_equal(graph.nodes.back().outputs, detours))
-      graph.tensors[tensor].detour = detour;
-  }
+  size_t count = function.front().getOperations().size() + 1;
+  graph.nodes.reserve(count);
+  graph.tensors.reserve(count + function.getNumArguments());
+  tensorOf.reserve(count);
+  addNode({}, function.getArguments());
+  for (Operation &op : function.front())
+    addNode({&op, nullptr, outsideOperands(&op)}, op.getResults());
   if (failed(source.checkAllNamesFound(function.getLoc())))
     return failure();
   return graph;

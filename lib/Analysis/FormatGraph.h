@@ -3,6 +3,7 @@
 #ifndef TBE_LIB_ANALYSIS_FORMATGRAPH_H
 #define TBE_LIB_ANALYSIS_FORMATGRAPH_H
 
+#include "RowSet.h"
 #include "tbe/Analysis/FormatPlan.h"
 
 namespace tbe {
@@ -18,10 +19,10 @@ struct FormatGraph {
   struct Node {
     /// Null for the entry.
     mlir::Operation *op;
-    Rows rows;
-    llvm::SmallVector<mlir::OpOperand *> operands;
+    const RowSet *legal;
+    llvm::SmallVector<mlir::OpOperand *, 2> operands;
     /// Indices of tensors.
-    llvm::SmallVector<unsigned> inputs, outputs;
+    llvm::SmallVector<unsigned, 2> inputs, outputs;
   };
 
   struct Tensor {
@@ -35,32 +36,37 @@ struct FormatGraph {
 
   std::vector<Node> nodes;
   std::vector<Tensor> tensors;
+  llvm::StringMap<std::unique_ptr<RowSet>> rowSets;
 
   static mlir::FailureOr<FormatGraph> build(mlir::func::FuncOp function,
                                             const Target &target,
                                             const FormatOptions &options);
-
-  /// Drops the blocked rows that can be no part of a cheapest plan, since
-  /// nothing that they connect to gains from their layout.
-  void dropPointlessRows();
 };
 
-/// What running `node` in `row` costs, without any conversion.
-int64_t rowCost(const FormatGraph::Node &node, const Row &row);
+/// For each node, the rows that the solver may choose from.
+using RowChoices = std::vector<const RowSet *>;
+
+/// All but the blocked rows that can be no part of a cheapest plan, since
+/// nothing that they connect to gains from their layout.
+RowChoices usefulRows(const FormatGraph &graph);
+
+/// The baselines keep only the rows with the formats that they would choose.
+/// The solver then settles what those formats leave open, such as padding.
+RowChoices originRows(const FormatGraph &graph);
+RowChoices geRows(const FormatGraph &graph, const Target &target);
+
+/// Variable n of the solution is the index of the best row for node n.
+CostNetwork::Solution solveRows(const FormatGraph &graph,
+                                const RowChoices &choices,
+                                const Target &target);
 
 /// Such as "'conv1'", "input 'x'" and "output 'y'".
 std::string nameProducer(mlir::Value value);
 std::string nameConsumer(mlir::OpOperand &operand);
 
-/// Gives each TransData of `plan` its reason. `legal` has all rows, and
-/// `chosen` the one taken for each node.
-void explainConversions(const FormatGraph &legal, llvm::ArrayRef<Row> chosen,
-                        FormatPlan &plan);
-
-/// The baselines keep only the rows with the formats that they would choose.
-/// The solver then settles what those formats leave open, such as padding.
-void keepOriginRows(FormatGraph &graph);
-void keepGeRows(FormatGraph &graph, const Target &target);
+/// Gives each TransData of `plan` its reason. `chosen` has each node's row.
+void explainConversions(const FormatGraph &graph,
+                        llvm::ArrayRef<const Row *> chosen, FormatPlan &plan);
 
 } // namespace tbe
 

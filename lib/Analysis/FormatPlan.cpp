@@ -1,226 +1,113 @@
-// States format inference as a cost network, and reads a plan off its solution.
+// Reads a plan off the rows that the solver chose.
 
 #include "Conversions.h"
-#include "FormatGraph.h"
+#include "MemoKey.h"
 #include "tbe/Analysis/Stages.h"
 
 using namespace mlir;
 using namespace tbe;
 
-using Node = FormatGraph::Node;
 using Tensor = FormatGraph::Tensor;
-using Forms = SmallVector<Form, 2>;
-
-/// The most sets of forms that a tensor's own variable may range over.
-static constexpr size_t kMostKeptSets = 512;
-
-/// A conversion that the chip lacks costs this, so that a plan which cannot do
-/// without one has as few as it can, and the error names the right edge.
-static constexpr Cost kUnreachable = Cost{1} << 52;
-
-static void addOnce(Forms &forms, const Form &form) {
-  if (!llvm::is_contained(forms, form))
-    forms.push_back(form);
-}
-
-/// All sets of up to `most` of `forms`, with each dtype and layout at most
-/// once. Empty if there are too many.
-static std::vector<Forms> keptSets(ArrayRef<Form> forms, size_t most) {
-  std::vector<Forms> sets(1);
-  for (const Form &form : forms) {
-    auto repeats = [&](const Form &other) {
-      return other.satisfies(form) || form.satisfies(other);
-    };
-    for (size_t i = 0, end = sets.size(); i < end; ++i) {
-      if (sets[i].size() == most || llvm::any_of(sets[i], repeats))
-        continue;
-      sets.push_back(sets[i]);
-      sets.back().push_back(form);
-    }
-    if (sets.size() > kMostKeptSets)
-      return {};
-  }
-  sets.erase(sets.begin());
-  return sets;
-}
-
-namespace {
-
-/// The forms in which one node reads a tensor, for each of its rows.
-struct Reader {
-  unsigned node;
-  std::vector<Forms> byRow;
-};
-
-/// A variable for each node, numbered like it, whose values are its rows.
-class FormatProblem {
-public:
-  FormatProblem(const FormatGraph &graph, const Target &target);
-
-  CostNetwork::Solution solve() &&;
-
-private:
-  SmallVector<Reader> readersOf(const Tensor &tensor) const;
-  void addTensor(const Tensor &tensor);
-
-  const FormatGraph &graph;
-  const Target &target;
-  CostNetwork network;
-  bool exact = true;
-};
-
-} // namespace
-
-FormatProblem::FormatProblem(const FormatGraph &graph, const Target &target)
-    : graph(graph), target(target) {
-  for (const Node &node : graph.nodes) {
-    std::vector<Cost> costs;
-    for (const Row &row : node.rows)
-      costs.push_back(rowCost(node, row));
-    CostNetwork::Variable variable = network.addVariable(costs.size());
-    network.addCost(variable, std::move(costs));
-  }
-  for (const Tensor &tensor : graph.tensors)
-    if (!isConstant(tensor.value) && !tensor.consumers.empty())
-      addTensor(tensor);
-}
-
-SmallVector<Reader> FormatProblem::readersOf(const Tensor &tensor) const {
-  SmallVector<Reader> readers;
-  for (auto [node, index] : tensor.consumers) {
-    const Rows &rows = graph.nodes[node].rows;
-    if (readers.empty() || readers.back().node != node)
-      readers.push_back({node, std::vector<Forms>(rows.size())});
-    for (auto [row, forms] : llvm::zip_equal(rows, readers.back().byRow))
-      addOnce(forms, row.operands[index]);
-  }
-  return readers;
-}
-
-void FormatProblem::addTensor(const Tensor &tensor) {
-  SmallVector<Reader> readers = readersOf(tensor);
-  Forms wanted;
-  for (const Reader &reader : readers)
-    for (const Forms &forms : reader.byRow)
-      for (const Form &form : forms)
-        addOnce(wanted, form);
-  auto sources = llvm::map_to_vector(
-      graph.nodes[tensor.producer.node].rows,
-      [&](const Row &row) { return row.results[tensor.producer.index]; });
-  ConversionRoutes routes(target, tensor, sources, wanted);
-  auto addConversions = [&](CostNetwork::Variable variable,
-                            ArrayRef<Forms> sets, int64_t share) {
-    std::vector<Cost> table;
-    for (const Form &source : sources)
-      for (const Forms &forms : sets) {
-        Cost cost = routes.cost(source, forms);
-        table.push_back(cost == kImpossible ? kUnreachable : cost / share);
-      }
-    network.addCost({tensor.producer.node, variable}, std::move(table));
-  };
-
-  std::vector<Forms> sets;
-  if (readers.size() > 1)
-    sets = keptSets(wanted, tensor.consumers.size());
-  if (sets.empty()) {
-    // With several readers each pays a share, which keeps the bound true.
-    exact &= readers.size() == 1;
-    for (const Reader &reader : readers)
-      addConversions(reader.node, reader.byRow, std::ssize(readers));
-    return;
-  }
-
-  // One conversion serves all readers. A variable for the forms in which the
-  // tensor is kept says so without tying the readers to each other.
-  CostNetwork::Variable kept = network.addVariable(sets.size());
-  addConversions(kept, sets, 1);
-  for (const Reader &reader : readers) {
-    std::vector<Cost> table;
-    for (const Forms &set : sets) {
-      auto isKept = [&](const Form &form) {
-        return llvm::any_of(
-            set, [&](const Form &have) { return have.satisfies(form); });
-      };
-      for (const Forms &forms : reader.byRow)
-        table.push_back(llvm::all_of(forms, isKept) ? 0 : kImpossible);
-    }
-    network.addCost({kept, reader.node}, std::move(table));
-  }
-}
-
-CostNetwork::Solution FormatProblem::solve() && {
-  // The total is bounded, but real networks never come near a variable's share.
-  constexpr int64_t kTotalEffort = 1 << 28, kLeast = 1 << 10, kMost = 1 << 20;
-  int64_t effort =
-      std::clamp(kTotalEffort / static_cast<int64_t>(network.numVariables()),
-                 kLeast, kMost);
-  CostNetwork::Solution solution = std::move(network).solve(effort);
-  solution.exact &= exact;
-  return solution;
-}
 
 namespace {
 /// A plan, which is impossible if some tensor cannot be converted.
-struct Candidate {
+class Candidate {
+public:
+  Candidate(const FormatGraph &graph, const RowChoices &choices,
+            const Target &target);
+
   FormatPlan plan;
   bool exact;
   std::optional<std::pair<Value, std::string>> obstacle;
-  std::vector<Row> rows;
+  std::vector<const Row *> rows;
+
+private:
+  /// From one form to several. It has no steps if one cannot be reached.
+  struct Route {
+    std::optional<Form> unreachable;
+    Cost cost = 0;
+    SmallVector<ConversionStep, 0> steps;
+    SmallVector<std::optional<size_t>> stepOfForm;
+  };
+
+  const Route &routeOf(const Tensor &tensor, const Form &produced,
+                       ArrayRef<Form> wanted, const Target &target);
+  void planTensor(const FormatGraph &graph, const Tensor &tensor,
+                  const Target &target);
+
+  llvm::StringMap<Route> routes;
 };
 } // namespace
 
-static void planTensor(const FormatGraph &graph, const Target &target,
-                       const Tensor &tensor, Candidate &candidate) {
-  auto rowOf = [&](unsigned node) -> const Row & {
-    return candidate.rows[node];
-  };
-  TensorPlan plan{tensor.value,
-                  rowOf(tensor.producer.node).results[tensor.producer.index]};
-  Forms wanted;
-  for (auto [node, index] : tensor.consumers)
-    addOnce(wanted, rowOf(node).operands[index]);
+const Candidate::Route &Candidate::routeOf(const Tensor &tensor,
+                                           const Form &produced,
+                                           ArrayRef<Form> wanted,
+                                           const Target &target) {
   bool constant = isConstant(tensor.value);
-  ConversionRoutes routes(target, tensor, plan.produced, wanted);
-  for (auto [node, index] : tensor.consumers) {
-    const Form &form = rowOf(node).operands[index];
-    if (routes.cost(plan.produced, form) != kImpossible)
-      continue;
-    candidate.plan.cost = kImpossible;
-    candidate.obstacle = {
-        tensor.value,
-        llvm::formatv("the edge from {0} to {1}, from {2} to {3}{4}",
-                      nameProducer(tensor.value),
-                      nameConsumer(*graph.nodes[node].operands[index]),
-                      describe(plan.produced), describe(form),
-                      tensor.detour ? " by way of its pinned " +
-                                          describe({form.dtype, *tensor.detour})
-                                    : "")};
-    return;
-  }
-  Cost cost = constant ? 0 : routes.cost(plan.produced, wanted);
-  SmallVector<std::optional<size_t>> steps = routes.addSteps(wanted, plan);
-  for (auto [node, index] : tensor.consumers)
-    plan.uses.push_back({graph.nodes[node].operands[index],
-                         steps[llvm::find(wanted, rowOf(node).operands[index]) -
-                               wanted.begin()]});
-  candidate.plan.cost = addCosts(candidate.plan.cost, cost);
-  candidate.plan.tensors.push_back(std::move(plan));
+  auto [entry, isNew] =
+      routes.try_emplace(MemoKey() << tensor.value.getType() << constant
+                                   << tensor.detour << produced << wanted);
+  Route &route = entry->second;
+  if (!isNew)
+    return route;
+  ConversionRoutes all(target, tensor, produced, wanted);
+  for (const Form &form : wanted)
+    if (all.cost(produced, form) == kImpossible)
+      return route = {form};
+  TensorPlan found{tensor.value, produced};
+  route.cost = constant ? 0 : all.cost(produced, wanted);
+  route.stepOfForm = all.addSteps(wanted, found);
+  route.steps = std::move(found.steps);
+  return route;
 }
 
-static Candidate solve(const FormatGraph &graph, const Target &target) {
-  CostNetwork::Solution solution = FormatProblem(graph, target).solve();
-  Candidate candidate{{.lowerBound = solution.lowerBound}, solution.exact};
-  for (auto [node, choice] : llvm::zip(graph.nodes, solution.choices)) {
-    candidate.rows.push_back(node.rows[choice]);
-    candidate.plan.cost =
-        addCosts(candidate.plan.cost, rowCost(node, node.rows[choice]));
-    if (auto op = dyn_cast_or_null<KernelOpInterface>(node.op);
-        op && !op.getKernelAttr())
-      candidate.plan.rows.emplace_back(op, node.rows[choice]);
+void Candidate::planTensor(const FormatGraph &graph, const Tensor &tensor,
+                           const Target &target) {
+  auto formAt = [&](FormatGraph::Port port) {
+    return rows[port.node]->operands[port.index];
+  };
+  auto operandAt = [&](FormatGraph::Port port) {
+    return graph.nodes[port.node].operands[port.index];
+  };
+  Form produced = rows[tensor.producer.node]->results[tensor.producer.index];
+  Forms wanted;
+  for (FormatGraph::Port port : tensor.consumers)
+    addOnce(wanted, formAt(port));
+  const Route &route = routeOf(tensor, produced, wanted, target);
+  if (const std::optional<Form> &form = route.unreachable) {
+    plan.cost = kImpossible;
+    obstacle = {tensor.value,
+                llvm::formatv("the edge from {0} to {1}, from {2} to {3}{4}",
+                              nameProducer(tensor.value),
+                              nameConsumer(*operandAt(*std::ranges::find(
+                                  tensor.consumers, *form, formAt))),
+                              describe(produced), describe(*form),
+                              tensor.detour
+                                  ? " by way of its pinned " +
+                                        describe({form->dtype, *tensor.detour})
+                                  : "")};
+    return;
   }
+  plan.cost = addCosts(plan.cost, route.cost);
+  plan.tensors.push_back({tensor.value, produced, route.steps});
+  for (FormatGraph::Port port : tensor.consumers)
+    plan.tensors.back().uses.push_back(
+        {operandAt(port),
+         route.stepOfForm[llvm::find(wanted, formAt(port)) - wanted.begin()]});
+}
+
+Candidate::Candidate(const FormatGraph &graph, const RowChoices &choices,
+                     const Target &target) {
+  CostNetwork::Solution solution = solveRows(graph, choices, target);
+  plan.lowerBound = solution.lowerBound;
+  exact = solution.exact;
+  for (auto [set, choice] : llvm::zip(choices, solution.choices)) {
+    rows.push_back(&set->rows[choice]);
+    plan.cost = addCosts(plan.cost, set->costs[choice]);
+  }
+  plan.tensors.reserve(graph.tensors.size());
   for (const Tensor &tensor : graph.tensors)
-    planTensor(graph, target, tensor, candidate);
-  return candidate;
+    planTensor(graph, tensor, target);
 }
 
 FailureOr<FormatPlan> tbe::planFormats(func::FuncOp function,
@@ -232,26 +119,28 @@ FailureOr<FormatPlan> tbe::planFormats(func::FuncOp function,
   if (failed(graph))
     return failure();
 
-  FormatGraph narrowed = *graph;
-  narrowed.dropPointlessRows();
-  Candidate best = solve(narrowed, target);
+  Candidate best(*graph, usefulRows(*graph), target);
   int64_t lowerBound = best.plan.lowerBound;
   bool optimal = options.strategy == FormatStrategy::Optimal;
   // Where the search was cut short, GE's plan is a floor.
   if (!optimal || !best.exact) {
-    narrowed = *graph;
-    if (options.strategy == FormatStrategy::Origin)
-      keepOriginRows(narrowed);
-    else
-      keepGeRows(narrowed, target);
-    if (Candidate baseline = solve(narrowed, target);
-        !optimal || baseline.plan.cost < best.plan.cost)
+    Candidate baseline(*graph,
+                       options.strategy == FormatStrategy::Origin
+                           ? originRows(*graph)
+                           : geRows(*graph, target),
+                       target);
+    if (!optimal || baseline.plan.cost < best.plan.cost)
       best = std::move(baseline);
   }
   if (best.obstacle)
     return emitError(best.obstacle->first.getLoc())
            << target.chip().name << " has no conversion for "
            << best.obstacle->second;
+  best.plan.rows.reserve(best.rows.size());
+  for (auto [node, row] : llvm::zip_equal(graph->nodes, best.rows))
+    if (auto op = dyn_cast_or_null<KernelOpInterface>(node.op);
+        op && !op.getKernelAttr())
+      best.plan.rows.emplace_back(op, *row);
   explainConversions(*graph, best.rows, best.plan);
   best.plan.lowerBound = lowerBound;
   return std::move(best.plan);

@@ -33,7 +33,7 @@ std::string tbe::nameConsumer(OpOperand &operand) {
 namespace {
 class Explainer {
 public:
-  Explainer(const FormatGraph &graph, ArrayRef<Row> chosen);
+  Explainer(const FormatGraph &graph, ArrayRef<const Row *> chosen);
   std::string explain(size_t index, const TensorPlan &plan, size_t step) const;
 
 private:
@@ -53,7 +53,7 @@ private:
   std::string describeEnd(End end) const;
 
   const FormatGraph &graph;
-  ArrayRef<Row> chosen;
+  ArrayRef<const Row *> chosen;
   /// For a node that has a choice, the nearest end that has none and that it
   /// reaches without a conversion.
   std::vector<std::optional<End>> causes;
@@ -63,10 +63,9 @@ private:
 
 /// Whether it is blocked in all rows, or row-major in all.
 bool Explainer::isFixed(End end) const {
-  return llvm::all_equal(
-      llvm::map_range(graph.nodes[end.port.node].rows, [&](const Row &row) {
-        return !formAt(row, end).layout;
-      }));
+  return llvm::all_equal(llvm::map_range(
+      graph.nodes[end.port.node].legal->rows,
+      [&](const Row &row) { return !formAt(row, end).layout; }));
 }
 
 void Explainer::spread(End from, End origin) {
@@ -77,8 +76,8 @@ void Explainer::spread(End from, End origin) {
     return;
   auto reach = [&](End end) {
     if (causes[end.port.node] || isFixed(end) ||
-        formAt(chosen[end.port.node], end).layout !=
-            formAt(chosen[from.port.node], from).layout)
+        formAt(*chosen[end.port.node], end).layout !=
+            formAt(*chosen[from.port.node], from).layout)
       return;
     causes[end.port.node] = origin;
     queue.push_back(end.port.node);
@@ -89,7 +88,7 @@ void Explainer::spread(End from, End origin) {
     reach({consumer, false});
 }
 
-Explainer::Explainer(const FormatGraph &graph, ArrayRef<Row> chosen)
+Explainer::Explainer(const FormatGraph &graph, ArrayRef<const Row *> chosen)
     : graph(graph), chosen(chosen), causes(graph.nodes.size()) {
   auto forEachEnd = [&](unsigned node, auto visit) {
     for (unsigned index = 0; index < graph.nodes[node].inputs.size(); ++index)
@@ -115,13 +114,13 @@ std::string Explainer::name(End end) const {
       end.isResult
           ? nameProducer(graph.tensors[node.outputs[end.port.index]].value)
           : nameConsumer(*node.operands[end.port.index]);
-  StringRef type = chosen[end.port.node].type;
+  StringRef type = chosen[end.port.node]->type;
   return type.empty() ? text : (text + " (" + type + ")").str();
 }
 
 std::string Explainer::describeEnd(End end) const {
   Operation *op = graph.nodes[end.port.node].op;
-  std::string form = describe(formAt(chosen[end.port.node], end));
+  std::string form = describe(formAt(*chosen[end.port.node], end));
   StringRef verb = end.isResult ? "write" : "read";
   if (!op || isa<func::ReturnOp>(op))
     return llvm::formatv("{0} {1} as {2}", name(end), op ? "leaves" : "arrives",
@@ -145,7 +144,7 @@ std::string Explainer::explain(size_t index, const TensorPlan &plan,
   End reader{tensor.consumers[llvm::find_if(plan.uses, passesStep) -
                               plan.uses.begin()],
              false};
-  const Form &wanted = formAt(chosen[reader.port.node], reader);
+  const Form &wanted = formAt(*chosen[reader.port.node], reader);
   std::string text = describeEnd({tensor.producer, true});
   if (tensor.detour)
     text +=
@@ -156,9 +155,9 @@ std::string Explainer::explain(size_t index, const TensorPlan &plan,
   return text + ", and " + describeEnd(reader);
 }
 
-void tbe::explainConversions(const FormatGraph &legal, ArrayRef<Row> chosen,
-                             FormatPlan &plan) {
-  Explainer explainer(legal, chosen);
+void tbe::explainConversions(const FormatGraph &graph,
+                             ArrayRef<const Row *> chosen, FormatPlan &plan) {
+  Explainer explainer(graph, chosen);
   for (auto [index, tensor] : llvm::enumerate(plan.tensors))
     for (auto [position, step] : llvm::enumerate(tensor.steps))
       if (step.bytes != 0 &&

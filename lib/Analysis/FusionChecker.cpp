@@ -2,6 +2,7 @@
 
 #include "FusionPatterns.h"
 #include "KernelGraph.h"
+#include "MemberFacts.h"
 
 #include "tbe/Analysis/L1Chain.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -9,9 +10,6 @@
 
 using namespace mlir;
 using namespace tbe;
-
-/// CANN's limits for automatic fusion.
-static constexpr size_t kMostMembers = 29, kMostUsers = 6;
 
 /// One repeat of the vector unit, and one fractal of the cube.
 static constexpr int64_t kVectorTile = 128, kCubeTile = 256;
@@ -28,10 +26,11 @@ namespace {
 /// The rules, for one set of members in the function's order.
 class Judge {
 public:
-  Judge(ArrayRef<Operation *> members, const KernelGraph &graph,
-        const Target &target, bool quick)
-      : members(members), graph(graph), target(target), quick(quick) {}
+  Judge(ArrayRef<unsigned> positions, const KernelGraph &graph,
+        ArrayRef<MemberFacts> allFacts, const Target &target, bool quick);
   FusionVerdict run() &&;
+  /// By the rules that look at one member at a time.
+  bool isUnfit() &&;
 
 private:
   template <typename... Parts>
@@ -42,14 +41,11 @@ private:
   }
   bool isInside(Operation *op) const { return llvm::is_contained(members, op); }
   bool isReadInside(Operation *op) const;
-  bool isReadOutside(Operation *op) const;
+  bool isReadOutside(const MemberFacts &member) const;
   bool isCube() const {
     return chain && isa<WeightedOpInterface>(members.front());
   }
-  bool knowsSizes() const {
-    return llvm::all_of(members,
-                        [](Operation *op) { return hasKnownSizes(op); });
-  }
+  bool knowsSizes() const { return !(traits & MemberFacts::UnknownSizes); }
   bool isConnected() const;
 
   void checkEngines();
@@ -67,7 +63,12 @@ private:
   void checkUnifiedBuffer();
   void checkCycle();
 
+  ArrayRef<unsigned> positions;
+  SmallVector<Operation *, 32> ops;
   ArrayRef<Operation *> members;
+  SmallVector<const MemberFacts *, 32> facts;
+  /// Those that any member has.
+  unsigned traits = 0;
   const KernelGraph &graph;
   const Target &target;
   bool quick;
@@ -76,25 +77,32 @@ private:
 };
 } // namespace
 
+Judge::Judge(ArrayRef<unsigned> positions, const KernelGraph &graph,
+             ArrayRef<MemberFacts> allFacts, const Target &target, bool quick)
+    : positions(positions), graph(graph), target(target), quick(quick) {
+  for (unsigned position : positions) {
+    ops.push_back(graph.operators()[position]);
+    traits |= facts.emplace_back(&allFacts[position])->traits;
+  }
+  members = ops;
+}
+
 bool Judge::isReadInside(Operation *op) const {
-  return llvm::any_of(members, [&](Operation *member) {
-    return llvm::is_contained(
-        llvm::map_range(member->getOperands(), producerOf), op);
+  return llvm::any_of(facts, [&](const MemberFacts *member) {
+    return llvm::is_contained(member->producers, op);
   });
 }
 
-bool Judge::isReadOutside(Operation *op) const {
-  bool outside = false;
-  forEachReader(
-      op, [&](Operation *reader) { return !(outside = !isInside(reader)); });
-  return outside;
+bool Judge::isReadOutside(const MemberFacts &member) const {
+  return !llvm::all_of(member.readers,
+                       [&](Operation *reader) { return isInside(reader); });
 }
 
 bool Judge::isConnected() const {
   llvm::IntEqClasses parts(members.size());
-  for (auto [index, member] : llvm::enumerate(members))
-    for (Value operand : member->getOperands())
-      if (const auto *source = llvm::find(members, producerOf(operand));
+  for (auto [index, member] : llvm::enumerate(facts))
+    for (Operation *producer : member->producers)
+      if (const auto *source = llvm::find(members, producer);
           source != members.end())
         parts.join(index, source - members.begin());
   parts.compress();
@@ -122,7 +130,7 @@ void Judge::checkEngines() {
 }
 
 void Judge::checkPattern() {
-  if (llvm::all_of(members, isElementwise)) {
+  if (!(traits & MemberFacts::NotElementwise)) {
     verdict.pattern = "AutomaticUbFusion";
     if (!isConnected())
       refuse(members.back(), "pattern",
@@ -139,8 +147,12 @@ void Judge::checkPattern() {
 }
 
 void Judge::checkOtherGroups() {
-  for (Operation *op : members) {
-    ArrayRef<Operation *> group = graph.membersOf(graph.nodeOf(op));
+  llvm::SmallDenseSet<KernelGraph::Node, 8> seen;
+  for (auto [op, position] : llvm::zip_equal(members, positions)) {
+    KernelGraph::Node node = graph.nodeAtPosition(position);
+    if (!seen.insert(node).second)
+      continue;
+    ArrayRef<Operation *> group = graph.membersOf(node);
     const auto *other = llvm::find_if(
         group, [&](Operation *member) { return !isInside(member); });
     if (other != group.end())
@@ -159,23 +171,21 @@ void Judge::checkSize() {
 }
 
 void Judge::checkUsers() {
-  for (Operation *op : members.drop_back()) {
-    if (!isReadInside(op))
+  for (auto [op, member] : llvm::zip(members.drop_back(), facts)) {
+    bool escapes = isReadOutside(*member),
+         isPopular = member->readers.size() > kMostUsers;
+    if ((!escapes && !isPopular) || !isReadInside(op))
       continue;
-    if (isReadOutside(op) && chain) {
+    if (escapes && chain) {
       refuse(op, "users",
              "the result of {0} is also used outside, but {1} writes only its "
              "last result",
              name(op), chain->rule->name);
       continue;
     }
-    if (isReadOutside(op) && !verdict.pattern.empty())
+    if (escapes && !verdict.pattern.empty())
       verdict.pattern = "TbeMultiOutputFusionPass";
-    llvm::SmallPtrSet<Operation *, 8> readers;
-    forEachReader(op, [&](Operation *reader) {
-      return !readers.insert(reader).second || readers.size() <= kMostUsers;
-    });
-    if (readers.size() > kMostUsers)
+    if (isPopular)
       refuse(op, "users", "the result of {0} has more than {1} users", name(op),
              kMostUsers);
   }
@@ -286,13 +296,15 @@ void Judge::checkShapes() {
       refuse(head, "shape", "{0} needs a multiple of 16 channels, not {1}",
              chain->rule->name, channels);
   }
-  if (chain || verdict.pattern.empty() || !knowsSizes())
+  if (chain || verdict.pattern.empty() || !knowsSizes() ||
+      (!(traits & (MemberFacts::ChangesType | MemberFacts::ReadsView)) &&
+       verdict.isLegal()))
     return;
   // One loop writes all outputs.
-  for (Operation *op : members.drop_back())
+  for (auto [op, member] : llvm::zip(members.drop_back(), facts))
     if (countElements(op->getResult(0)) !=
             countElements(members.back()->getResult(0)) &&
-        (isReadOutside(op) || !isReadInside(op)))
+        (isReadOutside(*member) || !isReadInside(op)))
       return refuse(op, "shape", "the group would write both {0} and {1}",
                     spell(op), spell(members.back()));
 }
@@ -338,7 +350,16 @@ void Judge::checkUnifiedBuffer() {
     return cast<KernelOpInterface>(op).getFusionPattern() ==
            FusionPattern::CommReduce;
   };
-  const auto *reduction = llvm::find_if(members, reduces);
+  const auto *reduction = traits & MemberFacts::NotElementwise
+                              ? llvm::find_if(members, reduces)
+                              : members.end();
+  // Mostly all tiles fit at once.
+  int64_t allTiles = 0;
+  for (const MemberFacts *member : facts)
+    allTiles += 2 * tile * member->elementBytes;
+  if (reduction == members.end() &&
+      allTiles <= target.chip().unifiedBufferBytes)
+    return;
   int64_t reducedTile = tile;
   if (reduction != members.end()) {
     Value input = (*reduction)->getOperand(0),
@@ -404,19 +425,39 @@ void Judge::checkCycle() {
 }
 
 FusionVerdict Judge::run() && {
-  for (auto rule :
-       {&Judge::checkEngines, &Judge::checkPattern, &Judge::checkOtherGroups,
-        &Judge::checkSize, &Judge::checkStreams, &Judge::checkAtomics,
-        &Judge::checkDynamicShapes, &Judge::checkUsers, &Judge::checkLayouts,
-        &Judge::checkChainTypes, &Judge::checkViews, &Judge::checkShapes,
-        &Judge::checkUnifiedBuffer, &Judge::checkCycle})
-    if (!quick || verdict.isLegal())
+  using enum MemberFacts::Trait;
+  // Each rule, and the trait without which it cannot be broken.
+  static constexpr std::pair<void (Judge::*)(), unsigned> kRules[] = {
+      {&Judge::checkEngines, Unfit},         {&Judge::checkPattern, 0},
+      {&Judge::checkOtherGroups, 0},         {&Judge::checkSize, 0},
+      {&Judge::checkStreams, OnStream},      {&Judge::checkAtomics, Atomic},
+      {&Judge::checkDynamicShapes, Dynamic}, {&Judge::checkUsers, 0},
+      {&Judge::checkLayouts, Unfit},         {&Judge::checkChainTypes, 0},
+      {&Judge::checkViews, ReadsView},       {&Judge::checkShapes, 0},
+      {&Judge::checkUnifiedBuffer, 0},       {&Judge::checkCycle, 0}};
+  for (auto [rule, trait] : kRules)
+    if ((traits & trait) == trait && (!quick || verdict.isLegal()))
       (this->*rule)();
   return std::move(verdict);
 }
 
-FusionChecker::FusionChecker(std::unique_ptr<KernelGraph> graph, Target target)
-    : graph(std::move(graph)), target(std::move(target)) {}
+bool Judge::isUnfit() && {
+  checkEngines();
+  checkLayouts();
+  return !verdict.isLegal();
+}
+
+FusionChecker::FusionChecker(std::unique_ptr<KernelGraph> built, Target chip)
+    : graph(std::move(built)), target(std::move(chip)) {
+  facts.reserve(graph->size());
+  for (Operation *op : graph->operators()) {
+    unsigned position = facts.size();
+    unsigned &traits = facts.emplace_back(MemberFacts::of(op)).traits;
+    if (!(traits & MemberFacts::Unranked) &&
+        Judge(position, *graph, facts, target, /*quick=*/true).isUnfit())
+      traits |= MemberFacts::Unfit;
+  }
+}
 FusionChecker::FusionChecker(FusionChecker &&) noexcept = default;
 FusionChecker::~FusionChecker() = default;
 
@@ -429,37 +470,33 @@ FailureOr<FusionChecker> FusionChecker::create(func::FuncOp function,
                        target);
 }
 
-SmallVector<Operation *>
-FusionChecker::normalize(ArrayRef<Operation *> members) const {
-  auto kernels = llvm::filter_to_vector(
-      members, [&](Operation *op) { return graph->contains(op); });
-  graph->sort(kernels);
-  kernels.erase(llvm::unique(kernels), kernels.end());
-  return kernels;
-}
-
 FusionVerdict FusionChecker::check(ArrayRef<Operation *> members,
                                    bool quick) const {
-  auto isRanked = [](Type type) { return isa<RankedTensorType>(type); };
+  SmallVector<unsigned, 32> positions;
   for (Operation *op : members) {
-    auto kernel = dyn_cast<KernelOpInterface>(op);
-    if (!graph->contains(op) && !(kernel && kernel.isView()))
+    std::optional<unsigned> position = graph->positionOf(op);
+    if (!position) {
+      if (auto kernel = dyn_cast<KernelOpInterface>(op);
+          kernel && kernel.isView())
+        continue;
       return {"",
               {{op, "engine",
                 op->getName().getStringRef().str() +
                     " is no kernel of this function"}}};
-    if (!llvm::all_of(op->getOperandTypes(), isRanked) ||
-        !llvm::all_of(op->getResultTypes(), isRanked))
+    }
+    if (facts[*position].traits & MemberFacts::Unranked)
       return {"",
               {{op, "dynamic-shape",
                 "an operator of unknown rank fuses with nothing"}}};
+    positions.push_back(*position);
   }
-  SmallVector<Operation *> kernels = normalize(members);
-  if (kernels.empty())
+  if (positions.empty())
     return {"",
             {{members.empty() ? nullptr : members[0], "size",
               "the group has no kernel"}}};
-  return Judge(kernels, *graph, target, quick).run();
+  llvm::sort(positions);
+  positions.erase(llvm::unique(positions), positions.end());
+  return Judge(positions, *graph, facts, target, quick).run();
 }
 
 SmallVector<Violation, 1> FusionChecker::check(FusedOp group) const {
@@ -485,9 +522,9 @@ SmallVector<Violation, 1> FusionChecker::check(FusedOp group) const {
 }
 
 void FusionChecker::commit(ArrayRef<Operation *> members) {
-  if (SmallVector<Operation *> kernels = normalize(members);
-      !kernels.empty() && !graph->search(kernels).detour)
-    graph->merge(kernels);
+  graph->merge(llvm::filter_to_vector<32>(members, [&](Operation *op) {
+    return graph->positionOf(op).has_value();
+  }));
 }
 
 ArrayRef<Operation *> FusionChecker::groupOf(Operation *op) const {

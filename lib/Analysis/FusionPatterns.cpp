@@ -11,31 +11,53 @@ StringRef tbe::operatorOf(Operation *op) {
                                 : kernel.getDefaultOperator();
 }
 
-static bool takes(const FusionRule &rule, const FusionStep &step,
-                  Operation *op) {
-  return (step.types.empty()
-              ? isElementwise(op)
-              : llvm::is_contained(step.types, operatorOf(op))) &&
-         (rule.takesBroadcasts ||
-          cast<KernelOpInterface>(op).getFusionPattern() !=
-              FusionPattern::Broadcast) &&
+namespace {
+/// Tries rules on a row of operators, which it looks at only once.
+class Matcher {
+public:
+  explicit Matcher(ArrayRef<Operation *> members) : members(members) {}
+
+  bool match(ArrayRef<FusionStep> steps, ChainMatch &found);
+
+  /// The most members that any attempt has taken.
+  size_t reach = 0;
+
+private:
+  bool takesNext(const FusionStep &step, const ChainMatch &found);
+
+  ArrayRef<Operation *> members;
+  SmallVector<std::pair<StringRef, FusionPattern>, 4> seen;
+};
+} // namespace
+
+bool Matcher::takesNext(const FusionStep &step, const ChainMatch &found) {
+  size_t index = found.steps.size();
+  if (index == members.size())
+    return false;
+  Operation *op = members[index];
+  if (index == seen.size())
+    seen.emplace_back(operatorOf(op),
+                      cast<KernelOpInterface>(op).getFusionPattern());
+  auto [type, pattern] = seen[index];
+  bool broadcasts = pattern == FusionPattern::Broadcast;
+  return (step.types.empty() ? broadcasts || pattern == FusionPattern::ElemWise
+                             : llvm::is_contained(step.types, type)) &&
+         (found.rule->takesBroadcasts || !broadcasts) &&
          (!step.operands || step.operands == op->getNumOperands()) &&
          (!step.dtype || step.dtype == dataTypeOf(op->getResult(0)));
 }
 
-static bool match(ArrayRef<FusionStep> steps, ArrayRef<Operation *> members,
-                  ChainMatch &found) {
-  if (steps.empty())
-    return members.empty();
+bool Matcher::match(ArrayRef<FusionStep> steps, ChainMatch &found) {
   size_t before = found.steps.size();
+  if (steps.empty())
+    return before == members.size();
   for (int count = 0;; ++count) {
-    if (count >= steps[0].least && match(steps.drop_front(), members, found))
+    if (count >= steps[0].least && match(steps.drop_front(), found))
       return true;
-    if (count == steps[0].most || members.empty() ||
-        !takes(*found.rule, steps[0], members[0]))
+    if (count == steps[0].most || !takesNext(steps[0], found))
       break;
     found.steps.push_back(&steps[0]);
-    members = members.drop_front();
+    reach = std::max(reach, found.steps.size());
   }
   found.steps.truncate(before);
   return false;
@@ -47,25 +69,17 @@ std::optional<ChainMatch> tbe::matchChain(ArrayRef<Operation *> members,
     if (!llvm::is_contained(llvm::map_range(member->getOperands(), producerOf),
                             previous))
       return std::nullopt;
+  Matcher matcher(members);
   for (const FusionRule &rule : target.fusionRules())
-    if (ChainMatch found{&rule}; match(rule.steps, members, found))
+    if (ChainMatch found{&rule}; matcher.match(rule.steps, found))
       return found;
   return std::nullopt;
 }
 
-void tbe::forEachReader(Operation *op, function_ref<bool(Operation *)> visit) {
-  SmallVector<Value> values(op->getResults());
-  while (!values.empty()) {
-    for (OpOperand &use : values.pop_back_val().getUses()) {
-      Operation *user = use.getOwner();
-      if (auto kernel = dyn_cast<KernelOpInterface>(user);
-          kernel && kernel.isView())
-        values.push_back(user->getResult(0));
-      else if (isa<YieldOp>(user))
-        values.push_back(
-            user->getParentOp()->getResult(use.getOperandNumber()));
-      else if (!visit(user))
-        return;
-    }
-  }
+size_t tbe::longestPrefix(ArrayRef<Operation *> members, const Target &target) {
+  Matcher matcher(members);
+  for (const FusionRule &rule : target.fusionRules())
+    if (ChainMatch found{&rule}; matcher.match(rule.steps, found))
+      break;
+  return matcher.reach;
 }

@@ -7,6 +7,9 @@
 
 namespace tbe {
 
+/// CANN's limits for automatic fusion.
+inline constexpr size_t kMostMembers = 29, kMostUsers = 6;
+
 /// The GE operator of a kernel, or the one that it would have by default.
 llvm::StringRef operatorOf(mlir::Operation *op);
 
@@ -24,10 +27,9 @@ struct ChainMatch {
 std::optional<ChainMatch> matchChain(llvm::ArrayRef<mlir::Operation *> members,
                                      const Target &target);
 
-/// Calls `visit` on each use of the bytes of `op`'s results, through views and
-/// out of its group, until that returns false.
-void forEachReader(mlir::Operation *op,
-                   llvm::function_ref<bool(mlir::Operation *)> visit);
+/// How many of `members`, from the first on, the start of some rule can take.
+size_t longestPrefix(llvm::ArrayRef<mlir::Operation *> members,
+                     const Target &target);
 
 } // namespace tbe
 

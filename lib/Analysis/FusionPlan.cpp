@@ -16,9 +16,7 @@ struct Edge {
   /// A launch, and the tensor's way to DDR and back.
   int64_t saving;
 
-  bool isAutomatic() const {
-    return isElementwise(producer) && isElementwise(consumer);
-  }
+  bool isAutomatic;
 };
 
 struct Chain {
@@ -30,14 +28,14 @@ class FusionPlanner {
 public:
   FusionPlanner(func::FuncOp function, const Target &target,
                 FusionChecker checker);
-  FusionPlan run();
+  FusionPlan run(bool explains);
 
 private:
   std::vector<Chain> findChains() const;
   void weigh(MutableArrayRef<Chain> chains) const;
   void formChains();
   void formAutomatic();
-  SmallVector<Operation *> joined(const Edge &edge) const;
+  SmallVector<Operation *, 32> joined(const Edge &edge) const;
   bool isFused(const Edge &edge) const {
     return checker.groupOf(edge.producer).data() ==
            checker.groupOf(edge.consumer).data();
@@ -68,8 +66,9 @@ FusionPlanner::FusionPlanner(func::FuncOp function, const Target &target,
           continue;
         edgesAt[producer].push_back(edges.size());
         edgesAt[consumer].push_back(edges.size());
-        edges.push_back(
-            {producer, consumer, kLaunchCost + 2 * storageBytes(operand)});
+        edges.push_back({producer, consumer,
+                         kLaunchCost + 2 * storageBytes(operand),
+                         isElementwise(producer) && consumer.isElementwise()});
       }
     }
   }
@@ -79,22 +78,23 @@ FusionPlanner::FusionPlanner(func::FuncOp function, const Target &target,
 /// goes on with the first reader.
 std::vector<Chain> FusionPlanner::findChains() const {
   constexpr size_t kLongestChain = 12;
-  DenseMap<Operation *, Operation *> firstReader;
+  DenseMap<Operation *, Operation *> firstReader(kernels.size());
   for (const Edge &edge : edges)
-    firstReader.try_emplace(edge.producer, edge.consumer);
+    firstReader.try_emplace(edge.producer,
+                            isInGroup(edge.consumer) ? nullptr : edge.consumer);
   std::vector<Chain> chains;
   for (Operation *head : kernels) {
-    SmallVector<Operation *> members = {head};
-    bool automatic = isElementwise(head);
+    SmallVector<Operation *, kLongestChain> path = {head};
     for (Operation *next = firstReader.lookup(head);
-         next && !isInGroup(next) && members.size() < kLongestChain;
-         next = firstReader.lookup(next)) {
-      members.push_back(next);
-      automatic &= isElementwise(next);
-      if (!automatic && matchChain(members, target) &&
+         next && path.size() < kLongestChain; next = firstReader.lookup(next))
+      path.push_back(next);
+    for (size_t length = 2, most = longestPrefix(path, target); length <= most;
+         ++length)
+      if (ArrayRef members = ArrayRef(path).take_front(length);
+          !llvm::all_of(members, isElementwise) &&
+          matchChain(members, target) &&
           checker.check(members, /*quick=*/true).isLegal())
-        chains.push_back({members});
-    }
+        chains.push_back({llvm::to_vector(members)});
   }
   return chains;
 }
@@ -124,8 +124,8 @@ void FusionPlanner::weigh(MutableArrayRef<Chain> chains) const {
             edge.producer == member ? edge.consumer : edge.producer;
         if (llvm::is_contained(chain.members, other))
           chain.gain +=
-              edge.consumer == member && !edge.isAutomatic() ? edge.saving : 0;
-        else if (!edge.isAutomatic() || isTakenElsewhere(other))
+              edge.consumer == member && !edge.isAutomatic ? edge.saving : 0;
+        else if (!edge.isAutomatic || isTakenElsewhere(other))
           continue;
         else if (edge.consumer == member)
           chain.gain -= edge.saving;
@@ -156,8 +156,8 @@ void FusionPlanner::formChains() {
   }
 }
 
-SmallVector<Operation *> FusionPlanner::joined(const Edge &edge) const {
-  SmallVector<Operation *> members(checker.groupOf(edge.producer));
+SmallVector<Operation *, 32> FusionPlanner::joined(const Edge &edge) const {
+  SmallVector<Operation *, 32> members(checker.groupOf(edge.producer));
   llvm::append_range(members, checker.groupOf(edge.consumer));
   return members;
 }
@@ -165,7 +165,7 @@ SmallVector<Operation *> FusionPlanner::joined(const Edge &edge) const {
 void FusionPlanner::formAutomatic() {
   SmallVector<size_t> open;
   for (auto [index, edge] : llvm::enumerate(edges))
-    if (edge.isAutomatic() && !isInGroup(edge.producer) &&
+    if (edge.isAutomatic && !isInGroup(edge.producer) &&
         !isInGroup(edge.consumer))
       open.push_back(index);
   llvm::sort(open, [&](size_t a, size_t b) {
@@ -174,11 +174,16 @@ void FusionPlanner::formAutomatic() {
   // A merge can make an edge legal that was not, by taking in the way around
   // it.
   constexpr int kSweeps = 3;
+  std::vector<size_t> sizeWhenTried(edges.size());
   for (int sweep = 0; sweep < kSweeps; ++sweep)
     llvm::erase_if(open, [&](size_t index) {
       if (isFused(edges[index]))
         return true;
-      SmallVector<Operation *> members = joined(edges[index]);
+      SmallVector<Operation *, 32> members = joined(edges[index]);
+      if (members.size() > kMostMembers)
+        return true;
+      if (std::exchange(sizeWhenTried[index], members.size()) == members.size())
+        return false;
       FusionVerdict verdict = checker.check(members, /*quick=*/true);
       if (verdict.isLegal())
         checker.commit(members);
@@ -211,7 +216,7 @@ Refusal FusionPlanner::explain(const Edge &edge) const {
                 std::move(verdict.violations[0].reason));
 }
 
-FusionPlan FusionPlanner::run() {
+FusionPlan FusionPlanner::run(bool explains) {
   formChains();
   formAutomatic();
   FusionPlan plan;
@@ -221,15 +226,15 @@ FusionPlan FusionPlanner::run() {
       plan.groups.push_back(
           {checker.check(members).pattern, llvm::to_vector(members)});
   for (const Edge &edge : edges)
-    if (!isFused(edge))
+    if (explains && !isFused(edge))
       plan.refusals.push_back(explain(edge));
   return plan;
 }
 
 FailureOr<FusionPlan> tbe::planFusion(func::FuncOp function,
-                                      const Target &target) {
+                                      const Target &target, bool explain) {
   FailureOr<FusionChecker> checker = FusionChecker::create(function, target);
   if (failed(checker))
     return failure();
-  return FusionPlanner(function, target, *std::move(checker)).run();
+  return FusionPlanner(function, target, *std::move(checker)).run(explain);
 }

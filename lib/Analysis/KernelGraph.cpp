@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/SetVector.h"
 
+#include <numeric>
 #include <queue>
 
 using namespace mlir;
@@ -20,30 +21,26 @@ static ArrayRef<Attribute> tokens(Operation *op, StringRef name) {
   return list ? list.getValue() : ArrayRef<Attribute>();
 }
 
-void KernelGraph::addEdges(func::FuncOp function) {
-  // A view signals when its source is written, and makes its readers wait.
-  DenseMap<Attribute, SmallVector<Operation *, 1>> signallers;
-  function.walk([&](KernelOpInterface op) {
-    for (Attribute token : tokens(op, TbeDialect::kSignalsAttr))
-      signallers[token].push_back(producerOf(op->getResult(0)));
-  });
-  for (Entry &entry : nodes) {
-    Operation *op = entry.members.front();
-    auto addEdge = [&](Operation *from) {
-      if (!contains(from))
+void KernelGraph::addEdges(const Signallers &signallers) {
+  for (auto [position, op] : llvm::enumerate(ops)) {
+    Node node = nodeAt[position];
+    auto addEdge = [&](Operation *producer) {
+      std::optional<unsigned> from = positionOf(producer);
+      if (!from || (nodeAt[*from] == node && *from != position))
         return;
-      entry.before.push_back(from);
-      nodes[nodeOf(from)].after.push_back(op);
+      nodes[node].before.push_back(*from);
+      nodes[nodeAt[*from]].after.push_back(position);
     };
     auto addWaits = [&](Operation *waiter) {
       for (Attribute token : tokens(waiter, TbeDialect::kWaitsAttr))
-        llvm::for_each(signallers[token], addEdge);
+        llvm::for_each(signallers.lookup(token), addEdge);
     };
-    addWaits(op);
+    if (!signallers.empty())
+      addWaits(op);
     for (Value operand : op->getOperands()) {
       addEdge(producerOf(operand));
-      for (Value source = viewSource(operand); operand != source;
-           operand = operand.getDefiningOp()->getOperand(0))
+      for (Value source = signallers.empty() ? operand : viewSource(operand);
+           operand != source; operand = operand.getDefiningOp()->getOperand(0))
         addWaits(operand.getDefiningOp());
     }
   }
@@ -51,114 +48,146 @@ void KernelGraph::addEdges(func::FuncOp function) {
 
 FailureOr<KernelGraph> KernelGraph::build(func::FuncOp function) {
   KernelGraph graph;
+  // A view signals when its source is written, and makes its readers wait.
+  Signallers signallers;
+  auto addSignals = [&](Operation &op) {
+    for (Attribute token : tokens(&op, TbeDialect::kSignalsAttr))
+      signallers[token].push_back(producerOf(op.getResult(0)));
+  };
   for (Operation &op : function.getOps()) {
-    for (KernelOpInterface kernel : kernelsOf(&op)) {
-      graph.positionOf[kernel] = graph.nodeOfOp[kernel] = graph.nodes.size();
-      graph.nodes.push_back({{kernel}, {}, {}, SIZE_MAX});
-    }
+    addSignals(op);
+    if (auto group = dyn_cast<FusedOp>(op))
+      llvm::for_each(*group.getBody(), addSignals);
+    llvm::append_range(graph.ops, kernelsOf(&op));
+    graph.nodeAt.resize(graph.ops.size(), graph.ops.size() - 1);
   }
-  graph.addEdges(function);
+  // Only tokens can make a group part of a cycle.
+  if (!signallers.empty())
+    std::iota(graph.nodeAt.begin(), graph.nodeAt.end(), 0);
+  graph.nodes.resize(graph.ops.size());
+  graph.positions.reserve(graph.ops.size());
+  for (auto [position, op] : llvm::enumerate(graph.ops)) {
+    graph.positions[op] = position;
+    graph.nodes[graph.nodeAt[position]].members.push_back(op);
+  }
+  graph.addEdges(signallers);
+
+  graph.ranks.resize(graph.nodes.size(), UINT_MAX);
   for (auto [rank, node] : llvm::enumerate(graph.order()))
-    graph.nodes[node].rank = rank;
-  for (const Entry &entry : graph.nodes)
-    if (entry.rank == SIZE_MAX)
-      return entry.members.front()->emitOpError(
+    graph.ranks[node] = rank;
+  for (auto [op, node] : llvm::zip_equal(graph.ops, graph.nodeAt))
+    if (graph.ranks[node] == UINT_MAX)
+      return op->emitOpError(
           "can never run: its tokens and operands wait for each other in a "
           "cycle");
-
-  for (FusedOp group : function.getOps<FusedOp>())
-    if (auto members = llvm::to_vector_of<Operation *>(kernelsOf(group));
-        !graph.search(members).detour)
-      graph.merge(members);
+  if (!signallers.empty())
+    for (FusedOp group : function.getOps<FusedOp>())
+      if (!graph.merge(llvm::to_vector_of<Operation *>(kernelsOf(group))) &&
+          !graph.cyclic)
+        graph.cyclic = group;
   return graph;
 }
 
-SmallVector<KernelGraph::Node>
-KernelGraph::resolve(Node node, ArrayRef<Operation *> ends) const {
-  SmallVector<Node> result;
-  for (Operation *end : ends)
-    if (Node other = nodeOf(end); other != node)
-      result.push_back(other);
-  return result;
+std::optional<unsigned> KernelGraph::positionOf(Operation *op) const {
+  auto found = positions.find(op);
+  return found == positions.end() ? std::nullopt : std::optional(found->second);
 }
 
-void KernelGraph::sort(MutableArrayRef<Operation *> ops) const {
-  llvm::sort(ops, [&](Operation *a, Operation *b) {
-    return positionOf.at(a) < positionOf.at(b);
-  });
+SmallVector<KernelGraph::Node>
+KernelGraph::resolve(ArrayRef<unsigned> ends) const {
+  return llvm::map_to_vector(ends, [&](unsigned end) { return nodeAt[end]; });
+}
+
+SmallVector<KernelGraph::Node>
+KernelGraph::nodesOf(ArrayRef<Operation *> members) const {
+  llvm::SmallSetVector<Node, 8> inside;
+  for (Operation *member : members)
+    inside.insert(nodeOf(member));
+  return {inside.begin(), inside.end()};
 }
 
 KernelGraph::Search KernelGraph::search(ArrayRef<Operation *> members,
                                         size_t effort) const {
-  llvm::SmallSetVector<Node, 8> inside;
-  size_t first = SIZE_MAX, last = 0;
-  for (Operation *member : members) {
-    inside.insert(nodeOf(member));
-    first = std::min(first, nodes[nodeOf(member)].rank);
-    last = std::max(last, nodes[nodeOf(member)].rank);
+  return search(nodesOf(members), effort);
+}
+
+KernelGraph::Search KernelGraph::search(ArrayRef<Node> inside,
+                                        size_t effort) const {
+  unsigned first = UINT_MAX, last = 0;
+  for (Node node : inside) {
+    first = std::min(first, ranks[node]);
+    last = std::max(last, ranks[node]);
   }
   Search result;
   for (bool forward : {true, false}) {
-    llvm::SmallSetVector<Node, 8> seen = inside;
-    for (size_t i = 0; i < seen.size(); ++i) {
-      const Entry &entry = nodes[seen[i]];
-      if (entry.rank == (forward ? last : first))
+    SmallVector<Node, 32> queue(inside);
+    llvm::SmallDenseMap<Node, bool, 32> isInside;
+    for (Node node : inside)
+      isInside[node] = true;
+    for (size_t i = 0; i < queue.size(); ++i) {
+      if (ranks[queue[i]] == (forward ? last : first))
         continue;
-      for (Operation *end : forward ? entry.after : entry.before) {
-        Node next = nodeOf(end);
-        result.gaveUp = effort-- == 0;
-        result.detour = i >= inside.size() && inside.contains(next)
-                            ? entry.members.front()
-                            : nullptr;
-        if (result.gaveUp || result.detour)
-          return result;
-        if (nodes[next].rank > first && nodes[next].rank < last)
-          seen.insert(next);
+      const Entry &entry = nodes[queue[i]];
+      for (unsigned end : forward ? entry.after : entry.before) {
+        if (effort-- == 0)
+          return {.gaveUp = true};
+        Node next = nodeAt[end];
+        if (ranks[next] < first || ranks[next] > last)
+          continue;
+        auto [known, isNew] = isInside.try_emplace(next, false);
+        if (known->second && i >= inside.size())
+          return {.detour = entry.members.front()};
+        if (isNew)
+          queue.push_back(next);
       }
     }
     (forward ? result.after : result.before)
-        .assign(seen.begin() + inside.size(), seen.end());
+        .assign(queue.begin() + inside.size(), queue.end());
   }
   return result;
 }
 
-void KernelGraph::merge(ArrayRef<Operation *> members) {
-  Search found = search(members);
-  llvm::SmallSetVector<Node, 8> inside;
-  for (Operation *member : members)
-    inside.insert(nodeOf(member));
+bool KernelGraph::merge(ArrayRef<Operation *> members) {
+  SmallVector<Node> inside = nodesOf(members);
+  Search found = search(inside, SIZE_MAX);
+  if (found.detour || inside.size() < 2)
+    return !found.detour;
 
   // The nodes involved trade their ranks among themselves.
-  SmallVector<size_t> ranks;
-  for (Node node : llvm::concat<const Node>(std::as_const(found.before), inside,
-                                            std::as_const(found.after)))
-    ranks.push_back(nodes[node].rank);
-  llvm::sort(ranks);
-  auto assign = [&](MutableArrayRef<Node> some, ArrayRef<size_t> theirs) {
-    llvm::sort(some,
-               [&](Node a, Node b) { return nodes[a].rank < nodes[b].rank; });
+  SmallVector<unsigned> traded;
+  for (ArrayRef<Node> some :
+       {ArrayRef(found.before), ArrayRef(inside), ArrayRef(found.after)})
+    for (Node node : some)
+      traded.push_back(ranks[node]);
+  llvm::sort(traded);
+  auto assign = [&](MutableArrayRef<Node> some, ArrayRef<unsigned> theirs) {
+    llvm::sort(some, [&](Node a, Node b) { return ranks[a] < ranks[b]; });
     for (auto [node, rank] : llvm::zip_equal(some, theirs))
-      nodes[node].rank = rank;
+      ranks[node] = rank;
   };
-  assign(found.before, ArrayRef(ranks).take_front(found.before.size()));
-  assign(found.after, ArrayRef(ranks).take_back(found.after.size()));
+  assign(found.before, ArrayRef(traded).take_front(found.before.size()));
+  assign(found.after, ArrayRef(traded).take_back(found.after.size()));
 
   // It takes the place of its last member, which all its inputs precede.
   Node leader = *llvm::max_element(inside);
-  Entry merged{.rank = ranks[found.before.size()]};
+  ranks[leader] = traded[found.before.size()];
+  Entry merged;
+  SmallVector<unsigned, 32> places;
   for (Node node : inside) {
     Entry part = std::exchange(nodes[node], {});
-    merged.members.append(part.members);
+    for (Operation *member : part.members)
+      nodeAt[places.emplace_back(positions.at(member))] = leader;
     merged.before.append(part.before);
     merged.after.append(part.after);
   }
-  for (Operation *member : merged.members)
-    nodeOfOp[member] = leader;
   for (auto *ends : {&merged.before, &merged.after})
-    llvm::erase_if(*ends,
-                   [&](Operation *end) { return nodeOf(end) == leader; });
-  sort(merged.members);
+    llvm::erase_if(*ends, [&](unsigned end) { return nodeAt[end] == leader; });
+  llvm::sort(places);
+  merged.members.reserve(places.size());
+  for (unsigned place : places)
+    merged.members.push_back(ops[place]);
   nodes[leader] = std::move(merged);
+  return true;
 }
 
 std::vector<KernelGraph::Node> KernelGraph::order() const {
@@ -173,9 +202,9 @@ std::vector<KernelGraph::Node> KernelGraph::order() const {
   while (!ready.empty()) {
     result.push_back(ready.top());
     ready.pop();
-    for (Node next : successors(result.back()))
-      if (--waiting[next] == 0)
-        ready.push(next);
+    for (unsigned end : nodes[result.back()].after)
+      if (--waiting[nodeAt[end]] == 0)
+        ready.push(nodeAt[end]);
   }
   return result;
 }

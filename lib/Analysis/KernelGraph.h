@@ -32,33 +32,38 @@ public:
   /// the tokens make one without any group.
   static mlir::FailureOr<KernelGraph> build(mlir::func::FuncOp function);
 
-  bool contains(mlir::Operation *op) const { return nodeOfOp.contains(op); }
-  Node nodeOf(mlir::Operation *op) const { return nodeOfOp.at(op); }
+  /// In the order of the function.
+  llvm::ArrayRef<mlir::Operation *> operators() const { return ops; }
+  /// Where `operators` has it, if it is a kernel.
+  std::optional<unsigned> positionOf(mlir::Operation *op) const;
+
+  Node nodeOf(mlir::Operation *op) const { return nodeAt[positions.at(op)]; }
+  Node nodeAtPosition(unsigned position) const { return nodeAt[position]; }
   llvm::ArrayRef<mlir::Operation *> membersOf(Node node) const {
     return nodes[node].members;
   }
 
   /// These may list a node more than once.
   llvm::SmallVector<Node> predecessors(Node node) const {
-    return resolve(node, nodes[node].before);
+    return resolve(nodes[node].before);
   }
   llvm::SmallVector<Node> successors(Node node) const {
-    return resolve(node, nodes[node].after);
+    return resolve(nodes[node].after);
   }
-
-  /// Sorts operators into the order that the function has them in.
-  void sort(llvm::MutableArrayRef<mlir::Operation *> ops) const;
 
   /// Follows at most `effort` edges.
   Search search(llvm::ArrayRef<mlir::Operation *> members,
                 size_t effort = SIZE_MAX) const;
 
-  /// `members` must make no cycle.
-  void merge(llvm::ArrayRef<mlir::Operation *> members);
+  /// False, and does nothing, if `members` make a cycle.
+  bool merge(llvm::ArrayRef<mlir::Operation *> members);
 
   /// All nodes, as close to the function's order as the dependences allow.
   /// Shorter if there is a cycle.
   std::vector<Node> order() const;
+
+  /// The first tbe.fused that did not start as one node, if any.
+  FusedOp cyclicGroup() const { return cyclic; }
 
   /// One more than the largest node.
   size_t size() const { return nodes.size(); }
@@ -67,16 +72,25 @@ private:
   struct Entry {
     /// Empty once it is merged into another.
     llvm::SmallVector<mlir::Operation *, 1> members;
-    llvm::SmallVector<mlir::Operation *, 2> before, after;
-    size_t rank = 0;
+    /// The positions of operators in other nodes.
+    llvm::SmallVector<unsigned, 2> before, after;
   };
+  using Signallers =
+      llvm::DenseMap<mlir::Attribute, llvm::SmallVector<mlir::Operation *, 1>>;
 
-  void addEdges(mlir::func::FuncOp function);
-  llvm::SmallVector<Node> resolve(Node node,
-                                  llvm::ArrayRef<mlir::Operation *> ends) const;
+  void addEdges(const Signallers &signallers);
+  llvm::SmallVector<Node> resolve(llvm::ArrayRef<unsigned> ends) const;
+  llvm::SmallVector<Node>
+  nodesOf(llvm::ArrayRef<mlir::Operation *> members) const;
+  Search search(llvm::ArrayRef<Node> inside, size_t effort) const;
 
+  std::vector<mlir::Operation *> ops;
+  llvm::DenseMap<mlir::Operation *, unsigned> positions;
+  /// A node is numbered like the position of its last member.
+  std::vector<Node> nodeAt;
   std::vector<Entry> nodes;
-  llvm::DenseMap<mlir::Operation *, Node> nodeOfOp, positionOf;
+  std::vector<unsigned> ranks;
+  FusedOp cyclic;
 };
 
 } // namespace tbe

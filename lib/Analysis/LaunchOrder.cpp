@@ -24,10 +24,8 @@ static FailureOr<KernelGraph> buildAcyclic(func::FuncOp function) {
   FailureOr<KernelGraph> graph = KernelGraph::build(function);
   if (failed(graph))
     return failure();
-  for (FusedOp group : function.getOps<FusedOp>())
-    if (SmallVector<KernelOpInterface> members = kernelsOf(group);
-        graph->membersOf(graph->nodeOf(members[0])).size() != members.size())
-      return group.emitOpError("makes a cycle with the tokens of its members");
+  if (FusedOp group = graph->cyclicGroup())
+    return group.emitOpError("makes a cycle with the tokens of its members");
   return graph;
 }
 
@@ -119,7 +117,10 @@ tbe::candidateOrders(func::FuncOp function) {
   if (failed(graph))
     return failure();
   std::vector<Node> given = graph->order();
-  return std::vector{launchesOf(*graph, given),
-                     launchesOf(*graph, depthFirst(*graph, given)),
-                     launchesOf(*graph, leastGrowth(*graph, given))};
+  std::vector<LaunchOrder> orders = {launchesOf(*graph, given)};
+  for (auto reorder : {depthFirst, leastGrowth})
+    if (LaunchOrder order = launchesOf(*graph, reorder(*graph, given));
+        !llvm::is_contained(orders, order))
+      orders.push_back(std::move(order));
+  return orders;
 }

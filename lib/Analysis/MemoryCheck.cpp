@@ -10,17 +10,16 @@ using namespace tbe;
 
 SlotAttr tbe::slotOf(Value value) {
   auto result = dyn_cast<OpResult>(viewSource(value));
-  auto slots =
-      result
-          ? result.getOwner()->getAttrOfType<ArrayAttr>(TbeDialect::kSlotsAttr)
-          : ArrayAttr();
+  auto slots = dyn_cast_or_null<ArrayAttr>(
+      result ? result.getOwner()->getDiscardableAttr(TbeDialect::kSlotsAttr)
+             : nullptr);
   return slots ? cast<SlotAttr>(slots[result.getResultNumber()]) : SlotAttr();
 }
 
 bool tbe::isJoinedInPlace(KernelOpInterface op) {
   SmallVector<int64_t> offsets = op.getOperandOffsets();
-  SlotAttr whole = slotOf(op->getResult(0));
-  return !offsets.empty() && whole && whole.getKind() == SlotKind::Arena &&
+  SlotAttr whole = offsets.empty() ? nullptr : slotOf(op->getResult(0));
+  return whole && whole.getKind() == SlotKind::Arena &&
          llvm::equal(
              op->getOperands(), offsets, [&](Value operand, int64_t offset) {
                SlotAttr part = slotOf(operand);
@@ -37,31 +36,39 @@ static bool isWholeBuffer(SlotAttr slot) {
 namespace {
 class Replay {
 public:
+  explicit Replay(Operation &exit) : exit(exit) {}
   LogicalResult run(Operation *op);
 
 private:
   /// A buffer, and an offset in it.
   using Address = std::tuple<SlotKind, int64_t, int64_t>;
 
-  static Address addressOf(Value value, int64_t offset = 0) {
+  struct Extent {
+    Address begin, end;
+
+    bool overlaps(const Extent &other) const {
+      return std::max(begin, other.begin) < std::min(end, other.end);
+    }
+  };
+
+  /// Empty for an input or a constant.
+  static Extent extentOf(Value value) {
     SlotAttr slot = slotOf(value);
-    bool isOwn = isWholeBuffer(slot);
-    return {slot.getKind(), isOwn ? slot.getPosition() : 0,
-            (isOwn ? 0 : slot.getPosition()) + offset};
-  }
-  static bool overlap(Value a, Value b) {
-    return slotOf(a) && slotOf(b) &&
-           addressOf(a) < addressOf(b, storageBytes(b)) &&
-           addressOf(b) < addressOf(a, storageBytes(a)) &&
-           storageBytes(a) != 0 && storageBytes(b) != 0;
+    if (!slot)
+      return {};
+    int64_t buffer = isWholeBuffer(slot) ? slot.getPosition() : 0,
+            offset = slot.getPosition() - buffer;
+    return {{slot.getKind(), buffer, offset},
+            {slot.getKind(), buffer, offset + storageBytes(value)}};
   }
 
   LogicalResult checkPlaces(Operation *op) const;
   LogicalResult read(Operation *op, Value value);
   void write(Value value, bool keepsBytes);
 
+  Operation &exit;
   /// The tensor that was last written at each address. None overlap.
-  std::map<Address, Value> contents;
+  std::map<Address, std::pair<Value, Extent>> contents;
   /// A tensor whose bytes now count as those of another.
   DenseMap<Value, Value> partOf;
   DenseMap<Value, Value> overwrittenBy;
@@ -69,13 +76,15 @@ private:
 } // namespace
 
 LogicalResult Replay::checkPlaces(Operation *op) const {
-  if (!op->hasAttr(TbeDialect::kSlotsAttr))
+  if (!op->getDiscardableAttr(TbeDialect::kSlotsAttr))
     return op->emitOpError(
         "has no place in memory yet; run --tbe-plan-memory first");
-  bool elementwise = op->getNumResults() == 1 &&
-                     llvm::all_of(kernelsOf(op), [](KernelOpInterface kernel) {
-                       return kernel.isElementwise();
-                     });
+  auto isElementwise = [&] {
+    return op->getNumResults() == 1 &&
+           llvm::all_of(kernelsOf(op), [](KernelOpInterface kernel) {
+             return kernel.isElementwise();
+           });
+  };
   for (OpResult result : op->getResults()) {
     SlotAttr slot = slotOf(result);
     constexpr int64_t kLargestOffset = int64_t{1} << 60;
@@ -83,8 +92,7 @@ LogicalResult Replay::checkPlaces(Operation *op) const {
       return op->emitOpError(
                  "has a result of unbounded size, which needs a bin, not ")
              << slot;
-    if (Operation &exit = op->getParentOfType<func::FuncOp>().front().back();
-        slot.getKind() == SlotKind::Output &&
+    if (slot.getKind() == SlotKind::Output &&
         !isa<FusedOp>(op->getParentOp()) &&
         (slot.getPosition() >= exit.getNumOperands() ||
          viewSource(exit.getOperand(slot.getPosition())) != result))
@@ -99,16 +107,18 @@ LogicalResult Replay::checkPlaces(Operation *op) const {
     if (slot.getKind() == SlotKind::Scratch && !isa<FusedOp>(op->getParentOp()))
       return op->emitOpError("is placed in the scratch buffer, which only the "
                              "members of a group have");
+    Extent extent = extentOf(result);
     for (Value other : op->getResults().take_front(result.getResultNumber()))
-      if (overlap(other, result))
+      if (extent.overlaps(extentOf(other)))
         return op->emitOpError("has two results that overlap");
     if (auto kernel = dyn_cast<KernelOpInterface>(op);
         kernel && isJoinedInPlace(kernel))
       continue;
     for (OpOperand *operand : outsideOperands(op))
       if (Value input = operand->get();
-          overlap(input, result) && !(elementwise && slotOf(input) == slot &&
-                                      input.getType() == result.getType()))
+          extent.overlaps(extentOf(input)) &&
+          !(input.getType() == result.getType() && slotOf(input) == slot &&
+            isElementwise()))
         return op->emitOpError("writes its result over its operand '")
                << sourceName(input.getLoc()) << "', but cannot work in place";
   }
@@ -135,15 +145,16 @@ LogicalResult Replay::read(Operation *op, Value value) {
 }
 
 void Replay::write(Value value, bool keepsBytes) {
-  if (storageBytes(value) == 0)
+  Extent extent = extentOf(value);
+  if (extent.begin == extent.end)
     return;
-  auto old = contents.lower_bound(addressOf(value));
-  if (old != contents.begin() && overlap(std::prev(old)->second, value))
+  auto old = contents.lower_bound(extent.begin);
+  if (old != contents.begin() && extent.overlaps(std::prev(old)->second.second))
     --old;
-  for (; old != contents.end() && overlap(old->second, value);
+  for (; old != contents.end() && extent.overlaps(old->second.second);
        old = contents.erase(old))
-    (keepsBytes ? partOf : overwrittenBy)[old->second] = value;
-  contents[addressOf(value)] = value;
+    (keepsBytes ? partOf : overwrittenBy)[old->second.first] = value;
+  contents.try_emplace(old, extent.begin, value, extent);
 }
 
 LogicalResult Replay::run(Operation *op) {
@@ -184,7 +195,7 @@ LogicalResult Replay::run(Operation *op) {
 LogicalResult tbe::verifyMemoryPlan(func::FuncOp function) {
   if (failed(verifyPlannedGraph(function)))
     return failure();
-  Replay replay;
+  Replay replay(function.front().back());
   return success(llvm::all_of(function.front(), [&](Operation &op) {
     return succeeded(replay.run(&op));
   }));

@@ -139,6 +139,8 @@ void BlockBuilder::joinOperands(KernelOpInterface op) {
 
 BlockBuilder::BlockBuilder(const LaunchOrder &order,
                            const DenseMap<Value, SlotAttr> &outputs) {
+  lastRead.reserve(order.size());
+  blockOf.reserve(order.size());
   for (auto [time, op] : llvm::enumerate(order))
     for (OpOperand *operand : outsideOperands(op))
       lastRead[viewSource(operand->get())] = static_cast<int64_t>(time);

@@ -37,13 +37,6 @@ static LogicalResult verifyValue(Value value,
   return success();
 }
 
-static WalkResult verifyResults(Operation *op) {
-  for (Value result : op->getResults())
-    if (failed(verifyValue(result, [] { return std::string("this result"); })))
-      return WalkResult::interrupt();
-  return WalkResult::advance();
-}
-
 /// Checks that the host can read every symbol off an input.
 static LogicalResult verifySymbols(func::FuncOp function) {
   llvm::StringMap<Interval> given;
@@ -66,7 +59,9 @@ static LogicalResult verifySymbols(func::FuncOp function) {
           .walk([&](Operation *op) {
             if (isa<ConstantOp>(op))
               return WalkResult::advance();
-            walker.walk(op->getAttrDictionary());
+            for (StringAttr name : op->getName().getAttributeNames())
+              if (Attribute value = op->getAttr(name))
+                walker.walk(value);
             for (Type type : op->getResultTypes())
               walker.walk(type);
             if (stray.empty())
@@ -90,6 +85,15 @@ LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
           return "input '" + inputName(function, input.getArgNumber()) + "'";
         })))
       return failure();
+  DenseSet<Type> seen;
+  auto verifyResults = [&](Operation *op) {
+    for (Value result : op->getResults())
+      if (seen.insert(result.getType()).second &&
+          failed(
+              verifyValue(result, [] { return std::string("this result"); })))
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  };
   for (Operation &op : function.front()) {
     if (!isa<KernelOpInterface, ConstantOp, DeferredOp, FusedOp,
              func::ReturnOp>(op))
@@ -100,10 +104,12 @@ LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
                      : "");
     if (op.walk(verifyResults).wasInterrupted())
       return failure();
+    if (!isa<FusedOp>(op))
+      continue;
     for (KernelOpInterface member : kernelsOf(&op))
       if (KernelAttr kernel = member.getKernelAttr();
-          member != &op && (!kernel || kernel.getEngine() != Engine::AiCore ||
-                            !hasKnownSizes(member)))
+          !kernel || kernel.getEngine() != Engine::AiCore ||
+          !hasKnownSizes(member))
         return member->emitOpError("needs known sizes and an AI Core kernel to "
                                    "be compiled in a tbe.fused");
   }

@@ -29,20 +29,10 @@ FailureOr<func::FuncOp> tbe::onlyFunction(ModuleOp module) {
   return function;
 }
 
-OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
-                                     const InputShapes &inputShapes) {
-  auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file) {
-    emitError(UnknownLoc::get(&context))
-        << "cannot read '" << path << "': " << file.getError().message();
-    return nullptr;
-  }
-  return loadModel(std::move(*file), context, inputShapes);
-}
-
-OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
-                                     MLIRContext &context,
-                                     const InputShapes &inputShapes) {
+static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
+                                  MLIRContext &context,
+                                  const InputShapes &inputShapes,
+                                  bool mapWeights) {
   StringRef path = file->getBufferIdentifier();
   OwningOpRef<ModuleOp> module;
   if (path.ends_with_insensitive(".mlir") ||
@@ -57,7 +47,7 @@ OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
     if (module && !(inputShapes.byName.empty() && inputShapes.data.empty()))
       dropRanges(*module->getOps<func::FuncOp>().begin());
   } else {
-    return importOnnx(*file, context, inputShapes);
+    return importOnnx(*file, context, inputShapes, mapWeights);
   }
   if (!module)
     return nullptr;
@@ -66,6 +56,27 @@ OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
       (isGraph(*function) && failed(inputShapes.apply(*function))))
     return nullptr;
   return module;
+}
+
+OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
+                                     const InputShapes &inputShapes) {
+  auto file = llvm::MemoryBuffer::getFile(
+      path, /*IsText=*/false,
+      /*RequiresNullTerminator=*/!path.ends_with_insensitive(".onnx"));
+  if (!file) {
+    emitError(UnknownLoc::get(&context))
+        << "cannot read '" << path << "': " << file.getError().message();
+    return nullptr;
+  }
+  bool isMapped =
+      (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap;
+  return load(std::move(*file), context, inputShapes, isMapped);
+}
+
+OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
+                                     MLIRContext &context,
+                                     const InputShapes &inputShapes) {
+  return load(std::move(file), context, inputShapes, /*mapWeights=*/false);
 }
 
 static LogicalResult writeProgram(ModuleOp module, func::FuncOp function,
@@ -105,36 +116,44 @@ static void announce(const CompileOptions &options, StringRef stage) {
 }
 
 namespace {
-/// Reports progress, and copies the planned graph before it is lowered.
-struct Observer : PassInstrumentation {
-  Observer(const CompileOptions &options, Diagram &diagram)
-      : options(options), diagram(diagram) {}
+/// What report.html needs of the stages that the graph goes through.
+struct Snapshots {
+  /// Before any format is chosen. Null if the module was lowered already.
+  OwningOpRef<ModuleOp> simplified;
+  Diagram planned;
+};
 
-  void runBeforePass(Pass *pass, Operation *) override {
+/// Reports progress, and takes the snapshots if the options ask for the page.
+struct Observer : PassInstrumentation {
+  Observer(const CompileOptions &options, Snapshots &snapshots)
+      : options(options), snapshots(snapshots) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
     if (!pass->getArgument().empty())
       announce(options, pass->getArgument());
+    if (auto module = dyn_cast<ModuleOp>(op);
+        options.htmlReport && pass->getArgument() == "tbe-infer-formats" &&
+        isGraph(*module.getOps<func::FuncOp>().begin()))
+      snapshots.simplified = module.clone();
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
     if (auto function = dyn_cast<func::FuncOp>(op);
         options.htmlReport && pass->getArgument() == "tbe-plan-memory" &&
         isGraph(function))
-      diagram = Diagram::of(function);
+      snapshots.planned = Diagram::of(function);
   }
 
   const CompileOptions &options;
-  Diagram &diagram;
+  Snapshots &snapshots;
 };
 } // namespace
 
-/// Lowers `module` to launches. `observer` may be null.
-static FailureOr<Report> lower(ModuleOp module, const PipelineOptions &options,
-                               std::unique_ptr<Observer> observer) {
+/// Ends `passes` with those that plan and lower, and runs them.
+static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
+                               const PipelineOptions &options) {
   Decisions decisions;
-  PassManager passes(module.getContext());
-  if (observer)
-    passes.addInstrumentation(std::move(observer));
-  buildLaunchPipeline(passes, options, &decisions);
+  addPlanningPasses(passes, options, &decisions);
   if (failed(passes.run(module)))
     return failure();
   FailureOr<Chip> chip = lookupChip(module);
@@ -145,17 +164,18 @@ static FailureOr<Report> lower(ModuleOp module, const PipelineOptions &options,
 }
 
 /// The baseline is only there to compare with, so it fails in silence.
-static std::optional<Report::Totals> planAsGe(ModuleOp module,
+static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
                                               PipelineOptions options) {
-  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  MLIRContext *context = simplified->getContext();
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
   options.formats.strategy = FormatStrategy::Ge;
-  FailureOr<Report> report = lower(module, options, nullptr);
+  PassManager passes(context);
+  FailureOr<Report> report = lower(*simplified, passes, options);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
 
-/// `diagram` is filled if the options ask for report.html.
 static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
-                                Diagram &diagram) {
+                                Snapshots &snapshots) {
   FailureOr<func::FuncOp> function = onlyFunction(module);
   if (failed(function))
     return failure();
@@ -177,51 +197,54 @@ static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
     stripGePlan(*function);
   }
 
-  OwningOpRef<ModuleOp> baseline =
-      options.htmlReport && isGraph(*function) ? module.clone() : ModuleOp();
-  FailureOr<Report> report =
-      lower(module, pipeline, std::make_unique<Observer>(options, diagram));
-  if (failed(report))
-    return failure();
-  report->audit = std::move(audit);
-  if (baseline) {
-    announce(options, "the ge strategy, to compare");
-    report->geStrategy = planAsGe(*baseline, pipeline);
-  }
+  PassManager passes(module.getContext());
+  passes.addInstrumentation(std::make_unique<Observer>(options, snapshots));
+  addSimplifyingPasses(passes, pipeline);
+  FailureOr<Report> report = lower(module, passes, pipeline);
+  if (succeeded(report))
+    report->audit = std::move(audit);
   return report;
 }
 
 FailureOr<Report> tbe::plan(ModuleOp module, const PipelineOptions &options) {
   CompileOptions planOnly{options};
   planOnly.planOnly = true;
-  Diagram unused;
+  Snapshots unused;
   return decide(module, planOnly, unused);
 }
 
 FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
                                StringRef folder) {
-  Diagram diagram;
-  FailureOr<Report> report = decide(module, options, diagram);
+  Snapshots snapshots;
+  FailureOr<Report> report = decide(module, options, snapshots);
   if (failed(report))
     return failure();
+  std::optional<Drawing> drawing;
+  if (options.htmlReport)
+    drawing.emplace(snapshots.planned);
+  if (snapshots.simplified) {
+    announce(options, "the ge strategy, to compare");
+    report->geStrategy = planAsGe(std::move(snapshots.simplified), options);
+  }
+
+  // The function is gone once the program is written.
   func::FuncOp function = *module.getOps<func::FuncOp>().begin();
+  StringRef name = function.getName();
   auto json = [&](raw_ostream &os) {
     report->printJson(os);
     return success();
   };
   auto html = [&](raw_ostream &os) {
-    writeHtmlReport(*report, diagram, function.getName(),
+    writeHtmlReport(*report, snapshots.planned, *drawing, name,
                     UnknownLoc::get(module.getContext()), os);
     return success();
   };
   announce(options, "writing the folder");
   StagedFolder staged(folder, UnknownLoc::get(module.getContext()));
-  // The function is gone once the program is written.
   if (failed(staged.open()) || failed(staged.addFile(folder::kReport, json)) ||
-      (options.htmlReport &&
-       failed(staged.addFile(folder::kHtmlReport, html))) ||
       (!options.planOnly &&
        failed(writeProgram(module, function, options, *report, staged))) ||
+      (drawing && failed(staged.addFile(folder::kHtmlReport, html))) ||
       failed(staged.commit()))
     return failure();
   return report;

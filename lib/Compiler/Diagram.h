@@ -48,13 +48,6 @@ llvm::StringRef colourOf(Format format);
 /// or control characters.
 std::string escapeMarkup(llvm::StringRef text);
 
-/// The graph is drawn in parts of this many steps, since Graphviz takes time
-/// that grows much faster than a graph.
-inline constexpr size_t kStepsPerDrawing = 120;
-
-/// An SVG element for each part. The error says why Graphviz gave none.
-llvm::Expected<std::vector<std::string>> drawGraph(const Diagram &diagram);
-
 } // namespace tbe
 
 #endif // TBE_LIB_COMPILER_DIAGRAM_H

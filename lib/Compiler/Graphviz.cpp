@@ -1,13 +1,11 @@
-// Has Graphviz lay out a diagram.
-
-#include "Diagram.h"
+#include "Graphviz.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Program.h"
+
+#include <csignal>
 
 using namespace mlir;
 using namespace tbe;
@@ -90,9 +88,7 @@ static void writePart(const Diagram &diagram, size_t begin, size_t end,
   os << "}\n";
 }
 
-static std::string toDot(const Diagram &diagram) {
-  std::string dot;
-  llvm::raw_string_ostream os(dot);
+static void writeDot(const Diagram &diagram, raw_ostream &os) {
   auto partOf = [&](size_t index) {
     return diagram.nodes[index].step / kStepsPerDrawing;
   };
@@ -101,38 +97,60 @@ static std::string toDot(const Diagram &diagram) {
       ++end;
     writePart(diagram, begin, end, os);
   }
-  return dot;
 }
 
-llvm::Expected<std::vector<std::string>>
-tbe::drawGraph(const Diagram &diagram) {
-  namespace fs = llvm::sys::fs;
+static absl::Status cannotWrite(std::error_code error) {
+  return absl::UnavailableError("cannot write a file for Graphviz: " +
+                                error.message());
+}
+
+absl::Status Drawing::start(const Diagram &diagram) {
   llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName("dot");
   if (!program)
-    return llvm::createStringError(
+    return absl::NotFoundError(
         "Graphviz is not installed (no `dot` on the PATH)");
-  SmallString<128> input, output;
-  std::error_code error = fs::createTemporaryFile("tbe-plan", "dot", input);
-  llvm::FileRemover removeInput(input);
-  if (!error)
-    error = fs::createTemporaryFile("tbe-plan", "svg", output);
-  llvm::FileRemover removeOutput(output);
-  if (error)
-    return llvm::createStringError("cannot create a file for Graphviz: " +
-                                   error.message());
-  if (llvm::Error written = llvm::writeToOutput(input, [&](raw_ostream &os) {
-        os << toDot(diagram);
-        return llvm::Error::success();
-      }))
-    return written;
+  for (std::optional<llvm::ToolOutputFile> *file : {&input, &output}) {
+    SmallString<128> path;
+    int descriptor = -1;
+    if (std::error_code error = llvm::sys::fs::createTemporaryFile(
+            "tbe-plan", "", descriptor, path))
+      return cannotWrite(error);
+    file->emplace(path, descriptor);
+  }
+  writeDot(diagram, input->os());
+  input->os().close();
+  if (std::error_code error = input->os().error()) {
+    input->os().clear_error();
+    return cannotWrite(error);
+  }
+  std::string reason;
+  llvm::sys::ProcessInfo started =
+      llvm::sys::ExecuteNoWait(*program, {"dot", "-Tsvg"}, std::nullopt,
+                               {StringRef(input->getFilename()),
+                                StringRef(output->getFilename()), StringRef()},
+                               /*MemoryLimit=*/0, &reason);
+  if (started.Pid == llvm::sys::ProcessInfo::InvalidPid)
+    return absl::UnavailableError("Graphviz did not start: " + reason);
+  process = started;
+  return absl::OkStatus();
+}
 
-  int status = llvm::sys::ExecuteAndWait(
-      *program, {"dot", "-Tsvg"}, std::nullopt,
-      {input.str(), output.str(), StringRef()}, kMostSeconds);
-  auto svg = llvm::MemoryBuffer::getFile(output);
-  if (status != 0 || !svg)
-    return llvm::createStringError("Graphviz failed, or took more than " +
-                                   Twine(kMostSeconds) + " seconds");
+Drawing::~Drawing() {
+  if (!process)
+    return;
+  kill(process->Pid, SIGKILL);
+  llvm::sys::Wait(*process, std::nullopt);
+}
+
+absl::StatusOr<std::vector<std::string>> Drawing::finish() {
+  if (!process)
+    return status;
+  int code = llvm::sys::Wait(*process, kMostSeconds).ReturnCode;
+  process.reset();
+  auto svg = llvm::MemoryBuffer::getFile(output->getFilename());
+  if (code != 0 || !svg)
+    return absl::UnavailableError("Graphviz failed, or took more than " +
+                                  std::to_string(kMostSeconds) + " seconds");
   std::vector<std::string> parts;
   for (StringRef document : llvm::split((*svg)->getBuffer(), "</svg>"))
     if (size_t start = document.find("<svg"); start != StringRef::npos)

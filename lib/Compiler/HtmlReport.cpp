@@ -96,7 +96,8 @@ static void writeAudit(const Report::Audit &audit, raw_ostream &os) {
     writeTable({"Node", "Rule", "Reason"}, rows, os);
 }
 
-static void writeGraph(const Diagram &diagram, Location loc, raw_ostream &os) {
+static void writeGraph(const Diagram &diagram, Drawing &drawing, Location loc,
+                       raw_ostream &os) {
   os << "<h2>Graph</h2>\n<p>";
   std::set<Format> formats;
   for (const Diagram::Node &node : diagram.nodes)
@@ -110,9 +111,9 @@ static void writeGraph(const Diagram &diagram, Location loc, raw_ostream &os) {
         "The fill is the layout of the result, and a frame is one fused "
         "kernel. "
         "Weights and views are left out.</p>\n";
-  llvm::Expected<std::vector<std::string>> parts = drawGraph(diagram);
-  if (!parts) {
-    std::string reason = llvm::toString(parts.takeError());
+  absl::StatusOr<std::vector<std::string>> parts = drawing.finish();
+  if (!parts.ok()) {
+    std::string reason = messageOf(parts.status());
     emitWarning(loc) << "report.html has no graph: " << reason;
     os << "<p>Not drawn: " << escapeMarkup(reason) << ".</p>\n";
     return;
@@ -197,7 +198,8 @@ static void writeRefusals(const Report &report, raw_ostream &os) {
 }
 
 void tbe::writeHtmlReport(const Report &report, const Diagram &diagram,
-                          StringRef model, Location loc, raw_ostream &os) {
+                          Drawing &drawing, StringRef model, Location loc,
+                          raw_ostream &os) {
   std::string title = escapeMarkup((model + " on " + report.socVersion).str());
   os << kHead << "<title>" << title << "</title>\n<h1>" << title
      << "</h1>\n<p>Counts and bytes of a plan. None of it was measured on a "
@@ -205,7 +207,7 @@ void tbe::writeHtmlReport(const Report &report, const Diagram &diagram,
   writeTotals(report, os);
   if (report.audit)
     writeAudit(*report.audit, os);
-  writeGraph(diagram, loc, os);
+  writeGraph(diagram, drawing, loc, os);
   writeArena(report, diagram, os);
   writeConversions(report, os);
   writeRefusals(report, os);

@@ -3,15 +3,15 @@
 #ifndef TBE_LIB_COMPILER_HTMLREPORT_H
 #define TBE_LIB_COMPILER_HTMLREPORT_H
 
-#include "Diagram.h"
+#include "Graphviz.h"
 #include "tbe/Compiler/Report.h"
 
 namespace tbe {
 
 /// Warns at `loc` if the graph cannot be drawn, and writes the rest.
 void writeHtmlReport(const Report &report, const Diagram &diagram,
-                     llvm::StringRef model, mlir::Location loc,
-                     llvm::raw_ostream &os);
+                     Drawing &drawing, llvm::StringRef model,
+                     mlir::Location loc, llvm::raw_ostream &os);
 
 } // namespace tbe
 

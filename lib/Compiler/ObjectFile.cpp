@@ -1,6 +1,7 @@
 #include "Artifacts.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Config/Targets.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -20,14 +21,28 @@ static llvm::Triple tripleOf(HostCpu cpu) {
                                           : "aarch64-unknown-linux-gnu");
 }
 
+/// Naming no other back end keeps the rest out of a static link.
+static void initializeBackEnds() {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+#if LLVM_HAS_X86_TARGET
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+#endif
+#if LLVM_HAS_AARCH64_TARGET
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
+#endif
+}
+
 LogicalResult tbe::writeObject(ModuleOp module, HostCpu cpu,
                                llvm::raw_pwrite_stream &os) {
   static std::once_flag initialized;
-  std::call_once(initialized, [] {
-    llvm::InitializeAllTargets();
-    llvm::InitializeAllTargetMCs();
-    llvm::InitializeAllAsmPrinters();
-  });
+  std::call_once(initialized, initializeBackEnds);
   llvm::Triple triple = tripleOf(cpu);
   std::string error;
   const llvm::Target *target =

@@ -34,7 +34,11 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
       createLowerQuantizationPass({mode == PrecisionMode::MustKeepOriginDtype ||
                                    mode == PrecisionMode::ForceFp32}));
   simplify.addPass(createFoldBatchNormPass());
-  simplify.addPass(createCanonicalizerPass());
+  simplify.addPass(createCanonicalizerPass(
+      // A graph is one block, whose dead ops go anyway.
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)));
   simplify.addPass(createRecognizePass());
   simplify.addPass(createFoldConstantsPass());
   if (!options.pins.empty())
@@ -60,10 +64,9 @@ PipelineOptions tbe::withDefaultChip(PipelineOptions options, ModuleOp module) {
   return options;
 }
 
-void tbe::buildLaunchPipeline(OpPassManager &passes,
-                              const PipelineOptions &options,
-                              Decisions *decisions) {
-  addSimplifyingPasses(passes, options);
+void tbe::addPlanningPasses(OpPassManager &passes,
+                            const PipelineOptions &options,
+                            Decisions *decisions) {
   addFormatPass(passes, options, decisions);
   OpPassManager &lower = passes.nest<func::FuncOp>();
   lower.addPass(createFusePass(decisions));
@@ -71,6 +74,13 @@ void tbe::buildLaunchPipeline(OpPassManager &passes,
     lower.addPass(createFuseL1Pass(decisions));
   lower.addPass(createPlanMemoryPass(decisions));
   lower.addPass(createLowerToLaunchPass());
+}
+
+void tbe::buildLaunchPipeline(OpPassManager &passes,
+                              const PipelineOptions &options,
+                              Decisions *decisions) {
+  addSimplifyingPasses(passes, options);
+  addPlanningPasses(passes, options, decisions);
 }
 
 void tbe::registerDialects(DialectRegistry &registry) {

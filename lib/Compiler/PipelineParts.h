@@ -10,11 +10,15 @@ namespace tbe {
 /// Emits an error unless `module` defines one function and nothing else.
 mlir::FailureOr<mlir::func::FuncOp> onlyFunction(mlir::ModuleOp module);
 
-/// These also set the module's target.
+/// Both also set the module's target.
 void addSimplifyingPasses(mlir::OpPassManager &passes,
                           const PipelineOptions &options);
 void addFormatPass(mlir::OpPassManager &passes, const PipelineOptions &options,
                    Decisions *decisions);
+
+/// The format pass, and all that follow it up to tbe.launch.
+void addPlanningPasses(mlir::OpPassManager &passes,
+                       const PipelineOptions &options, Decisions *decisions);
 
 /// `options`, with the default chip if neither they nor `module` name one.
 PipelineOptions withDefaultChip(PipelineOptions options, mlir::ModuleOp module);

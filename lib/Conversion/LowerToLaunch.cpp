@@ -27,6 +27,10 @@ static bool isAtomic(KernelOpInterface op) {
          op.getKernelAttr().getEngine() == Engine::AiCore;
 }
 
+static OperatorCall callOf(KernelOpInterface op) {
+  return op.getCall(op.getKernelAttr().getOpType());
+}
+
 namespace {
 class Lowering {
 public:
@@ -57,7 +61,7 @@ private:
   void createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
                     ArrayRef<LaunchParam> outputs,
                     ArrayRef<CallAttribute> attributes);
-  LogicalResult lowerOperator(KernelOpInterface op);
+  LogicalResult lowerOperator(KernelOpInterface op, const OperatorCall &call);
   void lowerSlice(const Slice &slice);
   LogicalResult checkSliced(Operation *op);
   std::string kernelName(LaunchOp group);
@@ -70,7 +74,8 @@ private:
   ArenaOp arena;
   ScratchOp scratch;
   DenseMap<Value, Address> addresses, unpackedAddresses;
-  llvm::StringMap<int> nameUses;
+  /// By the contents of a kernel: its name, and how many groups have had it.
+  DenseMap<ArrayAttr, std::pair<std::string, int>> kernelNames;
   std::optional<FusionChecker> checker;
   std::optional<HostCode> host;
 };
@@ -157,6 +162,8 @@ LaunchOp Lowering::createLaunch(Location loc, StringRef type,
   SmallVector<Value> dims;
   for (LaunchParam &param : llvm::concat<LaunchParam>(inputs, outputs))
     for (LaunchTensor &tensor : param.tensors) {
+      if (!tensor.desc.getLayout().getSizes())
+        continue;
       dims.append(host->dynamicDims(sizesOf(tensor.desc)));
       tensor.desc = withRange(tensor.desc);
     }
@@ -213,8 +220,8 @@ void Lowering::createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
     launch.setPattern(op.getFusionPattern());
 }
 
-LogicalResult Lowering::lowerOperator(KernelOpInterface op) {
-  OperatorCall call = op.getCall(op.getKernelAttr().getOpType());
+LogicalResult Lowering::lowerOperator(KernelOpInterface op,
+                                      const OperatorCall &call) {
   FailureOr<SmallVector<LaunchParam>> inputs = locateForCall(call.inputs);
   FailureOr<SmallVector<LaunchParam>> outputs = locateForCall(call.outputs);
   if (failed(inputs) || failed(outputs))
@@ -235,34 +242,48 @@ void Lowering::lowerSlice(const Slice &slice) {
                slice.call.attributes);
 }
 
-/// As in CANN, a digest of what the kernel computes ends its name, so that a
-/// binary built for another model is never taken for it.
-std::string Lowering::kernelName(LaunchOp group) {
-  std::string name = "te_fused_op", contents;
-  llvm::raw_string_ostream stream(contents);
-  if (auto target = function->getParentOp()->getAttrOfType<TargetAttr>(
-          TbeDialect::kTargetAttr))
-    stream << target.getSocVersion();
-  stream << group.getInputs();
-  constexpr size_t kLongestPrefix = 64;
-  for (LaunchOp member : group.getMemberLaunches()) {
-    if (name.size() < kLongestPrefix)
-      name += "_" + member.getOpType().lower();
-    stream << member.getOpTypeAttr() << member.getInputs()
-           << member.getOutputs() << member.getAttrValues();
-  }
-  stream << group.getOutputs();
+/// All that decides what the kernel of `group` computes.
+static ArrayAttr contentsOf(LaunchOp group, StringAttr chip) {
+  SmallVector<Attribute, 16> parts = {chip, group.getInputs(),
+                                      group.getOutputs()};
+  for (LaunchOp member : group.getMemberLaunches())
+    parts.append({member.getOpTypeAttr(), member.getInputs(),
+                  member.getOutputs(), member.getAttrValues()});
   for (LaunchOp slice : group.getSliceLaunches())
-    stream << slice.getInputs() << slice.getOutputs();
+    parts.append({slice.getInputs(), slice.getOutputs()});
+  SmallVector<int64_t> sources;
   for (std::optional<MemberOutput> source :
        LaunchOp::traceInputs(group.getMembers()))
-    stream << (source ? source->member + 1 : 0) << ",";
+    sources.push_back(source ? static_cast<int64_t>(source->member) : -1);
+  parts.push_back(DenseI64ArrayAttr::get(group.getContext(), sources));
+  return ArrayAttr::get(group.getContext(), parts);
+}
+
+/// As in CANN, a digest of what the kernel computes ends its name, so that a
+/// binary built for another model is never taken for it.
+static std::string nameKernel(LaunchOp group, ArrayAttr contents) {
+  std::string name = "te_fused_op", text;
+  constexpr size_t kLongestPrefix = 64;
+  for (LaunchOp member : group.getMemberLaunches())
+    if (name.size() < kLongestPrefix)
+      name += "_" + member.getOpType().lower();
   llvm::erase_if(name, [](char c) { return !llvm::isAlnum(c) && c != '_'; });
+  llvm::raw_string_ostream(text) << contents;
   std::array<uint8_t, 32> digest =
-      llvm::SHA256::hash(llvm::arrayRefFromStringRef(contents));
-  name += "_" + llvm::toHex(ArrayRef(digest).take_front(8), /*LowerCase=*/true);
-  int uses = nameUses[name]++;
-  return uses == 0 ? name : name + "_" + std::to_string(uses);
+      llvm::SHA256::hash(llvm::arrayRefFromStringRef(text));
+  return name + "_" +
+         llvm::toHex(ArrayRef(digest).take_front(8), /*LowerCase=*/true);
+}
+
+std::string Lowering::kernelName(LaunchOp group) {
+  auto target = function->getParentOp()->getAttrOfType<TargetAttr>(
+      TbeDialect::kTargetAttr);
+  ArrayAttr contents = contentsOf(
+      group, builder.getStringAttr(target ? target.getSocVersion() : ""));
+  auto &[name, uses] = kernelNames[contents];
+  if (uses++ == 0)
+    return name = nameKernel(group, contents);
+  return name + "_" + std::to_string(uses - 1);
 }
 
 /// Slices can be cut only from a legal group.
@@ -292,9 +313,8 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
     return failure();
   SmallVector<LaunchParam> inputs, outputs;
   SmallVector<KernelOpInterface> members = kernelsOf(group);
-  for (KernelOpInterface member : members) {
-
-    OperatorCall call = member.getCall(member.getKernelAttr().getOpType());
+  auto calls = llvm::map_to_vector(members, callOf);
+  for (auto [member, call] : llvm::zip_equal(members, calls)) {
     for (const CallParam &param : call.inputs)
       for (const CallTensor &tensor : param.tensors)
         if (!tensor.value ||
@@ -312,8 +332,8 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
   auto launch = createLaunch(group->getLoc(), "", inputs, outputs, {});
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&launch.getMembers());
-  for (KernelOpInterface member : members)
-    if (failed(lowerOperator(member)))
+  for (auto [member, call] : llvm::zip_equal(members, calls))
+    if (failed(lowerOperator(member, call)))
       return failure();
   if (std::vector<Slice> slices = cutIntoSlices(group); !slices.empty()) {
     builder.createBlock(&launch.getSlices());
@@ -354,8 +374,9 @@ LogicalResult Lowering::run() {
                      [](Value result) { return storageBytes(result) == 0; }) ||
         (kernel && isJoinedInPlace(kernel)))
       continue;
-    if (failed(kernel && !isAtomic(kernel) ? lowerOperator(kernel)
-                                           : lowerGroup(&op)))
+    if (failed(kernel && !isAtomic(kernel)
+                   ? lowerOperator(kernel, callOf(kernel))
+                   : lowerGroup(&op)))
       return failure();
   }
   func::ReturnOp::create(builder, function.front().back().getLoc());

@@ -15,11 +15,11 @@ static json::Object describeTensor(const FormatGraph &graph,
                                    const FormatGraph::Tensor &tensor,
                                    const Target &target) {
   auto sources = llvm::map_to_vector(
-      graph.nodes[tensor.producer.node].rows,
+      graph.nodes[tensor.producer.node].legal->rows,
       [&](const Row &row) { return row.results[tensor.producer.index]; });
   SmallVector<Form> wanted;
   for (auto [node, index] : tensor.consumers)
-    for (const Row &row : graph.nodes[node].rows)
+    for (const Row &row : graph.nodes[node].legal->rows)
       wanted.push_back(row.operands[index]);
   ConversionRoutes routes(target, tensor, sources, wanted);
 
@@ -30,7 +30,7 @@ static json::Object describeTensor(const FormatGraph &graph,
     steps.push_back(json::Array{step.from, step.to, step.cost()});
   for (auto [node, index] : tensor.consumers) {
     json::Array accepted;
-    for (const Row &row : graph.nodes[node].rows) {
+    for (const Row &row : graph.nodes[node].legal->rows) {
       json::Array states;
       for (auto [number, state] : llvm::enumerate(routes.states()))
         if (state.serves(row.operands[index]))
@@ -69,8 +69,7 @@ int main(int argc, char **argv) {
       cast<func::FuncOp>(module->getBody()->front()), *target, {});
   json::Array nodes, tensors;
   for (const FormatGraph::Node &node : graph.nodes)
-    nodes.push_back(json::Array(llvm::map_range(
-        node.rows, [&](const Row &row) { return rowCost(node, row); })));
+    nodes.push_back(json::Array(node.legal->costs));
   for (const FormatGraph::Tensor &tensor : graph.tensors)
     if (!isConstant(tensor.value))
       tensors.push_back(describeTensor(graph, tensor, *target));

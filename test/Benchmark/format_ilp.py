@@ -45,24 +45,17 @@ def solve(problem):
 
 
 def main():
-    print("| Model | Chip | `origin` | `ge` | `optimal` | HiGHS | TransData, `ge` / `optimal` |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| Model | Chip | `optimal` | HiGHS |\n|---|---|--:|--:|")
     agreed = True
     with tempfile.TemporaryDirectory() as folder:
         tools = Tools(Path(folder))
         for name, (model, shapes) in networks.available().items():
             for chip in ("Ascend310P3", "Ascend910B2"):
                 flags = [f"--soc-version={chip}", f"--input-shape={shapes}", "--plan-only"]
-                plans = [
-                    tools.compile(model, *flags, f"--format-strategy={strategy}")[1]["summary"]
-                    for strategy in ("origin", "ge", "optimal")
-                ]
-                problem = tools.ok("tbe-dump-format-problem", model, chip, shapes)
-                costs = [plan["format_cost"] for plan in plans] + [solve(json.loads(problem))]
-                agreed &= costs[2] == costs[3]
-                cells = [name, chip, *(f"{cost:,}" for cost in costs)]
-                cells.append(f"{plans[1]['trans_data']} / {plans[2]['trans_data']}")
-                print("|", " | ".join(cells), "|", flush=True)
+                ours = tools.compile(model, *flags)[1]["summary"]["format_cost"]
+                theirs = solve(json.loads(tools.ok("tbe-dump-format-problem", model, chip, shapes)))
+                agreed &= ours == theirs
+                print(f"| {name} | {chip} | {ours:,} | {theirs:,} |", flush=True)
     return 0 if agreed else 1
 
 

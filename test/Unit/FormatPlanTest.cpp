@@ -43,7 +43,7 @@ static std::optional<Cost> bruteForce(const FormatGraph &graph,
                                       const Target &target, int64_t limit) {
   int64_t plans = 1;
   for (const FormatGraph::Node &node : graph.nodes) {
-    plans *= std::ssize(node.rows);
+    plans *= std::ssize(node.legal->rows);
     if (plans > limit)
       return std::nullopt;
   }
@@ -52,9 +52,10 @@ static std::optional<Cost> bruteForce(const FormatGraph &graph,
     std::vector<const Row *> rows;
     Cost cost = 0;
     for (int64_t rest = plan; const FormatGraph::Node &node : graph.nodes) {
-      rows.push_back(&node.rows[rest % std::ssize(node.rows)]);
-      rest /= std::ssize(node.rows);
-      cost += rowCost(node, *rows.back());
+      int64_t choice = rest % std::ssize(node.legal->rows);
+      rest /= std::ssize(node.legal->rows);
+      rows.push_back(&node.legal->rows[choice]);
+      cost += node.legal->costs[choice];
     }
     for (const FormatGraph::Tensor &tensor : graph.tensors) {
       Form made = rows[tensor.producer.node]->results[tensor.producer.index];

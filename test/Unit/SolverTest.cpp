@@ -39,7 +39,7 @@ struct RandomNetwork {
       network.addVariable(size);
     for (const Table &table : tables)
       network.addCost(table.scope, table.costs);
-    return std::move(network).solve(effort);
+    return std::move(network).solve({effort});
   }
 
   Cost costOf(const std::vector<unsigned> &choices) const {

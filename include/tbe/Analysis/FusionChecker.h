@@ -10,6 +10,7 @@
 namespace tbe {
 
 class KernelGraph;
+struct MemberFacts;
 
 struct Violation {
   mlir::Operation *op;
@@ -52,12 +53,11 @@ public:
   llvm::ArrayRef<mlir::Operation *> groupOf(mlir::Operation *op) const;
 
 private:
-  FusionChecker(std::unique_ptr<KernelGraph> graph, Target target);
-  llvm::SmallVector<mlir::Operation *>
-  normalize(llvm::ArrayRef<mlir::Operation *> members) const;
+  FusionChecker(std::unique_ptr<KernelGraph> built, Target chip);
 
   std::unique_ptr<KernelGraph> graph;
   Target target;
+  std::vector<MemberFacts> facts;
 };
 
 /// The rules that a group with L1 fusion breaks as a whole, before it has

@@ -33,9 +33,11 @@ struct FusionPlan {
 };
 
 /// Both change nothing, and need a function that passes `verifyPlannedGraph`.
-/// This one leaves alone the groups that it has.
+/// This one leaves alone the groups that it has, and gives refusals only if it
+/// is to `explain`.
 mlir::FailureOr<FusionPlan> planFusion(mlir::func::FuncOp function,
-                                       const Target &target);
+                                       const Target &target,
+                                       bool explain = true);
 
 /// Joins kernels, groups among them, whose tensors can stay in L1.
 mlir::FailureOr<FusionPlan> planL1Fusion(mlir::func::FuncOp function,

@@ -12,10 +12,12 @@ namespace tbe {
 
 /// Gives a module with one function, `@main`, whose locations name the nodes.
 /// Null after errors, which cover every unsupported node. External data is
-/// looked for beside the path that names `file`.
+/// looked for beside the path that names `file`. With `mapWeights`, so are the
+/// large tensors of `file` itself, which must then stay as it is while the
+/// context lives.
 mlir::OwningOpRef<mlir::ModuleOp>
 importOnnx(llvm::MemoryBufferRef file, mlir::MLIRContext &context,
-           const InputShapes &inputShapes = {});
+           const InputShapes &inputShapes = {}, bool mapWeights = false);
 
 /// Prints a Markdown page of the operators that it takes.
 void printOnnxOperators(llvm::raw_ostream &os);

@@ -1,5 +1,7 @@
 #include "tbe/Dialect/IR/Calls.h"
 
+#include "Memo.h"
+
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -35,10 +37,14 @@ static TensorDescAttr describe(Sizes sizes, Type element, Layout layout,
 }
 
 TensorDescAttr tbe::describeTensor(Value value, StringRef name, Format plain) {
-  LayoutAttr layout = layoutOf(value.getType());
-  bool isPlain = !layout || (plain != Format::ND && !blockingOf(value));
-  return describe(sizesOf(value), getElementTypeOrSelf(value),
-                  isPlain ? Layout{plain, plain} : layout.getValue(), name);
+  auto key = std::tuple(value.getType(),
+                        StringAttr::get(value.getContext(), name), plain);
+  return remember(Memo::of(value.getContext()).descs, key, [&] {
+    LayoutAttr layout = layoutOf(value.getType());
+    bool isPlain = !layout || (plain != Format::ND && !blockingOf(value));
+    return describe(sizesOf(value), getElementTypeOrSelf(value),
+                    isPlain ? Layout{plain, plain} : layout.getValue(), name);
+  });
 }
 
 Sizes tbe::sizesOf(TensorDescAttr desc) {
@@ -49,14 +55,16 @@ Sizes tbe::sizesOf(TensorDescAttr desc) {
 TensorDescAttr tbe::withRange(TensorDescAttr desc) {
   if (!desc.getLayout().getSizes())
     return desc;
-  ShapeRange range = rangeOf(sizesOf(desc));
-  MLIRContext *context = desc.getContext();
-  return assemble(
-      desc.getTensor(),
-      LayoutAttr::get(
-          context, desc.getLayout().getValue(),
-          RangeAttr::get(context, ArrayRef(range.data(), range.size()))),
-      desc.getName(), {});
+  return remember(Memo::of(desc.getContext()).descsWithRange, desc, [&] {
+    ShapeRange range = rangeOf(sizesOf(desc));
+    MLIRContext *context = desc.getContext();
+    return assemble(
+        desc.getTensor(),
+        LayoutAttr::get(
+            context, desc.getLayout().getValue(),
+            RangeAttr::get(context, ArrayRef(range.data(), range.size()))),
+        desc.getName(), {});
+  });
 }
 
 TensorDescAttr tbe::inOriginFormat(TensorDescAttr desc) {

@@ -1,5 +1,7 @@
 // What tbe.launch holds and checks. Its syntax is in LaunchSyntax.cpp.
 
+#include "LaunchOperands.h"
+#include "Memo.h"
 #include "tbe/Dialect/IR/TbeOps.h"
 #include "tbe/Layout/Cast.h"
 
@@ -62,47 +64,60 @@ static size_t countBuffers(ArrayAttr params) {
   return count;
 }
 
-/// Pairs `params` with the buffers and offsets from `next` on.
-static SmallVector<LaunchParam> withAddresses(LaunchOp op, ArrayAttr params,
-                                              size_t next) {
-  SmallVector<OpFoldResult> offsets =
-      getMixedValues(op.getStaticOffsets(), op.getOffsets(), op.getContext());
+LaunchOperands::LaunchOperands(LaunchOp op) {
+  auto buffer = op.getBuffers().begin(), dynamic = op.getOffsets().begin();
+  const int64_t *offset = op.getStaticOffsets().begin();
+  auto read = [&](ArrayAttr params, SmallVectorImpl<LaunchOperand> &operands) {
+    for (ParamAttr param : params.getAsRange<ParamAttr>())
+      for (TensorDescAttr desc : param.getTensors()) {
+        LaunchOperand &operand = operands.emplace_back(LaunchOperand{desc});
+        if (desc.hasValue())
+          continue;
+        operand.buffer = *buffer++;
+        operand.offset = *offset++;
+        if (ShapedType::isDynamic(operand.offset))
+          operand.dynamicOffset = *dynamic++;
+      }
+  };
+  read(op.getInputs(), inputs);
+  read(op.getOutputs(), outputs);
+}
+
+static LaunchTensor toTensor(const LaunchOperand &operand) {
+  if (!operand.buffer)
+    return {operand.desc};
+  if (operand.dynamicOffset)
+    return {operand.desc, operand.buffer, operand.dynamicOffset};
+  return {operand.desc, operand.buffer,
+          Builder(operand.desc.getContext()).getIndexAttr(operand.offset)};
+}
+
+static SmallVector<LaunchParam> groupBy(ArrayAttr params,
+                                        ArrayRef<LaunchTensor> tensors) {
   SmallVector<LaunchParam> result;
   for (ParamAttr param : params.getAsRange<ParamAttr>()) {
     result.push_back({param.getKind()});
-    for (TensorDescAttr desc : param.getTensors()) {
-      LaunchTensor &tensor =
-          result.back().tensors.emplace_back(LaunchTensor{desc});
-      if (desc.hasValue())
-        continue;
-      tensor.buffer = op.getBuffers()[next];
-      tensor.offset = offsets[next++];
-    }
+    llvm::append_range(result.back().tensors,
+                       tensors.take_front(param.getTensors().size()));
+    tensors = tensors.drop_front(param.getTensors().size());
   }
   return result;
 }
 
-static SmallVector<LaunchTensor> flatten(ArrayRef<LaunchParam> params) {
-  SmallVector<LaunchTensor> tensors;
-  for (const LaunchParam &param : params)
-    llvm::append_range(tensors, param.tensors);
-  return tensors;
-}
-
-SmallVector<LaunchParam> LaunchOp::getInputParams() {
-  return withAddresses(*this, getInputs(), 0);
-}
-
-SmallVector<LaunchParam> LaunchOp::getOutputParams() {
-  return withAddresses(*this, getOutputs(), countBuffers(getInputs()));
-}
-
 SmallVector<LaunchTensor> LaunchOp::getInputTensors() {
-  return flatten(getInputParams());
+  return llvm::map_to_vector(LaunchOperands(*this).inputs, toTensor);
 }
 
 SmallVector<LaunchTensor> LaunchOp::getOutputTensors() {
-  return flatten(getOutputParams());
+  return llvm::map_to_vector(LaunchOperands(*this).outputs, toTensor);
+}
+
+SmallVector<LaunchParam> LaunchOp::getInputParams() {
+  return groupBy(getInputs(), getInputTensors());
+}
+
+SmallVector<LaunchParam> LaunchOp::getOutputParams() {
+  return groupBy(getOutputs(), getOutputTensors());
 }
 
 SmallVector<CallAttribute> LaunchOp::getCallAttributes() {
@@ -112,20 +127,45 @@ SmallVector<CallAttribute> LaunchOp::getCallAttributes() {
   return attributes;
 }
 
-SmallVector<std::optional<MemberOutput>> LaunchOp::traceInputs(Region &region) {
-  SmallVector<std::pair<LaunchTensor, MemberOutput>> written;
-  SmallVector<std::optional<MemberOutput>> sources;
-  for (auto [index, member] : llvm::enumerate(region.getOps<LaunchOp>())) {
-    for (const LaunchTensor &input : member.getInputTensors()) {
-      std::optional<MemberOutput> &source = sources.emplace_back();
-      for (const auto &[tensor, output] : written)
-        if (tensor.hasAddressOf(input))
-          source = output;
+namespace {
+/// What the launches of a region read and write, in order.
+struct Trace {
+  explicit Trace(Region &region) {
+    for (auto [index, member] : llvm::enumerate(region.getOps<LaunchOp>())) {
+      LaunchOperands operands(member);
+      for (const LaunchOperand &input : operands.inputs) {
+        const Write *source = lastWriteTo(input);
+        reads.push_back(
+            {input, member,
+             source ? std::optional(source->second) : std::nullopt});
+      }
+      for (auto [position, output] : llvm::enumerate(operands.outputs))
+        writes.push_back({output, {index, position}});
     }
-    for (auto [position, tensor] : llvm::enumerate(member.getOutputTensors()))
-      written.push_back({tensor, {index, position}});
   }
-  return sources;
+
+  struct Read {
+    LaunchOperand operand;
+    LaunchOp launch;
+    std::optional<MemberOutput> source;
+  };
+  using Write = std::pair<LaunchOperand, MemberOutput>;
+
+  const Write *lastWriteTo(const LaunchOperand &operand) const {
+    for (const Write &write : llvm::reverse(writes))
+      if (write.first.hasAddressOf(operand))
+        return &write;
+    return nullptr;
+  }
+
+  SmallVector<Read, 16> reads;
+  SmallVector<Write, 8> writes;
+};
+} // namespace
+
+SmallVector<std::optional<MemberOutput>> LaunchOp::traceInputs(Region &region) {
+  return llvm::map_to_vector(
+      Trace(region).reads, [](const Trace::Read &read) { return read.source; });
 }
 
 void LaunchOp::getEffects(
@@ -188,18 +228,18 @@ static LogicalResult verifyAttributes(LaunchOp op) {
 
 static LogicalResult verifyL1Fusion(LaunchOp op) {
   SmallVector<L1Fusion> kinds;
-  for (const LaunchTensor &tensor :
-       llvm::concat<LaunchTensor>(op.getInputTensors(), op.getOutputTensors()))
-    if (L1Attr l1 = tensor.desc.getL1(); l1 && l1.getFusion())
-      kinds.push_back(*l1.getFusion());
+  for (ArrayAttr params : {op.getInputs(), op.getOutputs()})
+    for (ParamAttr param : params.getAsRange<ParamAttr>())
+      for (TensorDescAttr desc : param.getTensors())
+        if (L1Attr l1 = desc.getL1(); l1 && l1.getFusion())
+          kinds.push_back(*l1.getFusion());
   if (!llvm::all_equal(kinds))
     return op.emitOpError("D18: its operands mix depth and breadth L1 fusion; "
                           "use one of them");
   return success();
 }
 
-static LogicalResult verifyParams(LaunchOp op, bool isOutput,
-                                  int64_t &unknownDims) {
+static LogicalResult verifyParams(LaunchOp op, bool isOutput) {
   ArrayAttr params = isOutput ? op.getOutputs() : op.getInputs();
   for (auto [index, param] : llvm::enumerate(params.getAsRange<ParamAttr>())) {
     auto emitError = [&] {
@@ -208,15 +248,20 @@ static LogicalResult verifyParams(LaunchOp op, bool isOutput,
     if (failed(
             ParamAttr::verify(emitError, param.getKind(), param.getTensors())))
       return failure();
-    for (TensorDescAttr desc : param.getTensors()) {
+    for (TensorDescAttr desc : param.getTensors())
       if (failed(desc.verifyUse(emitError, isOutput)))
         return failure();
-      if (desc.getTensor().hasRank())
-        unknownDims +=
-            static_cast<int64_t>(desc.getTensor().getNumDynamicDims());
-    }
   }
   return success();
+}
+
+static size_t countUnknownDims(ArrayAttr params) {
+  size_t count = 0;
+  for (ParamAttr param : params.getAsRange<ParamAttr>())
+    for (TensorDescAttr desc : param.getTensors())
+      if (auto ranked = dyn_cast<RankedTensorType>(desc.getTensor()))
+        count += llvm::count(ranked.getShape(), ShapedType::kDynamic);
+  return count;
 }
 
 LogicalResult LaunchOp::verify() {
@@ -224,9 +269,15 @@ LogicalResult LaunchOp::verify() {
     return emitOpError("needs the type of a GE operator");
   if (getEngine() == Engine::View)
     return emitOpError("cannot be on <view>, which runs no kernel");
-  int64_t unknownDims = 0;
-  if (failed(verifyParams(*this, /*isOutput=*/false, unknownDims)) ||
-      failed(verifyParams(*this, /*isOutput=*/true, unknownDims)))
+  auto verifyCall = [&] {
+    return failure(failed(verifyParams(*this, /*isOutput=*/false)) ||
+                   failed(verifyParams(*this, /*isOutput=*/true)) ||
+                   failed(verifyAttributes(*this)));
+  };
+  if (failed(verifyOnce(
+          Memo::of(*this).validCalls,
+          {getInputs(), getOutputs(), getAttrNames(), getAttrValues()},
+          verifyCall)))
     return failure();
   size_t count = countBuffers(getInputs()) + countBuffers(getOutputs());
   if (getBuffers().size() != count || getStaticOffsets().size() != count ||
@@ -237,13 +288,14 @@ LogicalResult LaunchOp::verify() {
   for (int64_t offset : getStaticOffsets())
     if (offset < 0 && ShapedType::isStatic(offset))
       return emitOpError("has the negative offset ") << offset;
-  if (std::ssize(getDims()) != unknownDims)
+  size_t unknownDims =
+      countUnknownDims(getInputs()) + countUnknownDims(getOutputs());
+  if (getDims().size() != unknownDims)
     return emitOpError("has ")
            << getDims().size() << " dims for " << unknownDims
            << " unknown sizes in its origin shapes";
   // Each member of a group has its own kind of L1 fusion.
-  return failure(failed(verifyAttributes(*this)) ||
-                 (!isGroup() && failed(verifyL1Fusion(*this))));
+  return isGroup() ? success() : verifyL1Fusion(*this);
 }
 
 /// A group may store a tensor in another layout than its member does, so only
@@ -271,18 +323,16 @@ static LogicalResult verifySlices(LaunchOp group) {
   if (!holdsSingleOperators(group.getSlices()))
     return group.emitOpError(
         "needs slices that are launches of single operators");
-  SmallVector<LaunchTensor> arguments = group.getInputTensors();
-  SmallVector<std::optional<MemberOutput>> sources =
-      LaunchOp::traceInputs(group.getSlices());
-  const std::optional<MemberOutput> *source = sources.begin();
-  for (LaunchOp slice : group.getSliceLaunches())
-    for (const LaunchTensor &input : slice.getInputTensors())
-      if (!*source++ && input.buffer &&
-          llvm::none_of(arguments, [&](const LaunchTensor &argument) {
-            return argument.hasAddressOf(input);
-          }))
-        return slice.emitOpError("reads a tensor that neither an earlier slice "
-                                 "nor the group's inputs have");
+  LaunchOperands arguments(group);
+  Trace trace(group.getSlices());
+  for (Trace::Read &read : trace.reads)
+    if (!read.source && read.operand.buffer &&
+        llvm::none_of(arguments.inputs, [&](const LaunchOperand &argument) {
+          return argument.hasAddressOf(read.operand);
+        }))
+      return read.launch.emitOpError(
+          "reads a tensor that neither an earlier slice "
+          "nor the group's inputs have");
   return success();
 }
 
@@ -301,32 +351,25 @@ LogicalResult LaunchOp::verifyRegions() {
   if (!getSlices().empty() && failed(verifySlices(*this)))
     return failure();
 
-  SmallVector<LaunchTensor> reads, writes;
-  for (LaunchOp member : getMemberLaunches()) {
-    reads.append(member.getInputTensors());
-    writes.append(member.getOutputTensors());
-  }
-  SmallVector<TensorDescAttr> outside;
-  for (auto [read, source] : llvm::zip_equal(reads, traceInputs(getMembers())))
-    if (!source)
-      outside.push_back(read.desc);
-  if (getInputTensors().size() != outside.size())
+  LaunchOperands own(*this);
+  Trace trace(getMembers());
+  llvm::erase_if(trace.reads, [](const Trace::Read &read) {
+    return read.source.has_value();
+  });
+  if (own.inputs.size() != trace.reads.size())
     return emitOpError("has ")
-           << getInputTensors().size() << " inputs, but its members read "
-           << outside.size() << " tensors from outside";
-  for (auto [index, input] : llvm::enumerate(getInputTensors()))
+           << own.inputs.size() << " inputs, but its members read "
+           << trace.reads.size() << " tensors from outside";
+  for (auto [index, input] : llvm::enumerate(own.inputs))
     if (failed(verifyStandsFor(*this, "input " + Twine(index), input.desc,
-                               outside[index])))
+                               trace.reads[index].operand.desc)))
       return failure();
-  for (auto [index, output] : llvm::enumerate(getOutputTensors())) {
-    auto last =
-        llvm::find_if(llvm::reverse(writes), [&](const LaunchTensor &write) {
-          return write.hasAddressOf(output);
-        });
-    if (last == writes.rend())
+  for (auto [index, output] : llvm::enumerate(own.outputs)) {
+    const Trace::Write *last = trace.lastWriteTo(output);
+    if (!last)
       return emitOpError("has an output that no member writes");
     if (failed(verifyStandsFor(*this, "output " + Twine(index), output.desc,
-                               last->desc)))
+                               last->first.desc)))
       return failure();
   }
   return success();

@@ -1,7 +1,7 @@
 // tbe.launch "Type" (on <engine>)? (pattern <class>)? ins(...) outs(...)
 //     dims(...)? attrs(...)? (members {...})? (slices {...})?
 
-#include "tbe/Dialect/IR/TbeOps.h"
+#include "LaunchOperands.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -118,30 +118,32 @@ ParseResult LaunchOp::parse(OpAsmParser &parser, OperationState &state) {
                  parser.parseOptionalAttrDict(state.attributes));
 }
 
-static void printTensor(OpAsmPrinter &printer, const LaunchTensor &tensor) {
-  if (tensor.buffer) {
-    printer << tensor.buffer << "[";
-    if (auto value = dyn_cast<Value>(tensor.offset))
-      printer << value;
+static void printOperand(OpAsmPrinter &printer, const LaunchOperand &operand) {
+  if (operand.buffer) {
+    printer << operand.buffer << "[";
+    if (operand.dynamicOffset)
+      printer << operand.dynamicOffset;
     else
-      printer << cast<IntegerAttr>(cast<Attribute>(tensor.offset)).getInt();
+      printer << operand.offset;
     printer << "] : ";
   }
-  printer << tensor.desc;
+  printer << operand.desc;
 }
 
 static void printParams(OpAsmPrinter &printer, StringRef keyword,
-                        ArrayRef<LaunchParam> params) {
+                        ArrayAttr params, const LaunchOperand *next) {
   printer << " " << keyword << "(";
-  llvm::interleaveComma(params, printer, [&](const LaunchParam &param) {
-    if (param.kind == ParamKind::Optional)
-      printer << (param.tensors.empty() ? "none" : "optional ");
-    printer << (param.kind == ParamKind::Variadic ? "variadic(" : "");
-    llvm::interleaveComma(
-        param.tensors, printer,
-        [&](const LaunchTensor &tensor) { printTensor(printer, tensor); });
-    printer << (param.kind == ParamKind::Variadic ? ")" : "");
-  });
+  llvm::interleaveComma(
+      params.getAsRange<ParamAttr>(), printer, [&](ParamAttr param) {
+        bool isVariadic = param.getKind() == ParamKind::Variadic;
+        if (param.getKind() == ParamKind::Optional)
+          printer << (param.getTensors().empty() ? "none" : "optional ");
+        printer << (isVariadic ? "variadic(" : "");
+        llvm::interleaveComma(param.getTensors(), printer, [&](TensorDescAttr) {
+          printOperand(printer, *next++);
+        });
+        printer << (isVariadic ? ")" : "");
+      });
   printer << ")";
 }
 
@@ -155,8 +157,9 @@ void LaunchOp::print(OpAsmPrinter &printer) {
     printer << " pattern ";
     printer.printStrippedAttrOrType(getPatternAttr());
   }
-  printParams(printer, "ins", getInputParams());
-  printParams(printer, "outs", getOutputParams());
+  LaunchOperands operands(*this);
+  printParams(printer, "ins", getInputs(), operands.inputs.begin());
+  printParams(printer, "outs", getOutputs(), operands.outputs.begin());
   if (!getDims().empty())
     printer << " dims(" << getDims() << ")";
   if (!getAttrValues().empty()) {

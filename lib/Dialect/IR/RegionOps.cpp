@@ -23,12 +23,15 @@ SmallVector<OpOperand *> tbe::outsideOperands(Operation *op) {
 
 SmallVector<KernelOpInterface> tbe::kernelsOf(Operation *op) {
   SmallVector<KernelOpInterface> kernels;
+  auto add = [&](Operation &candidate) {
+    if (auto kernel = dyn_cast<KernelOpInterface>(candidate);
+        kernel && !kernel.isView())
+      kernels.push_back(kernel);
+  };
   if (auto group = dyn_cast<FusedOp>(op))
-    llvm::append_range(kernels, group.getOps<KernelOpInterface>());
-  else if (auto kernel = dyn_cast<KernelOpInterface>(op))
-    kernels.push_back(kernel);
-  llvm::erase_if(kernels,
-                 [](KernelOpInterface kernel) { return kernel.isView(); });
+    llvm::for_each(*group.getBody(), add);
+  else
+    add(*op);
   return kernels;
 }
 

@@ -157,6 +157,8 @@ Size Size::substitute(llvm::function_ref<Size(const Atom &)> valueOf) const {
 namespace tbe {
 
 bool operator==(const Size &a, const Size &b) {
+  if (!a.formula || !b.formula || a.formula == b.formula)
+    return a.constant == b.constant && a.formula == b.formula;
   auto sameAtom = [](const auto &x, const auto &y) {
     return x == y || (x->spelling == y->spelling && x->range == y->range &&
                       x->operands == y->operands);
@@ -179,6 +181,11 @@ static std::vector<Term> allTerms(const Size &size) {
 Size operator+(const Size &a, const Size &b) {
   if (!a.isKnown() || !b.isKnown())
     return Size::unknown();
+  if (int64_t sum = 0; !a.formula && !b.formula)
+    return llvm::AddOverflow(a.constant, b.constant, sum) ? Size::unknown()
+                                                          : sum;
+  if (a == 0 || b == 0)
+    return a == 0 ? b : a;
   std::vector<Term> terms = allTerms(a);
   llvm::append_range(terms, b.terms());
   return Size::sum(std::move(terms), b.constant);
@@ -187,6 +194,11 @@ Size operator+(const Size &a, const Size &b) {
 Size operator*(const Size &a, const Size &b) {
   if (!a.isKnown() || !b.isKnown())
     return Size::unknown();
+  if (int64_t product = 0; !a.formula && !b.formula)
+    return llvm::MulOverflow(a.constant, b.constant, product) ? Size::unknown()
+                                                              : product;
+  if (a == 1 || b == 1)
+    return a == 1 ? b : a;
   std::vector<Term> terms;
   for (const Term &x : allTerms(a))
     for (const Term &y : allTerms(b)) {
@@ -202,6 +214,8 @@ Size operator*(const Size &a, const Size &b) {
 Size floorDiv(const Size &a, const Size &b) {
   if (!a.isKnown() || !b.isKnown() || b == 0)
     return Size::unknown();
+  if (a.isStatic() && b.isStatic())
+    return llvm::divideFloorSigned(a.constant, b.constant);
   if (!b.isStatic()) {
     // Long division, which counts only if nothing is left.
     const Term &lead = b.terms().front();

@@ -7,8 +7,11 @@
 using namespace tbe;
 
 namespace {
-/// Exact for any 64-bit integer, and infinite where there is no bound.
+/// Exact for any 64-bit integer.
 using Real = long double;
+
+/// Stands for no bound. x87 takes a hundred times as long over a true infinity.
+constexpr Real kUnbounded = 1e1200L;
 
 struct Bounds {
   Real low, high;
@@ -32,7 +35,8 @@ static Bounds boundsOf(const Size::Atom &atom, Size::Assume assume) {
       high = high.value_or(std::max(low, Size::kTypical));
     if (assume == Size::Assume::NotEmpty)
       low = std::max<int64_t>(low, 1);
-    return {static_cast<Real>(low), high ? static_cast<Real>(*high) : INFINITY};
+    return {static_cast<Real>(low),
+            high ? static_cast<Real>(*high) : kUnbounded};
   }
   Bounds a = boundsOf(atom.operands[0], assume),
          b = boundsOf(atom.operands[1], assume);

@@ -1,4 +1,5 @@
 #include "Bytecode.h"
+#include "Memo.h"
 #include "TargetCache.h"
 #include "tbe/Dialect/IR/KeptConditions.h"
 
@@ -34,7 +35,7 @@ void TbeDialect::initialize() {
 #define GET_OP_LIST
 #include "tbe/Dialect/IR/TbeOps.cpp.inc"
       >();
-  addInterfaces<AliasInterface, BytecodeInterface>();
+  addInterfaces<AliasInterface, BytecodeInterface, MemoOwner>();
   targets = std::make_shared<Targets>();
 }
 

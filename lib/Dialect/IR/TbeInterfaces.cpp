@@ -1,5 +1,6 @@
 // What the interfaces verify and infer.
 
+#include "Memo.h"
 #include "ShapeRules.h"
 
 #include "llvm/Support/CheckedArithmetic.h"
@@ -44,34 +45,60 @@ static LogicalResult verifyTypes(Operation *op, TypeRange types) {
   }));
 }
 
-LogicalResult tbe::detail::verifyShapeRule(Operation *op) {
+/// All that a shape rule may depend on. Properties hold only uniqued attributes
+/// and numbers, so equal bytes mean equal values.
+static SmallString<256> signatureOf(Operation *op) {
+  SmallVector<const void *, 8> words = {op->getName().getAsOpaquePointer()};
+  for (Value operand : op->getOperands())
+    words.push_back(operand.getType().getAsOpaquePointer());
+  words.push_back(nullptr);
+  for (Value result : op->getResults())
+    words.push_back(result.getType().getAsOpaquePointer());
+  return {StringRef(reinterpret_cast<const char *>(words.data()),
+                    words.size_in_bytes()),
+          StringRef(op->getPropertiesStorage().as<const char *>(),
+                    op->getName().getOpPropertyByteSize())};
+}
+
+/// Null after an error.
+static const Memo::Inferred *applyShapeRule(Operation *op) {
+  llvm::StringMap<Memo::Inferred> &known = Memo::of(op->getContext()).inferred;
+  SmallString<256> signature = signatureOf(op);
+  if (auto found = known.find(signature); found != known.end())
+    return &found->second;
   if (failed(verifyTypes(op, op->getOperandTypes())) ||
       failed(verifyTypes(op, op->getResultTypes())))
-    return failure();
+    return nullptr;
   Conditions conditions;
-  return inferResultTypes(cast<ShapeRuleOpInterface>(op), conditions);
+  FailureOr<SmallVector<Type, 1>> types =
+      inferResultTypes(cast<ShapeRuleOpInterface>(op), conditions);
+  if (failed(types))
+    return nullptr;
+  return &(known[signature] = {*std::move(types), std::move(conditions)});
+}
+
+LogicalResult tbe::detail::verifyShapeRule(Operation *op) {
+  return success(applyShapeRule(op) != nullptr);
 }
 
 Conditions tbe::conditionsOf(ShapeRuleOpInterface op) {
-  Conditions conditions;
-  std::ignore = inferResultTypes(op, conditions);
-  return conditions;
+  const Memo::Inferred *inferred = applyShapeRule(op);
+  return inferred ? inferred->conditions : Conditions();
 }
 
 LogicalResult tbe::refineResultTypes(ShapeRuleOpInterface op) {
-  Conditions conditions;
-  FailureOr<SmallVector<Type, 1>> types = inferResultTypes(op, conditions);
-  if (failed(types) || failed(verifyTypes(op, *types)))
+  const Memo::Inferred *inferred = applyShapeRule(op);
+  if (!inferred || failed(verifyTypes(op, inferred->types)))
     return failure();
-  for (auto [result, type] : llvm::zip_equal(op->getResults(), *types))
+  for (auto [result, type] : llvm::zip_equal(op->getResults(), inferred->types))
     result.setType(type);
   return success();
 }
 
 bool tbe::hasStaticShapes(Operation *op) {
   auto isStatic = [](Type type) {
-    auto tensor = dyn_cast<TensorType>(type);
-    return tensor && tensor.hasStaticShape();
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && ShapedType::isStaticShape(tensor.getShape());
   };
   return llvm::all_of(op->getOperandTypes(), isStatic) &&
          llvm::all_of(op->getResultTypes(), isStatic);

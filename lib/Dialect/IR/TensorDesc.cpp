@@ -339,8 +339,8 @@ LogicalResult TensorDescAttr::verifyAll(EmitErrorFn emitError) const {
 static LogicalResult verifyWindow(TensorDescAttr desc, EmitErrorFn emitError,
                                   bool isOutput) {
   SliceAttr slice = desc.getSlice();
-  std::optional<Shape> storage = desc.getStorageShape();
-  if (!slice || !storage)
+  std::optional<Shape> storage = slice ? desc.getStorageShape() : std::nullopt;
+  if (!storage)
     return success();
   // CANN stores a scalar as [1].
   if (storage->empty())

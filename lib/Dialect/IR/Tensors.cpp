@@ -1,5 +1,7 @@
 #include "tbe/Dialect/IR/Tensors.h"
 
+#include "Memo.h"
+
 #include "mlir/IR/TypeUtilities.h"
 #include "tbe/Layout/Pack.h"
 #include "llvm/ADT/StringExtras.h"
@@ -95,7 +97,7 @@ std::optional<DataType> tbe::toDataType(Type element) {
   return std::nullopt;
 }
 
-LogicalResult tbe::verifyTensorType(TensorType type, EmitErrorFn emitError) {
+static LogicalResult checkTensorType(TensorType type, EmitErrorFn emitError) {
   std::optional<DataType> dtype = toDataType(type.getElementType());
   if (!dtype)
     return emitError() << "D1: CANN has no data type for "
@@ -123,12 +125,20 @@ LogicalResult tbe::verifyTensorType(TensorType type, EmitErrorFn emitError) {
   return success();
 }
 
+LogicalResult tbe::verifyTensorType(TensorType type, EmitErrorFn emitError) {
+  return verifyOnce(Memo::of(type.getContext()).validTypes, Type(type),
+                    [&] { return checkTensorType(type, emitError); });
+}
+
 DataType tbe::dataTypeOf(Value tensor) {
-  return toDataType(getElementTypeOrSelf(tensor)).value_or(DataType::Undefined);
+  auto ranked = dyn_cast<RankedTensorType>(tensor.getType());
+  return toDataType(ranked ? ranked.getElementType()
+                           : getElementTypeOrSelf(tensor))
+      .value_or(DataType::Undefined);
 }
 
 ArrayRef<int64_t> tbe::dimsOf(Value tensor) {
-  return cast<TensorType>(tensor.getType()).getShape();
+  return cast<RankedTensorType>(tensor.getType()).getShape();
 }
 
 static Attribute encodingOf(Type type) {
@@ -145,16 +155,20 @@ static SizesAttr formulasOf(Type type) {
 Sizes tbe::sizesOf(Type tensor) {
   SizesAttr formulas = formulasOf(tensor);
   return formulas ? Sizes(formulas.getValues())
-                  : Sizes(cast<TensorType>(tensor).getShape());
+                  : Sizes(cast<RankedTensorType>(tensor).getShape());
 }
 
 bool tbe::hasKnownSizes(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && (tensor.hasStaticShape() || formulasOf(type));
+  return tensor &&
+         (ShapedType::isStaticShape(tensor.getShape()) || formulasOf(type));
 }
 
 bool tbe::isBounded(Value tensor) {
-  return llvm::all_of(sizesOf(tensor), [](const Size &size) {
+  SizesAttr formulas = formulasOf(tensor.getType());
+  if (!formulas)
+    return ShapedType::isStaticShape(dimsOf(tensor));
+  return llvm::all_of(formulas.getValues(), [](const Size &size) {
     return size.bounds().max.has_value();
   });
 }
@@ -185,9 +199,11 @@ RankedTensorType tbe::getTensorType(ArrayRef<Size> sizes, Type element,
 
 LayoutAttr tbe::layoutOf(Type tensor) {
   auto layout = dyn_cast_or_null<LayoutAttr>(encodingOf(tensor));
-  return layout && layout.getSizes()
-             ? LayoutAttr::get(layout.getContext(), layout.getValue())
-             : layout;
+  if (!layout || !layout.getSizes())
+    return layout;
+  return remember(Memo::of(tensor.getContext()).layouts, tensor, [&] {
+    return LayoutAttr::get(layout.getContext(), layout.getValue());
+  });
 }
 
 LayoutAttr tbe::blockingOf(Value tensor) {
@@ -221,8 +237,10 @@ std::optional<int64_t> tbe::storageBytes(ArrayRef<Size> sizes, DataType dtype,
 }
 
 int64_t tbe::storageBytes(Value tensor) {
-  return storageBytes(sizesOf(tensor), dataTypeOf(tensor), blockingOf(tensor))
-      .value_or(0);
+  return remember(Memo::of(tensor.getContext()).bytes, tensor.getType(), [&] {
+    return storageBytes(sizesOf(tensor), dataTypeOf(tensor), blockingOf(tensor))
+        .value_or(0);
+  });
 }
 
 /// A shape that fills several tiles, and ends inside one wherever `sizes` may.
@@ -256,12 +274,15 @@ SmallVector<std::string> tbe::sourceNames(Location loc) {
       names.push_back(named.getName().str());
     return WalkResult::advance();
   });
-  if (auto place = loc->findInstanceOf<FileLineColLoc>();
-      place && names.empty())
-    names.push_back(llvm::formatv("line {0}", place.getLine()));
+  if (auto place =
+          names.empty() ? loc->findInstanceOf<FileLineColLoc>() : nullptr)
+    names.push_back("line " + std::to_string(place.getLine()));
   return names;
 }
 
 std::string tbe::sourceName(Location loc) {
+  if (auto named = dyn_cast<NameLoc>(loc);
+      named && isa<FileLineColRange, UnknownLoc>(named.getChildLoc()))
+    return named.getName().str();
   return llvm::join(sourceNames(loc), ", ");
 }

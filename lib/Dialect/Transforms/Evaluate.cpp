@@ -18,6 +18,16 @@ ConstantBytes ConstantBytes::own(std::vector<std::byte> bytes) {
   return {*owner, owner};
 }
 
+/// Leaves the bytes as they are, since filling them would cost as much as most
+/// steps do.
+static std::pair<ConstantBytes, MutableArrayRef<std::byte>>
+allocate(size_t size) {
+  std::shared_ptr<void> owner(::operator new(size),
+                              [](void *bytes) { ::operator delete(bytes); });
+  MutableArrayRef bytes(static_cast<std::byte *>(owner.get()), size);
+  return {{bytes, std::move(owner)}, bytes};
+}
+
 static OperandInfo toOperand(TensorDescAttr desc) {
   OperandInfo info{desc.getDataType(), desc.getLayout().getValue(),
                    desc.getOriginShape().value_or(Shape()),
@@ -50,8 +60,15 @@ static void saturate(CastOp op, ArrayRef<std::byte> source,
   DataType from = dataTypeOf(op.getInput());
   int64_t count = 0;
   double largest = 0;
-  for (auto [index, bits] : llvm::enumerate(MutableArrayRef(
-           reinterpret_cast<uint16_t *>(result.data()), result.size() / 2))) {
+  MutableArrayRef halves(reinterpret_cast<uint16_t *>(result.data()),
+                         result.size() / 2);
+  // This search vectorises, and seldom finds anything.
+  int16_t greatest = 0;
+  for (uint16_t bits : halves)
+    greatest = std::max(greatest, static_cast<int16_t>(bits & kMagnitude));
+  if (greatest < kInfinity)
+    return;
+  for (auto [index, bits] : llvm::enumerate(halves)) {
     if ((bits & kMagnitude) != kInfinity)
       continue;
     double value = 0;
@@ -99,21 +116,21 @@ tbe::evaluateOperator(KernelOpInterface op, const Values &values) {
   for (auto [name, value] : call.attributes)
     kernelCall.attributes[name.str()] = toKernelAttribute(value);
 
-  std::vector<std::vector<std::byte>> results;
-  for (Value result : op->getResults())
-    buffers.outputs.push_back(
-        results.emplace_back(storageBytes(result)).data());
+  SmallVector<ConstantBytes, 1> results;
+  for (Value result : op->getResults()) {
+    auto [constant, bytes] = allocate(storageBytes(result));
+    results.push_back(std::move(constant));
+    buffers.outputs.push_back(bytes.data());
+  }
   absl::StatusOr<Kernel> kernel = buildKernel(std::move(kernelCall));
   if (absl::Status status = kernel.ok() ? (*kernel)(buffers) : kernel.status();
       !status.ok())
     return emitError(op.getLoc(), "cannot compute this value: ")
            << messageOf(status);
   if (auto cast = dyn_cast<CastOp>(*op); cast && cast.getSaturate())
-    saturate(cast, values.at(cast.getInput()).bytes, results[0]);
-  SmallVector<ConstantBytes, 1> owned;
-  for (std::vector<std::byte> &result : results)
-    owned.push_back(ConstantBytes::own(std::move(result)));
-  return owned;
+    saturate(cast, values.at(cast.getInput()).bytes,
+             {buffers.outputs[0], results[0].bytes.size()});
+  return results;
 }
 
 static FailureOr<ConstantBytes> read(ConstantOp op) {
@@ -126,8 +143,15 @@ static FailureOr<ConstantBytes> read(ConstantOp op) {
            << resource.getRawHandle().getKey() << "' has " << data.size()
            << " bytes, but needs " << storageBytes(op)
            << "; without its values, use --plan-only";
-  return ConstantBytes{
-      {reinterpret_cast<const std::byte *>(data.data()), data.size()}};
+  ArrayRef bytes(reinterpret_cast<const std::byte *>(data.data()), data.size());
+  if (llvm::isAddrAligned(
+          llvm::Align(std::max<int64_t>(byteWidth(dataTypeOf(op)), 1)),
+          bytes.data()))
+    return ConstantBytes{bytes};
+  // A weight that is mapped from a file starts anywhere.
+  auto [aligned, room] = allocate(bytes.size());
+  llvm::copy(bytes, room.begin());
+  return aligned;
 }
 
 static FailureOr<ConstantBytes> evaluateStep(Operation *op,

@@ -55,6 +55,7 @@ namespace {
 class Folder {
 public:
   void visit(ElementwiseOp op);
+  bool hasFolded() const { return !computed.empty(); }
 
 private:
   bool isKnown(Value value) const {
@@ -130,17 +131,21 @@ struct FoldBatchNormPass : tbe::impl::FoldBatchNormPassBase<FoldBatchNormPass> {
     if (!isGraph(getOperation()))
       return;
     Block &block = getOperation().front();
-    for (BatchNormOp op :
-         llvm::make_early_inc_range(block.getOps<BatchNormOp>()))
-      if (hasKnownSizes(op))
-        expand(op);
-    if (failed(foldConstants(block)))
+    auto norms =
+        llvm::filter_to_vector(block.getOps<BatchNormOp>(), [](BatchNormOp op) {
+          return hasKnownSizes(op);
+        });
+    llvm::for_each(norms, expand);
+    FailureOr<bool> changed = foldConstants(block);
+    if (failed(changed))
       return signalPassFailure();
     Folder folder;
     for (ElementwiseOp op : llvm::to_vector(block.getOps<ElementwiseOp>()))
       folder.visit(op);
-    if (failed(foldConstants(block)))
-      signalPassFailure();
+    if (folder.hasFolded() && failed(foldConstants(block)))
+      return signalPassFailure();
+    if (norms.empty() && !*changed && !folder.hasFolded())
+      markAllAnalysesPreserved();
   }
 };
 } // namespace

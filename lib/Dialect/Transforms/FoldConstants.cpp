@@ -47,15 +47,21 @@ static DeferredOp defer(Operation *root,
   return deferred;
 }
 
-LogicalResult tbe::foldConstants(Block &block) {
+FailureOr<bool> tbe::foldConstants(Block &block) {
+  // Every change ends by erasing an op.
+  bool changed = false;
+  auto erase = [&](Operation &op) {
+    op.erase();
+    changed = true;
+  };
   for (Operation &op : llvm::make_early_inc_range(block))
     if (Value folded = foldShapeArithmetic(&op)) {
       op.getResult(0).replaceAllUsesWith(folded);
-      op.erase();
+      erase(op);
     }
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
     if (op.use_empty() && op.getNumResults() == 1 && readSizes(op.getResult(0)))
-      op.erase();
+      erase(op);
 
   // The ops whose result is known at compile time, in order.
   SmallVector<Operation *> known;
@@ -64,11 +70,12 @@ LogicalResult tbe::foldConstants(Block &block) {
     return position.contains(value.getDefiningOp());
   };
   for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (!llvm::all_of(op.getOperands(), isKnown))
+      continue;
     auto kernel = dyn_cast<KernelOpInterface>(op);
     if (!isa<ConstantOp, DeferredOp>(op) &&
         (!kernel || kernel.getKernelAttr() || !kernel.hasHostKernel() ||
-         !hasStaticShapes(&op) || op.getNumResults() != 1 ||
-         !llvm::all_of(op.getOperands(), isKnown)))
+         !hasStaticShapes(&op) || op.getNumResults() != 1))
       continue;
     FailureOr<DenseElementsAttr> value = evaluateIfSmall(&op);
     if (failed(value))
@@ -78,7 +85,7 @@ LogicalResult tbe::foldConstants(Block &block) {
       OpBuilder builder(&op);
       result = ConstantOp::create(builder, op.getLoc(), *value);
       op.replaceAllUsesWith(result);
-      op.erase();
+      erase(op);
     }
     position[result] = known.size();
     known.push_back(result);
@@ -104,16 +111,20 @@ LogicalResult tbe::foldConstants(Block &block) {
   }
   for (Operation *op : llvm::reverse(known))
     if (op->use_empty())
-      op->erase();
-  return success();
+      erase(*op);
+  return changed;
 }
 
 namespace {
 struct FoldConstantsPass : tbe::impl::FoldConstantsPassBase<FoldConstantsPass> {
   void runOnOperation() override {
-    if (isGraph(getOperation()) &&
-        failed(foldConstants(getOperation().front())))
+    if (!isGraph(getOperation()))
+      return;
+    FailureOr<bool> changed = foldConstants(getOperation().front());
+    if (failed(changed))
       signalPassFailure();
+    else if (!*changed)
+      markAllAnalysesPreserved();
   }
 };
 } // namespace

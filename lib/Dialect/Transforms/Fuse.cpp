@@ -80,7 +80,7 @@ static void fuse(const FusionGroup &group) {
   YieldOp::create(builder, loc, results);
 }
 
-static LogicalResult apply(func::FuncOp function, const FusionPlan &plan) {
+static void explain(const FusionPlan &plan) {
   for (const Refusal &refusal : plan.refusals)
     remark::missed(refusal.consumer,
                    remark::RemarkOpts::name("NotFused").category("tbe-fusion"))
@@ -88,6 +88,11 @@ static LogicalResult apply(func::FuncOp function, const FusionPlan &plan) {
         << remark::metric("Consumer", sourceName(refusal.consumer))
         << remark::metric("Rule", refusal.rule)
         << remark::reason("{0}", refusal.reason);
+}
+
+static LogicalResult apply(func::FuncOp function, const FusionPlan &plan) {
+  if (function.getContext()->getRemarkEngine())
+    explain(plan);
   for (const FusionGroup &group : plan.groups)
     fuse(group);
   FailureOr<LaunchOrder> order = dependenceOrder(function);
@@ -123,7 +128,9 @@ struct FusePass : tbe::impl::FusePassBase<FusePass> {
     FailureOr<Target> target = lookupTarget(function);
     if (failed(target) || failed(verifyPlannedGraph(function)))
       return signalPassFailure();
-    FailureOr<FusionPlan> plan = planFusion(function, *target);
+    FailureOr<FusionPlan> plan =
+        planFusion(function, *target,
+                   /*explain=*/decisions || getContext().getRemarkEngine());
     if (failed(plan) || failed(apply(function, *plan)))
       return signalPassFailure();
     if (decisions)

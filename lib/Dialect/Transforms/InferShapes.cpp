@@ -10,20 +10,27 @@ namespace tbe {
 using namespace mlir;
 using namespace tbe;
 
-static LogicalResult inferShapes(func::FuncOp function, StringRef inputShape) {
+/// Says whether any type changed.
+static FailureOr<bool> inferShapes(func::FuncOp function,
+                                   StringRef inputShape) {
   if (!function.getBody().hasOneBlock())
     return emitError(function.getLoc(), "control flow is not supported");
+  FunctionType declared = function.getFunctionType();
   FailureOr<InputShapes> shapes =
       InputShapes::parse(inputShape, function.getLoc());
   if (failed(shapes) || failed(shapes->apply(function)))
     return failure();
-  for (ShapeRuleOpInterface op : function.getOps<ShapeRuleOpInterface>())
+  bool changed = !inputShape.empty();
+  for (ShapeRuleOpInterface op : function.getOps<ShapeRuleOpInterface>()) {
+    SmallVector<Type, 2> before(op->getResultTypes());
     if (failed(refineResultTypes(op)))
       return failure();
+    changed |= !llvm::equal(before, op->getResultTypes());
+  }
   function.setType(
       FunctionType::get(function.getContext(), function.getArgumentTypes(),
                         function.front().back().getOperandTypes()));
-  return success();
+  return changed || function.getFunctionType() != declared;
 }
 
 namespace {
@@ -31,9 +38,13 @@ struct InferShapesPass : tbe::impl::InferShapesPassBase<InferShapesPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (isGraph(getOperation()) &&
-        failed(inferShapes(getOperation(), inputShape)))
+    if (!isGraph(getOperation()))
+      return;
+    FailureOr<bool> changed = inferShapes(getOperation(), inputShape);
+    if (failed(changed))
       signalPassFailure();
+    else if (!*changed)
+      markAllAnalysesPreserved();
   }
 };
 } // namespace

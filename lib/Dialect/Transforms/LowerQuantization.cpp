@@ -262,7 +262,7 @@ struct LowerQuantizationPass
     func::FuncOp function = getOperation();
     if (!isGraph(function) || (function.getOps<QuantizeOp>().empty() &&
                                function.getOps<DequantizeOp>().empty()))
-      return;
+      return markAllAnalysesPreserved();
     Lowering lowering(&getContext(), keepFloat32);
     // Weights that the model quantises itself, and biases, become constants.
     auto isBiasOrWeight = [](Operation *op) {

@@ -39,6 +39,7 @@ struct PlanMemoryPass : tbe::impl::PlanMemoryPassBase<PlanMemoryPass> {
     if (failed(plan))
       return signalPassFailure();
     reorder(function, plan->order);
+    auto name = StringAttr::get(&getContext(), TbeDialect::kSlotsAttr);
     function.walk([&](Operation *op) {
       if (op->getNumResults() == 0 || !plan->slots.contains(op->getResult(0)))
         return;
@@ -46,7 +47,7 @@ struct PlanMemoryPass : tbe::impl::PlanMemoryPassBase<PlanMemoryPass> {
           llvm::map_to_vector(op->getResults(), [&](Value result) -> Attribute {
             return plan->slots.at(result);
           });
-      op->setAttr(TbeDialect::kSlotsAttr, ArrayAttr::get(&getContext(), slots));
+      op->setDiscardableAttr(name, ArrayAttr::get(&getContext(), slots));
     });
     if (decisions)
       decisions->arenaLowerBound = plan->lowerBound;

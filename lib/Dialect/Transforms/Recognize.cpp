@@ -278,10 +278,17 @@ struct RecognizePass : tbe::impl::RecognizePassBase<RecognizePass> {
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     patterns.add<Recognizer>(&getContext(), *target);
-    if (failed(applyPatternsGreedily(
-            getOperation(), std::move(patterns),
-            GreedyRewriteConfig().setUseTopDownTraversal())))
+    bool changed = false;
+    if (failed(
+            applyPatternsGreedily(getOperation(), std::move(patterns),
+                                  GreedyRewriteConfig()
+                                      .setUseTopDownTraversal()
+                                      .setRegionSimplificationLevel(
+                                          GreedySimplifyRegionLevel::Disabled),
+                                  &changed)))
       signalPassFailure();
+    else if (!changed)
+      markAllAnalysesPreserved();
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 // Reads an ONNX file, and walks its graph.
 
 #include "Graph.h"
+#include "ModelFile.h"
 #include "Node.h"
 #include "tbe/Dialect/IR/KeptConditions.h"
 #include "tbe/Translate/Onnx.h"
@@ -256,14 +257,17 @@ OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
 
 OwningOpRef<ModuleOp> tbe::importOnnx(llvm::MemoryBufferRef file,
                                       MLIRContext &context,
-                                      const InputShapes &inputShapes) {
+                                      const InputShapes &inputShapes,
+                                      bool mapWeights) {
   context.loadDialect<TbeDialect, func::FuncDialect>();
   Location loc =
       FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0);
   StringRef bytes = file.getBuffer();
   onnx::ModelProto model;
   if (bytes.size() <= INT_MAX &&
-      model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+      (mapWeights ? model.ParseFromString(referToWeights(file))
+                  : model.ParseFromArray(bytes.data(),
+                                         static_cast<int>(bytes.size()))) &&
       model.has_graph() && !model.opset_import().empty()) {
     if (failed(inlineFunctions(model, loc)))
       return nullptr;

@@ -113,8 +113,8 @@ mapExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
     return refuse("which is no file inside the model's folder");
   if (offset > size || bytes > size - offset)
     return refuse("which is cut short: it has " + Twine(size) + " bytes");
-  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFileSlice(
-      path, bytes, offset, /*IsVolatile=*/offset % 8 != 0));
+  return llvm::errorOrToExpected(
+      llvm::MemoryBuffer::getFileSlice(path, bytes, offset));
 }
 
 ElementsAttr onnx_import::convertTensor(TensorProto &tensor, Location loc) {
@@ -155,8 +155,10 @@ ElementsAttr onnx_import::convertTensor(TensorProto &tensor, Location loc) {
     return toElements(type, {reinterpret_cast<const std::byte *>(bytes.data()),
                              bytes.size()});
   // A weight stays where it was read.
+  bool isAligned =
+      llvm::isAddrAligned(llvm::Align(byteWidth(dtype)), bytes.data());
   AsmResourceBlob blob(
-      {bytes.data(), bytes.size()}, byteWidth(dtype),
+      {bytes.data(), bytes.size()}, isAligned ? byteWidth(dtype) : 1,
       [owner](void *, size_t, size_t) {}, /*dataIsMutable=*/false);
   std::string key = tensor.name();
   std::ranges::replace_if(key, [](char c) { return !llvm::isAlnum(c); }, '_');

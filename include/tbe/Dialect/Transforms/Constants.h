@@ -14,7 +14,7 @@ inline constexpr int64_t kSmallConstantElements = 4096;
 struct ConstantBytes {
   llvm::ArrayRef<std::byte> bytes;
   /// Null if they belong to an attribute.
-  std::shared_ptr<const std::vector<std::byte>> owner;
+  std::shared_ptr<const void> owner;
 
   static ConstantBytes own(std::vector<std::byte> bytes);
 };
@@ -49,8 +49,9 @@ mlir::Value createSizes(mlir::OpBuilder &builder, mlir::Location loc,
 mlir::Value foldShapeArithmetic(mlir::Operation *op);
 
 /// Replaces each operator on constants that has no kernel yet by a tbe.constant
-/// or a tbe.deferred, and erases unused constants.
-llvm::LogicalResult foldConstants(mlir::Block &block);
+/// or a tbe.deferred, and erases unused constants. Says whether it changed
+/// anything.
+mlir::FailureOr<bool> foldConstants(mlir::Block &block);
 
 } // namespace tbe
 
