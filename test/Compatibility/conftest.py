@@ -1,0 +1,7 @@
+import pytest
+from harness import Tools
+
+
+@pytest.fixture
+def tools(tmp_path):
+    return Tools(tmp_path)
