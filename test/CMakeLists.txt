@@ -54,3 +54,5 @@ set_tests_properties(install PROPERTIES
 add_library(TbeGraphCompilerExample OBJECT Install/graph-compiler/main.cpp)
 tbe_configure_target(TbeGraphCompilerExample)
 tbe_use_mlir(TbeGraphCompilerExample)
+
+add_subdirectory(Fuzz)
