@@ -1,6 +1,7 @@
 # Generated code is a system header, so that warnings and lints are about what people wrote.
 function(tbe_configure_target name)
-  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 endfunction()

@@ -23,11 +23,7 @@ tbe_add_executable(tbe-bench-pack Benchmark/Packing.cpp
   PRIVATE TbeLayout TbeDnnl nlohmann_json::nlohmann_json)
 tbe_add_executable(tbe-bench-run USES_MLIR Benchmark/Running.cpp PRIVATE TbeExecution)
 add_custom_target(tbe-benchmarks)
-add_dependencies(tbe-benchmarks tbe-tools tbe-bench-pack)
-# The solvers are private to their library.
-foreach(target tbe-mlir-unit-tests tbe-dump-format-problem)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-endforeach()
+add_dependencies(tbe-benchmarks tbe-tools tbe-bench-launch tbe-bench-pack tbe-bench-run)
 
 add_subdirectory(Runtime)
 

@@ -2,7 +2,7 @@
 
 #include "Conversions.h"
 #include "MemoKey.h"
-#include "tbe/Analysis/Stages.h"
+#include "Stages.h"
 
 using namespace mlir;
 using namespace tbe;

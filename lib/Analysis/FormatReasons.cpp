@@ -1,7 +1,7 @@
 // Says why each conversion of a plan is there.
 
 #include "FormatGraph.h"
-#include "tbe/Analysis/Stages.h"
+#include "Stages.h"
 
 #include <deque>
 

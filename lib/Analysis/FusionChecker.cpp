@@ -4,7 +4,7 @@
 #include "KernelGraph.h"
 #include "MemberFacts.h"
 
-#include "tbe/Analysis/L1Chain.h"
+#include "L1Chain.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,4 +1,4 @@
-#include "tbe/Analysis/L1Chain.h"
+#include "L1Chain.h"
 
 #include "tbe/Analysis/FusionChecker.h"
 #include "tbe/Target/FusionRules.h"

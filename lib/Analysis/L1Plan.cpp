@@ -2,9 +2,9 @@
 
 #include "FusionPatterns.h"
 #include "KernelGraph.h"
+#include "L1Chain.h"
 #include "tbe/Analysis/FormatPlan.h"
 #include "tbe/Analysis/FusionPlan.h"
-#include "tbe/Analysis/L1Chain.h"
 
 #include "llvm/ADT/MapVector.h"
 

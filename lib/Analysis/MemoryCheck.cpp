@@ -1,7 +1,7 @@
 // Proves a memory plan by replaying its writes and reads.
 
+#include "Stages.h"
 #include "tbe/Analysis/MemoryPlan.h"
-#include "tbe/Analysis/Stages.h"
 
 #include <map>
 

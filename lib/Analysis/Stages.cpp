@@ -1,6 +1,6 @@
-#include "tbe/Analysis/Stages.h"
+#include "Stages.h"
 
-#include "tbe/Dialect/IR/Limits.h"
+#include "Dialect/IR/Limits.h"
 #include "tbe/Dialect/IR/TbeOps.h"
 
 using namespace mlir;

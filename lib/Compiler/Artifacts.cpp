@@ -1,12 +1,12 @@
 #include "Artifacts.h"
 
+#include "Dialect/IR/Limits.h"
+#include "Dialect/Transforms/ConstantBudget.h"
+#include "Dialect/Transforms/Constants.h"
+#include "Runtime/Digest.h"
+#include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
-#include "tbe/Dialect/IR/Limits.h"
-#include "tbe/Dialect/Transforms/ConstantBudget.h"
-#include "tbe/Dialect/Transforms/Constants.h"
-#include "tbe/Runtime/Digest.h"
 #include "tbe/Runtime/Model.h"
-#include "tbe/Runtime/ModelFolder.h"
 #include "tbe/Translate/OpJson.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,8 +1,8 @@
 #include "tbe/Compiler/Compare.h"
 
+#include "Analysis/Stages.h"
+#include "Dialect/Transforms/Constants.h"
 #include "PipelineParts.h"
-#include "tbe/Analysis/Stages.h"
-#include "tbe/Dialect/Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 #include "tbe/Layout/Pack.h"
 

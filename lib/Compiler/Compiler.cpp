@@ -1,13 +1,13 @@
 #include "tbe/Compiler/Compiler.h"
 
+#include "Analysis/Stages.h"
 #include "Artifacts.h"
 #include "Audit.h"
 #include "HtmlReport.h"
 #include "PipelineParts.h"
-#include "tbe/Analysis/Stages.h"
+#include "Runtime/Digest.h"
+#include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
-#include "tbe/Runtime/Digest.h"
-#include "tbe/Runtime/ModelFolder.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
 

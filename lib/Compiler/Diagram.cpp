@@ -1,7 +1,7 @@
 #include "Diagram.h"
 
+#include "Analysis/Stages.h"
 #include "tbe/Analysis/MemoryPlan.h"
-#include "tbe/Analysis/Stages.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"

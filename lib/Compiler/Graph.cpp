@@ -1,8 +1,8 @@
 #include "tbe/Compiler/Graph.h"
 
+#include "Analysis/Stages.h"
 #include "PipelineParts.h"
 #include "tbe/Analysis/FusionChecker.h"
-#include "tbe/Analysis/Stages.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"

@@ -1,6 +1,6 @@
 #include "tbe/Compiler/GraphBuilder.h"
 
-#include "tbe/Dialect/Transforms/Constants.h"
+#include "Dialect/Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
 #include "mlir/IR/AsmState.h"

@@ -1,6 +1,6 @@
 #include "StagedFolder.h"
 
-#include "tbe/Runtime/ModelFolder.h"
+#include "Runtime/ModelFolder.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/ScopeExit.h"

@@ -1,8 +1,8 @@
 #include "HostCode.h"
 
+#include "Analysis/Stages.h"
+#include "Dialect/IR/KeptConditions.h"
 #include "tbe/Analysis/MemoryPlan.h"
-#include "tbe/Analysis/Stages.h"
-#include "tbe/Dialect/IR/KeptConditions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"

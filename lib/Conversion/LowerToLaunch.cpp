@@ -1,8 +1,8 @@
+#include "Analysis/Stages.h"
 #include "HostCode.h"
 #include "Slices.h"
 #include "tbe/Analysis/FusionChecker.h"
 #include "tbe/Analysis/MemoryPlan.h"
-#include "tbe/Analysis/Stages.h"
 #include "tbe/Conversion/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

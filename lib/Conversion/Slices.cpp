@@ -1,6 +1,6 @@
 #include "Slices.h"
 
-#include "tbe/Analysis/L1Chain.h"
+#include "Analysis/L1Chain.h"
 #include "tbe/Dialect/IR/TensorDescBuilder.h"
 
 using namespace mlir;

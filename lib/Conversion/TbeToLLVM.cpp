@@ -1,7 +1,7 @@
+#include "Analysis/Stages.h"
 #include "CodeEmitter.h"
-#include "tbe/Analysis/Stages.h"
+#include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
-#include "tbe/Runtime/ModelFolder.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,9 +1,9 @@
 #include "tbe/Execution/CompiledModel.h"
 
 #include "Manifest.h"
+#include "Runtime/Digest.h"
+#include "Runtime/ModelFolder.h"
 #include "tbe/HostDevice/HostDevice.h"
-#include "tbe/Runtime/Digest.h"
-#include "tbe/Runtime/ModelFolder.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"

@@ -1,7 +1,7 @@
 #include "Manifest.h"
 
+#include "Runtime/ModelFolder.h"
 #include "tbe/Runtime/Model.h"
-#include "tbe/Runtime/ModelFolder.h"
 
 #include "absl/strings/numbers.h"
 #include "nlohmann/json.hpp"

@@ -2,7 +2,7 @@
 
 #include "InstalledKernels.h"
 
-#include "tbe/Layout/StridedCopy.h"
+#include "Layout/StridedCopy.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include "Gemm.h"
 
-#include "tbe/Layout/Parallel.h"
+#include "Layout/Parallel.h"
 
 #include "oneapi/dnnl/dnnl.hpp"
 

@@ -1,7 +1,7 @@
 // Kernels that move elements without looking at them.
 
+#include "Layout/StridedCopy.h"
 #include "Operands.h"
-#include "tbe/Layout/StridedCopy.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "Operands.h"
 
-#include "tbe/Layout/StridedCopy.h"
+#include "Layout/StridedCopy.h"
 
 using namespace tbe;
 using namespace tbe::kernels;

@@ -3,10 +3,10 @@
 #ifndef TBE_LIB_KERNELS_OPERANDS_H
 #define TBE_LIB_KERNELS_OPERANDS_H
 
+#include "Layout/Parallel.h"
 #include "Registry.h"
 #include "tbe/Layout/Cast.h"
 #include "tbe/Layout/Pack.h"
-#include "tbe/Layout/Parallel.h"
 
 #include <memory>
 

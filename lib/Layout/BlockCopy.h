@@ -4,7 +4,7 @@
 #ifndef TBE_LIB_LAYOUT_BLOCKCOPY_H
 #define TBE_LIB_LAYOUT_BLOCKCOPY_H
 
-#include "tbe/Layout/StridedCopy.h"
+#include "StridedCopy.h"
 
 #include "absl/types/span.h"
 

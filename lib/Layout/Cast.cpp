@@ -1,7 +1,7 @@
 #include "tbe/Layout/Cast.h"
 
+#include "Parallel.h"
 #include "SimdTargets.h"
-#include "tbe/Layout/Parallel.h"
 
 #include <bit>
 #include <cmath>

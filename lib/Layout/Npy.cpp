@@ -1,5 +1,5 @@
+#include "StridedCopy.h"
 #include "tbe/Layout/Array.h"
-#include "tbe/Layout/StridedCopy.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"

@@ -1,4 +1,4 @@
-#include "tbe/Layout/Parallel.h"
+#include "Parallel.h"
 
 #include "ThreadPool.h"
 

@@ -1,11 +1,11 @@
 // Memory is fast only in long runs. So a copy is cut into blocks that have long
 // runs on both sides, and each is rearranged within the cache.
 
-#include "tbe/Layout/StridedCopy.h"
+#include "StridedCopy.h"
 
 #include "BlockCopy.h"
+#include "Parallel.h"
 #include "TiledCopy.h"
-#include "tbe/Layout/Parallel.h"
 
 #include <algorithm>
 #include <memory>

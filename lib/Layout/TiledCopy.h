@@ -4,7 +4,7 @@
 #ifndef TBE_LIB_LAYOUT_TILEDCOPY_H
 #define TBE_LIB_LAYOUT_TILEDCOPY_H
 
-#include "tbe/Layout/StridedCopy.h"
+#include "StridedCopy.h"
 
 namespace tbe::detail {
 

@@ -1,4 +1,4 @@
-#include "tbe/Runtime/Digest.h"
+#include "Digest.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

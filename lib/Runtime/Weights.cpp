@@ -1,6 +1,6 @@
 #include "Weights.h"
 
-#include "tbe/Runtime/Digest.h"
+#include "Digest.h"
 
 #include <filesystem>
 #include <fstream>

@@ -1,7 +1,7 @@
 #include "tbe/Translate/Mlir.h"
 
 #include "ByteOrderMark.h"
-#include "tbe/Dialect/IR/Limits.h"
+#include "Dialect/IR/Limits.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"

@@ -1,8 +1,8 @@
 // Times packing and unpacking beside memcpy and oneDNN's reorder, and prints a
 // JSON line for each. Given a seed, it draws the shapes at random.
 
+#include "Layout/Parallel.h"
 #include "tbe/Layout/Pack.h"
-#include "tbe/Layout/Parallel.h"
 
 #include "absl/strings/numbers.h"
 #include "nlohmann/json.hpp"

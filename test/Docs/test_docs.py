@@ -48,8 +48,9 @@ def test_libraries_depend_only_on_those_above():
             for used in re.findall(r'#include [<"](.*)/', source.read_text(errors="replace")):
                 if used.startswith(("llvm", "mlir")):
                     assert own >= level["Dialect/IR"], source
-                elif used.startswith("tbe/"):
+                elif used.startswith("tbe/") or used in level:
                     assert level[used.removeprefix("tbe/")] <= own, (source, used)
+                    assert used not in level or ROOT / "lib" in source.parents, (source, used)
 
 
 def test_tutorial(tmp_path):

@@ -1,7 +1,7 @@
 #include "Checks.h"
 
+#include "Dialect/Transforms/Constants.h"
 #include "tbe/Compiler/Pipeline.h"
-#include "tbe/Dialect/Transforms/Constants.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"

@@ -20,7 +20,13 @@ tbe_add_test_model(${PROJECT_SOURCE_DIR}/docs/examples/small_cnn.mlir)
 tbe_add_executable(tbe-runtime-tests
   CApiTest.cpp FaultTest.cpp KernelJsonTest.cpp SessionTest.cpp TensorTest.cpp
   PRIVATE TbeTestModels TbeAclnn TbeExecution TbeHostDevice TbeRuntimeC GTest::gmock_main)
-target_include_directories(tbe-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 add_test(NAME runtime COMMAND tbe-runtime-tests --gtest_brief=1)
 
 tbe_add_executable(tbe-bench-launch ../Benchmark/Launch.cpp PRIVATE TbeTestModels)
+
+# Compiled here too, so that the lints know its flags.
+tbe_add_test_model(${PROJECT_SOURCE_DIR}/test/Install/inference/dense.mlir)
+add_library(TbeInferenceExample OBJECT ../Install/inference/main.c)
+tbe_configure_target(TbeInferenceExample)
+target_include_directories(TbeInferenceExample SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dense)
+add_dependencies(TbeInferenceExample TbeTestModels)

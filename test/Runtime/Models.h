@@ -3,7 +3,7 @@
 #ifndef TBE_TEST_RUNTIME_MODELS_H
 #define TBE_TEST_RUNTIME_MODELS_H
 
-#include "tbe/Runtime/ModelFolder.h"
+#include "Runtime/ModelFolder.h"
 #include "tbe/Runtime/Session.h"
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "tbe/Layout/StridedCopy.h"
+#include "Layout/StridedCopy.h"
 #include "RandomLayouts.h"
 #include "ThreadLimit.h"
 #include "tbe/Layout/Cast.h"

@@ -1,8 +1,8 @@
+#include "Layout/Parallel.h"
 #include "RandomLayouts.h"
 #include "ThreadLimit.h"
 #include "tbe/Kernels/Kernel.h"
 #include "tbe/Layout/Pack.h"
-#include "tbe/Layout/Parallel.h"
 
 #include "gmock/gmock.h"
 

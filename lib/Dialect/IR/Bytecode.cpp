@@ -1,6 +1,6 @@
 #include "Bytecode.h"
 
-#include "tbe/Dialect/IR/Limits.h"
+#include "Limits.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/BuiltinAttributes.h"

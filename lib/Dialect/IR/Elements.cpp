@@ -1,7 +1,7 @@
 #include "tbe/Dialect/IR/Elements.h"
 
+#include "Layout/StridedCopy.h"
 #include "tbe/Layout/Cast.h"
-#include "tbe/Layout/StridedCopy.h"
 
 using namespace mlir;
 using namespace tbe;

@@ -1,4 +1,4 @@
-#include "tbe/Dialect/IR/KeptConditions.h"
+#include "KeptConditions.h"
 
 using namespace mlir;
 using namespace tbe;

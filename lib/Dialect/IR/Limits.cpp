@@ -1,4 +1,4 @@
-#include "tbe/Dialect/IR/Limits.h"
+#include "Limits.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"

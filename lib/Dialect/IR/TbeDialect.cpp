@@ -1,7 +1,7 @@
 #include "Bytecode.h"
+#include "KeptConditions.h"
 #include "Memo.h"
 #include "TargetCache.h"
-#include "tbe/Dialect/IR/KeptConditions.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

@@ -2,8 +2,8 @@
 
 #include "tbe/Analysis/FusionChecker.h"
 
+#include "Analysis/Stages.h"
 #include "tbe/Analysis/MemoryPlan.h"
-#include "tbe/Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -1,4 +1,4 @@
-#include "tbe/Dialect/Transforms/ConstantBudget.h"
+#include "ConstantBudget.h"
 
 #include "tbe/Dialect/IR/TbeOps.h"
 

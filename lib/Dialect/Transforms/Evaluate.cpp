@@ -1,7 +1,7 @@
 // Runs operators on constants, with the kernels of the host device.
 
-#include "tbe/Dialect/Transforms/ConstantBudget.h"
-#include "tbe/Dialect/Transforms/Constants.h"
+#include "ConstantBudget.h"
+#include "Constants.h"
 #include "tbe/Kernels/Kernel.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"

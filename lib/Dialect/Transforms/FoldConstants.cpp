@@ -1,6 +1,6 @@
-#include "tbe/Analysis/Stages.h"
-#include "tbe/Dialect/IR/Limits.h"
-#include "tbe/Dialect/Transforms/Constants.h"
+#include "Analysis/Stages.h"
+#include "Constants.h"
+#include "Dialect/IR/Limits.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 
 #include "mlir/IR/IRMapping.h"

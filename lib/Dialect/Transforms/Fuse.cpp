@@ -1,5 +1,5 @@
+#include "Analysis/Stages.h"
 #include "Reorder.h"
-#include "tbe/Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 #include "tbe/Target/FusionRules.h"
 

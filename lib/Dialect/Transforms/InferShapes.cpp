@@ -1,4 +1,4 @@
-#include "tbe/Analysis/Stages.h"
+#include "Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/InputShapes.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 

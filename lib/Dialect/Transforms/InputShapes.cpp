@@ -1,6 +1,6 @@
 #include "tbe/Dialect/Transforms/InputShapes.h"
 
-#include "tbe/Analysis/Stages.h"
+#include "Analysis/Stages.h"
 
 #include "tbe/Layout/Status.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,5 +1,5 @@
-#include "tbe/Analysis/Stages.h"
-#include "tbe/Dialect/Transforms/Constants.h"
+#include "Analysis/Stages.h"
+#include "Constants.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 #include "tbe/Layout/Cast.h"
 

@@ -1,6 +1,6 @@
+#include "Analysis/Stages.h"
 #include "Reorder.h"
 #include "tbe/Analysis/MemoryPlan.h"
-#include "tbe/Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 
 namespace tbe {

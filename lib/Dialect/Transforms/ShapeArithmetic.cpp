@@ -1,6 +1,6 @@
 // Folds arithmetic on dims into their formulas, so that it launches no kernel.
 
-#include "tbe/Dialect/Transforms/Constants.h"
+#include "Constants.h"
 #include "tbe/Layout/Cast.h"
 
 #include <numeric>

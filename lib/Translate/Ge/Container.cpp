@@ -1,7 +1,7 @@
 #include "Container.h"
 #include "../ByteOrderMark.h"
 
-#include "tbe/Dialect/IR/Limits.h"
+#include "Dialect/IR/Limits.h"
 #include "tbe/Translate/Ge.h"
 
 #include "google/protobuf/io/tokenizer.h"

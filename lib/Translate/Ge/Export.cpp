@@ -1,6 +1,6 @@
+#include "Analysis/Stages.h"
 #include "Node.h"
 #include "Roles.h"
-#include "tbe/Analysis/Stages.h"
 
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"

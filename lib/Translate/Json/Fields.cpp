@@ -1,7 +1,7 @@
 #include "Fields.h"
 #include "../ByteOrderMark.h"
 
-#include "tbe/Dialect/IR/Limits.h"
+#include "Dialect/IR/Limits.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,6 +1,6 @@
 #include "Graph.h"
 
-#include "tbe/Dialect/IR/Limits.h"
+#include "Dialect/IR/Limits.h"
 
 #include "google/protobuf/unknown_field_set.h"
 #include "mlir/IR/BuiltinAttributes.h"

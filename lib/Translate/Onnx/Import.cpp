@@ -1,9 +1,9 @@
 // Reads an ONNX file, and walks its graph.
 
+#include "Dialect/IR/KeptConditions.h"
 #include "Graph.h"
 #include "ModelFile.h"
 #include "Node.h"
-#include "tbe/Dialect/IR/KeptConditions.h"
 #include "tbe/Translate/Onnx.h"
 
 #include "onnx/onnx_pb.h"

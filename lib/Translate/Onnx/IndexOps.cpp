@@ -1,7 +1,7 @@
 // Operators that make or follow indices.
 
+#include "Dialect/Transforms/Constants.h"
 #include "Node.h"
-#include "tbe/Dialect/Transforms/Constants.h"
 
 using namespace mlir;
 using namespace tbe;

@@ -86,9 +86,10 @@ static Value convertShrink(Node &node) {
     x = x.cast(node.builder.getF64Type());
   Expr upper =
       x.apply(Greater, x.like(limit)).apply(Select, {x - bias, x.like(0)});
-  Expr result = -limit <= x.lowest() ? upper
-                                     : x.apply(Less, x.like(-limit))
-                                           .apply(Select, {x + bias, upper});
+  Expr result =
+      -limit <= x.lowest()
+          ? upper
+          : x.apply(Less, x.like(-limit)).apply(Select, {x + bias, upper});
   return result.cast(element);
 }
 

@@ -1,6 +1,6 @@
 #include "Node.h"
 
-#include "tbe/Dialect/Transforms/Constants.h"
+#include "Dialect/Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
 #include "mlir/IR/Verifier.h"

@@ -1,7 +1,7 @@
 // Keeps a small model from asking for huge constants. See docs/limits.md.
 
-#ifndef TBE_DIALECT_TRANSFORMS_CONSTANTBUDGET_H
-#define TBE_DIALECT_TRANSFORMS_CONSTANTBUDGET_H
+#ifndef TBE_LIB_DIALECT_TRANSFORMS_CONSTANTBUDGET_H
+#define TBE_LIB_DIALECT_TRANSFORMS_CONSTANTBUDGET_H
 
 #include "mlir/IR/Operation.h"
 
@@ -23,4 +23,4 @@ private:
 
 } // namespace tbe
 
-#endif // TBE_DIALECT_TRANSFORMS_CONSTANTBUDGET_H
+#endif // TBE_LIB_DIALECT_TRANSFORMS_CONSTANTBUDGET_H

@@ -1,7 +1,7 @@
 // Tells a damaged or mixed-up file from the right one. It is no signature.
 
-#ifndef TBE_RUNTIME_DIGEST_H
-#define TBE_RUNTIME_DIGEST_H
+#ifndef TBE_LIB_RUNTIME_DIGEST_H
+#define TBE_LIB_RUNTIME_DIGEST_H
 
 #include <cstdint>
 #include <memory>
@@ -27,4 +27,4 @@ private:
 
 } // namespace tbe
 
-#endif // TBE_RUNTIME_DIGEST_H
+#endif // TBE_LIB_RUNTIME_DIGEST_H

@@ -1,7 +1,7 @@
 // The files of a compiled model.
 
-#ifndef TBE_RUNTIME_MODELFOLDER_H
-#define TBE_RUNTIME_MODELFOLDER_H
+#ifndef TBE_LIB_RUNTIME_MODELFOLDER_H
+#define TBE_LIB_RUNTIME_MODELFOLDER_H
 
 namespace tbe::folder {
 
@@ -25,4 +25,4 @@ inline constexpr char kSymbolPrefix[] = "tbe_model_";
 
 } // namespace tbe::folder
 
-#endif // TBE_RUNTIME_MODELFOLDER_H
+#endif // TBE_LIB_RUNTIME_MODELFOLDER_H

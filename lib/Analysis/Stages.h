@@ -1,7 +1,7 @@
 // What each stage of the pipeline needs of a function.
 
-#ifndef TBE_ANALYSIS_STAGES_H
-#define TBE_ANALYSIS_STAGES_H
+#ifndef TBE_LIB_ANALYSIS_STAGES_H
+#define TBE_LIB_ANALYSIS_STAGES_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -24,4 +24,4 @@ std::string outputName(mlir::func::FuncOp function, unsigned index);
 
 } // namespace tbe
 
-#endif // TBE_ANALYSIS_STAGES_H
+#endif // TBE_LIB_ANALYSIS_STAGES_H

@@ -1,7 +1,7 @@
 // The one loop nest behind packing, transposing, slicing and broadcasting.
 
-#ifndef TBE_LAYOUT_STRIDEDCOPY_H
-#define TBE_LAYOUT_STRIDEDCOPY_H
+#ifndef TBE_LIB_LAYOUT_STRIDEDCOPY_H
+#define TBE_LIB_LAYOUT_STRIDEDCOPY_H
 
 #include "absl/container/inlined_vector.h"
 
@@ -28,4 +28,4 @@ void stridedCopy(CopyNest nest, int64_t elementBytes, const std::byte *source,
 
 } // namespace tbe
 
-#endif // TBE_LAYOUT_STRIDEDCOPY_H
+#endif // TBE_LIB_LAYOUT_STRIDEDCOPY_H

@@ -1,7 +1,7 @@
 // How a group with L1 fusion is cut into slices, and where they lie in L1.
 
-#ifndef TBE_ANALYSIS_L1CHAIN_H
-#define TBE_ANALYSIS_L1CHAIN_H
+#ifndef TBE_LIB_ANALYSIS_L1CHAIN_H
+#define TBE_LIB_ANALYSIS_L1CHAIN_H
 
 #include "tbe/Dialect/IR/TbeOps.h"
 
@@ -54,4 +54,4 @@ struct L1Chain {
 
 } // namespace tbe
 
-#endif // TBE_ANALYSIS_L1CHAIN_H
+#endif // TBE_LIB_ANALYSIS_L1CHAIN_H

@@ -1,8 +1,8 @@
 // The conditions of operators that were erased because only their shapes were
 // read. Those shapes are right only if the conditions hold.
 
-#ifndef TBE_DIALECT_IR_KEPTCONDITIONS_H
-#define TBE_DIALECT_IR_KEPTCONDITIONS_H
+#ifndef TBE_LIB_DIALECT_IR_KEPTCONDITIONS_H
+#define TBE_LIB_DIALECT_IR_KEPTCONDITIONS_H
 
 #include "tbe/Dialect/IR/TbeOps.h"
 
@@ -29,4 +29,4 @@ readConditions(mlir::Attribute list);
 
 } // namespace tbe
 
-#endif // TBE_DIALECT_IR_KEPTCONDITIONS_H
+#endif // TBE_LIB_DIALECT_IR_KEPTCONDITIONS_H

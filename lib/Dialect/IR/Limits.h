@@ -1,7 +1,7 @@
 // The largest models that the compiler takes. See docs/limits.md.
 
-#ifndef TBE_DIALECT_IR_LIMITS_H
-#define TBE_DIALECT_IR_LIMITS_H
+#ifndef TBE_LIB_DIALECT_IR_LIMITS_H
+#define TBE_LIB_DIALECT_IR_LIMITS_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -27,4 +27,4 @@ std::optional<size_t> findExcessNesting(llvm::StringRef text);
 
 } // namespace tbe
 
-#endif // TBE_DIALECT_IR_LIMITS_H
+#endif // TBE_LIB_DIALECT_IR_LIMITS_H

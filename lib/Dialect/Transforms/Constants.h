@@ -1,7 +1,7 @@
 // Evaluates constants, now or when the weights are written.
 
-#ifndef TBE_DIALECT_TRANSFORMS_CONSTANTS_H
-#define TBE_DIALECT_TRANSFORMS_CONSTANTS_H
+#ifndef TBE_LIB_DIALECT_TRANSFORMS_CONSTANTS_H
+#define TBE_LIB_DIALECT_TRANSFORMS_CONSTANTS_H
 
 #include "tbe/Dialect/IR/TbeOps.h"
 
@@ -55,4 +55,4 @@ mlir::FailureOr<bool> foldConstants(mlir::Block &block);
 
 } // namespace tbe
 
-#endif // TBE_DIALECT_TRANSFORMS_CONSTANTS_H
+#endif // TBE_LIB_DIALECT_TRANSFORMS_CONSTANTS_H

@@ -1,7 +1,7 @@
 // Shares a loop between threads.
 
-#ifndef TBE_LAYOUT_PARALLEL_H
-#define TBE_LAYOUT_PARALLEL_H
+#ifndef TBE_LIB_LAYOUT_PARALLEL_H
+#define TBE_LIB_LAYOUT_PARALLEL_H
 
 #include <cstdint>
 #include <functional>
@@ -19,4 +19,4 @@ void parallelFor(int64_t count, int64_t bytes,
 
 } // namespace tbe
 
-#endif // TBE_LAYOUT_PARALLEL_H
+#endif // TBE_LIB_LAYOUT_PARALLEL_H
