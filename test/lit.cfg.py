@@ -8,6 +8,8 @@ build = Path(lit_config.params["build"])
 config.name = "tbe"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
+# Other tests read the files in these.
+config.excludes = ["Compatibility", "Install", "Runtime"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/setup.sh >&2
+tools/setup.sh python3-venv time >&2
 cmake --build build --target tbe-benchmarks >&2
 
 venv=build/benchmark/venv

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the build needs on Debian 12 and configures it. With --tests, also what the tests
-# and lints need. Does nothing that is already done.
+# and lints need. Other arguments are further packages. Does nothing that is already done.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,9 +9,13 @@ packages=(
   libmlir-22-dev libonnx-dev libprotobuf-dev lld-22 llvm-22-dev mlir-22-tools ninja-build
   libxxhash-dev nlohmann-json3-dev protobuf-compiler
 )
+tests=false
 if [[ ${1:-} == --tests ]]; then
+  tests=true
   packages+=(clang-format-22 clang-tidy-22 llvm-22-tools python3-dev python3-venv strace)
+  shift
 fi
+packages+=("$@")
 
 missing=()
 for package in "${packages[@]}"; do
@@ -27,13 +31,13 @@ if ((${#missing[@]})); then
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 fi
 
-if [[ ${1:-} == --tests ]] && ! cmp -s test/requirements.txt build/venv/requirements.txt; then
+if $tests && ! cmp -s test/requirements.txt build/venv/requirements.txt; then
   /usr/bin/python3 -m venv build/venv
   build/venv/bin/pip install --quiet --requirement test/requirements.txt
   cp test/requirements.txt build/venv/
 fi
 
-if [[ ${1:-} == --tests ]] && ! grep -qs TBE_BUILD_PYTHON:BOOL=ON build/CMakeCache.txt; then
+if $tests && ! grep -qs TBE_BUILD_PYTHON:BOOL=ON build/CMakeCache.txt; then
   cmake --preset default --log-level=WARNING -DTBE_BUILD_PYTHON=ON \
     -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
 fi

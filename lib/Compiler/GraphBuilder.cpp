@@ -112,15 +112,22 @@ Value GraphBuilder::constant(ShapeRef shape, ArrayRef<float> values) {
                    values.size() * sizeof(float)});
 }
 
-/// Null operands are for `add` to report.
-static Type elementOf(Value value, Builder &builder) {
-  return value ? getElementTypeOrSelf(value) : builder.getF32Type();
+static LogicalResult checkOperands(ValueRange operands, func::FuncOp function,
+                                   Location loc) {
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (!belongsTo(operand, function))
+      return emitError(loc)
+             << "operand " << index << " is no value of this graph";
+  return success();
 }
 
 Value GraphBuilder::conv(StringRef node, Value input, Value filter, Value bias,
                          const ConvOptions &options) {
-  return add(node, [&](OpBuilder &builder, Location loc) {
-    Type element = elementOf(input, builder);
+  return add(node, [&](OpBuilder &builder, Location loc) -> Operation * {
+    // MLIR cannot even make an op with a null operand.
+    if (failed(checkOperands({input, filter}, function, loc)))
+      return nullptr;
+    Type element = getElementTypeOrSelf(input);
     return ConvOp::create(
         builder, loc,
         UnrankedTensorType::get(element.isInteger() ? builder.getI32Type()
@@ -133,8 +140,11 @@ Value GraphBuilder::conv(StringRef node, Value input, Value filter, Value bias,
 Value GraphBuilder::elementwise(StringRef node, ElementwiseKind kind,
                                 ArrayRef<Value> inputs,
                                 ArrayRef<float> params) {
-  return add(node, [&](OpBuilder &builder, Location loc) {
-    Type last = elementOf(inputs.empty() ? Value() : inputs.back(), builder);
+  return add(node, [&](OpBuilder &builder, Location loc) -> Operation * {
+    if (failed(checkOperands(inputs, function, loc)))
+      return nullptr;
+    Type last = inputs.empty() ? builder.getF32Type()
+                               : getElementTypeOrSelf(inputs.back());
     return ElementwiseOp::create(
         builder, loc,
         UnrankedTensorType::get(ElementwiseOp::resultElement(kind, last)), kind,
@@ -149,7 +159,7 @@ Value GraphBuilder::generic(StringRef node, StringRef type,
                             ArrayRef<NamedAttribute> attributes) {
   return add(node, [&](OpBuilder &builder, Location loc) -> Operation * {
     FailureOr<RankedTensorType> result = tensorOf(dtype, dims, loc);
-    if (failed(result))
+    if (failed(result) || failed(checkOperands(inputs, function, loc)))
       return nullptr;
     return GenericOp::create(
         builder, loc, TypeRange{*result}, type, inputs,
@@ -165,14 +175,11 @@ Value GraphBuilder::add(
     Operation *op = create(builder, loc);
     if (!op)
       return failure();
-    for (OpOperand &operand : op->getOpOperands())
-      if (unsigned index = operand.getOperandNumber();
-          !belongsTo(operand.get(), function)) {
-        // It must not stay a user of another graph's value.
-        op->erase();
-        return emitError(loc)
-               << "operand " << index << " is no value of this graph";
-      }
+    if (failed(checkOperands(op->getOperands(), function, loc))) {
+      // It must not stay a user of another graph's value.
+      op->erase();
+      return failure();
+    }
     auto shaped = dyn_cast<ShapeRuleOpInterface>(op);
     if (failed(verify(op)) || (shaped && failed(refineResultTypes(shaped))))
       return failure();

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import compile_time
+import cpu_speed
 import plan_quality
 import scaling
 from measure import BIN, ROOT, Lines, run
@@ -36,7 +37,9 @@ TABLES: dict[str, Callable[[Path], Lines]] = {
     "iree": compile_time.beside_iree,
     "scaling": scaling.scaling,
     "memory": compile_time.peak_memory,
+    "packing": cpu_speed.packing,
     "launch": launch,
+    "host-device": cpu_speed.host_device,
     "plans": plan_quality.strategies,
     "atc": plan_quality.beside_atc,
 }

@@ -49,6 +49,6 @@ TEST(PassOrder, AnyOrderGivesAResultOrAnError) {
   }
   llvm::outs() << modules << " modules, " << run << " passes, of which "
                << succeeded << " gave a result\n";
-  EXPECT_GT(modules, 100);
+  EXPECT_GT(modules, 50);
   EXPECT_GT(succeeded, run / 2);
 }

@@ -145,11 +145,11 @@ static void readFolder(StringRef contents, Checker &) {
   for (const fs::path &path : fs::recursive_directory_iterator("damaged"))
     if (path.filename() == name.str() && name != "model.o")
       save(data, path);
-  llvm::Expected<CompiledModel> model = CompiledModel::load("damaged");
-  if (!model)
-    return llvm::consumeError(model.takeError());
-  llvm::consumeError(
-      model->runOnHostDevice({*readNpy("compiled.npy")}).takeError());
+  absl::StatusOr<CompiledModel> model = CompiledModel::load("damaged");
+  if (!model.ok())
+    return;
+  if (absl::StatusOr<Session> session = model->open(); session.ok())
+    std::ignore = session->run({*Tensor::fromArray(*readNpy("compiled.npy"))});
 }
 
 ArrayRef<Reader> fuzz::allReaders() {

@@ -103,7 +103,7 @@ class Seeds:
         """The reader damages a copy of `compiled`, and runs it on `compiled.npy`."""
         folder = self.work / "compiled"
         self.output("tbe-compile", ROOT / "docs/examples/small_cnn.mlir", "-o", folder)
-        np.save(self.work / "compiled.npy", np.ones((1, 3, 32, 32), np.float32))
+        np.save(self.work / "compiled.npy", np.ones((1, 1, 32, 32), np.float32))
         for path in [folder / "weights.bin", *folder.rglob("*.json")]:
             if path.name != "report.json":
                 self.add("folder", f"{path.name}\n".encode() + path.read_bytes())

@@ -112,7 +112,7 @@ def test_errors_have_the_diagnostic(tmp_path):
         tbe.plan(network(), format_strategy="best")
     with pytest.raises(tbe.Error, match="no option 'chip'"):
         tbe.plan(network(), chip="Ascend310")
-    with pytest.raises(tbe.Error, match="model.o"):
+    with pytest.raises(tbe.Error, match="manifest.json"):
         tbe.Model(tmp_path).run()
 
 

@@ -14,8 +14,10 @@ class Foreign:
     """Offers nothing but DLPack, as a tensor of another framework does."""
 
     def __init__(self, source):
-        self.__dlpack__ = source.__dlpack__
-        self.__dlpack_device__ = source.__dlpack_device__
+        self.source = source
+
+    def __dlpack__(self, **options):
+        return self.source.__dlpack__(**options)
 
 
 def same(got, wanted):
@@ -31,6 +33,7 @@ def test_every_view_has_the_true_dtype(dtype, shape):
     same(np.asarray(memoryview(tensor)), array)
     same(np.from_dlpack(tensor), array)
     same(tensor.numpy(), array)
+    same(tbe.Tensor(Foreign(array)).numpy(), array)
 
 
 @pytest.mark.parametrize("dtype", ADDED)

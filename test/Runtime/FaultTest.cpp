@@ -84,7 +84,7 @@ TEST_F(Faults, BuffersThatGrow) {
   Tensor more = floats({64, 4}, Floats(256));
   EXPECT_THAT(
       failEachCall(tbe_model_ragged, {weightsOf("ragged")}, {rows, more, more}),
-      mentions("cannot launch 'scale': aclCreateTensorDesc"));
+      mentions("cannot launch 'scale, relu': aclCreateTensorDesc"));
 }
 
 TEST_F(Faults, ASessionWorksAgainAfterAFailedRun) {

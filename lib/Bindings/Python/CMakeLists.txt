@@ -15,7 +15,8 @@ set_target_properties(TbePython PROPERTIES OUTPUT_NAME _tbe LIBRARY_OUTPUT_DIREC
   BUILD_RPATH $ORIGIN/../../lib INSTALL_RPATH $ORIGIN)
 file(GLOB sources CONFIGURE_DEPENDS tbe/*.py tbe/*.pyi tbe/py.typed)
 foreach(source ${sources})
-  configure_file(${source} ${package}/ COPYONLY)
+  cmake_path(GET source FILENAME name)
+  configure_file(${source} ${package}/${name} COPYONLY)
 endforeach()
 
 install(TARGETS TbePython TbeHostDevice LIBRARY DESTINATION tbe COMPONENT python EXCLUDE_FROM_ALL)

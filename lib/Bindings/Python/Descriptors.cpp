@@ -41,11 +41,11 @@ static mlir::DenseElementsAttr elementsOf(const Tensor &values, DataType dtype,
       bytes);
 }
 
-static std::string describe(nb::handle layout, const Dims &shape,
-                            std::string_view dtypeName,
-                            const std::optional<Bounds> &range,
-                            const std::optional<Bounds> &valueRange,
-                            const Tensor *constant, bool isOutput) {
+static std::string descriptorJson(nb::handle layout, const DimList &shape,
+                                  std::string_view dtypeName,
+                                  const std::optional<Bounds> &range,
+                                  const std::optional<Bounds> &valueRange,
+                                  const Tensor *constant, bool isOutput) {
   DataType dtype = toDataType(dtypeName);
   return literalOf(isOutput, [&](Location loc) {
     TensorDescBuilder builder(loc.getContext());
@@ -75,7 +75,7 @@ static std::string parse(std::string_view text, bool isOutput) {
 
 void python::bindDescriptors(nb::module_ &module) {
   module
-      .def("describe", describe, "layout"_a, "shape"_a, "dtype"_a,
+      .def("describe", descriptorJson, "layout"_a, "shape"_a, "dtype"_a,
            "range"_a.none(), "value_range"_a.none(), "constant"_a.none(),
            "is_output"_a)
       .def("parse_descriptor", parse);

@@ -43,7 +43,7 @@ Layout python::toLayout(nb::handle given, DataType dtype) {
   return layout;
 }
 
-static nb::tuple shapeOf(nb::handle layout, const Dims &shape,
+static nb::tuple shapeOf(nb::handle layout, const DimList &shape,
                          std::string_view dtype) {
   return toTuple(
       check(storageShape(toLayout(layout, toDataType(dtype)), shape)));
@@ -70,7 +70,7 @@ static Tensor packTensor(nb::handle given, const Tensor &origin) {
 }
 
 static Tensor unpackTensor(nb::handle given, const Tensor &storage,
-                           const Dims &shape) {
+                           const DimList &shape) {
   Layout layout = toLayout(given, storage.dtype());
   Shape expected = check(storageShape(layout, shape));
   // A dump may be flat.

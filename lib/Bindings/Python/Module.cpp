@@ -9,7 +9,7 @@ nb::str python::toText(std::string_view bytes) {
 }
 
 nb::tuple python::toTuple(ShapeRef shape) {
-  return nb::tuple(nb::cast(Dims(shape.begin(), shape.end())));
+  return nb::tuple(nb::cast(DimList(shape.begin(), shape.end())));
 }
 
 nb::tuple python::toTuple(ShapeRangeRef range) {

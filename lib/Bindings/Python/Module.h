@@ -38,7 +38,7 @@ nb::str toText(std::string_view bytes);
 nb::tuple toTuple(ShapeRef shape);
 nb::tuple toTuple(ShapeRangeRef range);
 
-using Dims = std::vector<int64_t>;
+using DimList = std::vector<int64_t>;
 using Bounds = std::vector<std::pair<int64_t, std::optional<int64_t>>>;
 ShapeRange toRange(const Bounds &bounds);
 

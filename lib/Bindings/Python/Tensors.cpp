@@ -97,7 +97,7 @@ static Tensor fromObject(nb::handle source, std::string name) {
     return fromDlPack(source, builder);
   nb::object array = numpy.attr("asarray")(source, "order"_a = "C");
   nb::object dtype = array.attr("dtype"), flat = array.attr("reshape")(-1);
-  builder.shape(nb::cast<Dims>(array.attr("shape")));
+  builder.shape(nb::cast<DimList>(array.attr("shape")));
   if (std::string_view("OSTU").find(nb::cast<char>(dtype.attr("kind"))) !=
       std::string_view::npos)
     return fromStrings(flat, builder);

@@ -1,6 +1,7 @@
 #include "Analysis/Stages.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tbe {
@@ -94,7 +95,8 @@ static LogicalResult pinLayouts(func::FuncOp function, StringRef pins) {
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(),
                                      body.back().getOperandTypes()));
-  return success();
+  // A conversion, a view or a group may rely on the layout that a value had.
+  return verify(function);
 }
 
 namespace {
