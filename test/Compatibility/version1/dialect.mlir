@@ -29,6 +29,12 @@ func.func @images(%x: !image {tbe.name = "x"}, %w: tensor<6x2x3x3xf32>, %b: tens
   return %7 : !image
 }
 
+func.func @conditions(%x: !rows) attributes {
+    tbe.conditions = [{node = "add", equal = #tbe.sizes<(n = 1:8) [n, 2]>},
+                      {node = "slice", at_most = #tbe.sizes<(n = 1:8) [2, n]>}]} {
+  return
+}
+
 func.func @matrices(%x: !matrix, %g: tensor<8xf32>, %m: tensor<8x2xf32>, %c: tensor<2xf32>) {
   %0 = tbe.matmul %m, %x, %c transpose_lhs transpose_rhs
       : (tensor<8x2xf32>, !matrix, tensor<2xf32>) -> tensor<2x2xf32>
