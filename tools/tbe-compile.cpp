@@ -31,7 +31,8 @@ int main(int argc, char **argv) {
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
     return 1;
-  OwningOpRef<ModuleOp> module = loadModel(model, driver.context, *shapes);
+  OwningOpRef<ModuleOp> module =
+      loadModel(model, driver.context, *shapes, /*mapWeights=*/true);
   if (!module)
     return 1;
   FailureOr<CompileOptions> options = flags.options(module->getLoc());

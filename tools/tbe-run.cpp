@@ -256,7 +256,7 @@ int main(int argc, char **argv) {
       [&] { std::ignore = fs::remove_directories(folder); });
   shapes->data = inputs;
   OwningOpRef<ModuleOp> module =
-      loadModel(flags.model, driver.context, *shapes);
+      loadModel(flags.model, driver.context, *shapes, /*mapWeights=*/true);
   if (!module)
     return 1;
   FailureOr<CompileOptions> options = flags.options(module->getLoc());

@@ -62,6 +62,8 @@ static LogicalResult verifySymbols(func::FuncOp function) {
             for (StringAttr name : op->getName().getAttributeNames())
               if (Attribute value = op->getAttr(name))
                 walker.walk(value);
+            if (op == function)
+              walker.walk(op->getRawDictionaryAttrs());
             for (Type type : op->getResultTypes())
               walker.walk(type);
             if (stray.empty())

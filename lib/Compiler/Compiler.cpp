@@ -13,6 +13,7 @@
 
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
@@ -59,17 +60,23 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
 }
 
 OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
-                                     const InputShapes &inputShapes) {
+                                     const InputShapes &inputShapes,
+                                     bool mapWeights) {
   auto file = llvm::MemoryBuffer::getFile(
       path, /*IsText=*/false,
-      /*RequiresNullTerminator=*/!path.ends_with_insensitive(".onnx"));
+      /*RequiresNullTerminator=*/!path.ends_with_insensitive(".onnx"),
+      /*IsVolatile=*/!mapWeights);
   if (!file) {
     emitError(UnknownLoc::get(&context))
         << "cannot read '" << path << "': " << file.getError().message();
     return nullptr;
   }
+  // Weights are opened again by name, which a deleted file no longer has.
+  SmallString<128> name;
   bool isMapped =
-      (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap;
+      mapWeights &&
+      (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap &&
+      !llvm::sys::fs::real_path(path, name);
   return load(std::move(*file), context, inputShapes, isMapped);
 }
 

@@ -96,7 +96,7 @@ static absl::Status store(const Operand &output, std::vector<std::byte> &result,
 absl::Status Program::operator()(const KernelBuffers &arguments) const {
   std::vector<std::byte> l1(l1Bytes, std::byte{0xff});
   std::vector<std::unique_ptr<std::byte[]>> unifiedBuffer(edges.size());
-  auto locate = [&](const Operand &operand) {
+  auto locate = [&](const Operand &operand, bool poison = true) {
     const Edge &edge = edges[*operand.edge];
     if (operand.access.inL1)
       return l1.data() + *operand.access.l1Offset;
@@ -106,7 +106,7 @@ absl::Status Program::operator()(const KernelBuffers &arguments) const {
     std::unique_ptr<std::byte[]> &buffer = unifiedBuffer[*operand.edge];
     if (!buffer) {
       buffer = std::make_unique_for_overwrite<std::byte[]>(edge.bytes);
-      if (!operand.isOverwrittenWhole())
+      if (poison)
         std::fill_n(buffer.get(), edge.bytes, std::byte{0xff});
     }
     return buffer.get();
@@ -129,7 +129,7 @@ absl::Status Program::operator()(const KernelBuffers &arguments) const {
     for (const Operand &output : step.outputs)
       buffers.outputs.push_back(
           output.isOverwrittenWhole()
-              ? locate(output)
+              ? locate(output, /*poison=*/false)
               : results.emplace_back(output.info.bytes()).data());
     TBE_RETURN_IF_ERROR(step.kernel(buffers));
     auto result = results.begin();

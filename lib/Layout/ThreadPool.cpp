@@ -28,6 +28,8 @@ ThreadPool &ThreadPool::get() {
 }
 
 ThreadPool::~ThreadPool() {
+  // An exit handler that comes later works alone.
+  inUse = true;
   {
     std::scoped_lock lock(mutex);
     stopping = true;

@@ -79,8 +79,9 @@ static void readMlir(StringRef contents, Checker &checker) {
 }
 
 static void readOnnx(StringRef contents, Checker &checker) {
-  use(loadModel(asFile(contents, "input.onnx"), checker.context), contents,
-      checker);
+  use(loadModel(save(contents, "input.onnx"), checker.context, {},
+                /*mapWeights=*/true),
+      contents, checker);
 }
 
 static void readGe(StringRef contents, Checker &checker) {

@@ -1,5 +1,8 @@
 """The ways in which ONNX files hold a graph."""
 
+import os
+import tempfile
+
 import numpy as np
 import onnx
 import pytest
@@ -44,6 +47,44 @@ def test_external_data_must_be_whole_and_inside_the_folder(tools, way):
         way, "inside the model's folder"
     )
     assert cause in tools.refused("tbe-run", path)
+
+
+def large(name_length=1):
+    """Its weight is large enough to be read in place, at an offset that the name decides."""
+    g = Graph()
+    return g, g.model(g.MatMul(g.input(2, 200), g.weight(200, 100), name="n" * name_length))
+
+
+@pytest.mark.parametrize("name_length", [1, 2])
+@pytest.mark.parametrize("form", ["raw", "floats", "node"])
+def test_large_weights(tools, form, name_length):
+    g, model = large(name_length)
+    [weight] = model.graph.initializer
+    if form == "floats":
+        weight.float_data.extend(onnx.numpy_helper.to_array(weight).flat)
+        weight.ClearField("raw_data")
+    if form == "node":
+        model.graph.node.insert(0, helper.make_node("Constant", [], [weight.name], value=weight))
+        model.graph.ClearField("initializer")
+    tools.check(model, g.inputs, FP32)
+
+
+def test_large_weights_that_are_cut_short(tools):
+    model = large()[1]
+    whole = (path := tools.save(model)).read_bytes()
+    for kept in 70_000, len(whole) - 100:
+        path.write_bytes(whole[:kept])
+        assert "truncated or damaged" in tools.refused("tbe-run", path)
+    model.graph.initializer[0].raw_data = bytes(70_000)
+    message = "has 70000 bytes of data, but its shape needs 80000"
+    assert message in tools.refused("tbe-run", tools.save(model))
+
+
+def test_a_file_without_a_name(tools):
+    with tempfile.TemporaryFile() as file:
+        file.write(large()[1].SerializeToString())
+        file.flush()
+        tools.ok("tbe-run", f"/proc/{os.getpid()}/fd/{file.fileno()}")
 
 
 def test_nodes_out_of_order_and_initializers_that_are_inputs(tools):

@@ -50,6 +50,14 @@ func.func @an_open_comparison_does_not_fold(%x: !x) -> tensor<i1> {
 
 // -----
 
+// expected-error @+1 {{uses the symbol 'n', but no argument has it}}
+func.func @a_condition_needs_an_input(%x: tensor<2xf32>) -> tensor<2xf32> attributes {
+    tbe.conditions = [{node = "add", equal = #tbe.sizes<(n = 1:8) [n, 2]>}]} {
+  return %x : tensor<2xf32>
+}
+
+// -----
+
 func.func @a_symbol_needs_an_input() -> tensor<i64> {
   // expected-error @+1 {{uses the symbol 'n', but no argument has it}}
   %0 = tbe.shape (n = 1:8) [n] : tensor<i64>

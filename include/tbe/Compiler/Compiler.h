@@ -35,10 +35,12 @@ struct CompileOptions : PipelineOptions {
 
 /// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as a GE graph or
 /// ONNX, by its contents. The context needs `registerDialects`. Null after an
-/// error.
-mlir::OwningOpRef<mlir::ModuleOp>
-loadModel(llvm::StringRef path, mlir::MLIRContext &context,
-          const InputShapes &inputShapes = {});
+/// error. `mapWeights` leaves the weights in the file, to save time and memory.
+/// Like ONNX's external data, it must then not change while the context lives.
+mlir::OwningOpRef<mlir::ModuleOp> loadModel(llvm::StringRef path,
+                                            mlir::MLIRContext &context,
+                                            const InputShapes &inputShapes = {},
+                                            bool mapWeights = false);
 mlir::OwningOpRef<mlir::ModuleOp>
 loadModel(std::unique_ptr<llvm::MemoryBuffer> file, mlir::MLIRContext &context,
           const InputShapes &inputShapes = {});

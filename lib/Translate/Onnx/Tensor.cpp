@@ -88,6 +88,12 @@ static bool isBesideModel(StringRef file, StringRef model) {
       });
 }
 
+static std::string wrongSize(uint64_t found, uint64_t needed) {
+  return ("has " + Twine(found) + " bytes of data, but its shape needs " +
+          Twine(needed))
+      .str();
+}
+
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 mapExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
   llvm::StringMap<std::string> keys = {{"offset", "0"},
@@ -100,8 +106,10 @@ mapExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
   };
   uint64_t offset = 0, length = 0, size = 0;
   if (!llvm::to_integer(keys["offset"], offset, 10) ||
-      !llvm::to_integer(keys["length"], length, 10) || length != bytes)
-    return refuse("with a bad offset, or a length other than " + Twine(bytes));
+      !llvm::to_integer(keys["length"], length, 10))
+    return refuse("with an offset or a length that is no number");
+  if (length != bytes)
+    return llvm::createStringError(wrongSize(length, bytes));
   SmallString<128> path(llvm::sys::path::parent_path(model));
   llvm::sys::path::append(path, keys["location"]);
   bool isAbsolute = llvm::sys::path::is_absolute(keys["location"]);
@@ -146,8 +154,7 @@ ElementsAttr onnx_import::convertTensor(TensorProto &tensor, Location loc) {
     owner = text;
   }
   if (std::ssize(bytes) != *size)
-    return refuse("has " + Twine(bytes.size()) +
-                  " bytes of data, but its shape needs " + Twine(*size));
+    return refuse(wrongSize(bytes.size(), *size));
 
   auto type = RankedTensorType::get(toDims(shape), element);
   if (type.getNumElements() <= kSmallConstantElements ||
