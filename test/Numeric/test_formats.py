@@ -155,7 +155,7 @@ STAYS_BLOCKED = {
         g.Add(g.Tanh(g.Transpose(x, perm=[0, 2, 3, 1])), g.weight(24)), perm=[0, 3, 1, 2]
     ),
     "split_and_join": split_and_join,
-    "every_other_row": lambda g, x: g.Slice(x, g.ints(3), g.ints(0), g.ints(2), g.ints(-2)),
+    "every_other_row": lambda g, x: g.Slice(x, g.ints(1), g.ints(4), g.ints(2), g.ints(2)),
 }
 
 

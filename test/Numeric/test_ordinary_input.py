@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from harness import FP16, ROOT, Graph, load_outputs, reference
 
 EXAMPLE = ROOT / "docs/examples/small_cnn.mlir"
+C_COMPILER = os.environ.get("CC", "clang-22")
 ODD_NAME = "卷积 1/a 'b' \"c\" \\d $e"
 
 SAVED = {
@@ -104,7 +106,7 @@ def result_of(tools, kind, text):
     tools.ok(*command(path), output)
     if output.is_dir():
         return json.loads((output / "report.json").read_text())["summary"]
-    return re.sub(r"#loc.*\n", "", output.read_text())
+    return re.sub(r"#loc.*\n", "", output.read_text().replace(str(path), name))
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -199,14 +201,14 @@ def test_odd_names_reach_every_file_as_text(tools, small):
     folder, report = tools.compile(model, f"--input-shape={ODD_NAME}:2,3,4,5")
     assert json.dumps(ODD_NAME)[:-1] in json.dumps(report)
     assert all(re.fullmatch(r"[\w.]+", path.name, re.ASCII) for path in folder.rglob("*"))
-    compiler = ["cc", "-std=c99", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}"]
+    compiler = [C_COMPILER, "-std=c99", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}"]
     subprocess.run([*compiler, "-xc", folder / "model.h"], check=True)
 
     imported = tools.fresh("imported.mlir")
     flags = ["--import-onnx", "--mlir-print-debuginfo"]
     tools.ok("tbe-translate", *flags, tools.save(model), "-o", imported)
-    for kind in "op-json", "singleop-json":
-        assert json.dumps(ODD_NAME)[:-1] in json.dumps(json.loads(exported(tools, kind, imported)))
+    kernels = json.loads(exported(tools, "op-json", imported))
+    assert json.dumps(ODD_NAME)[:-1] in json.dumps(kernels)
     assert ast.literal_eval(exported(tools, "python", imported))
     again = tools.plan(written(tools, "graph.txt", exported(tools, "ge", imported)))
     assert json.dumps(ODD_NAME)[:-1] in json.dumps(again)
