@@ -81,7 +81,8 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
     if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
       return emitError(loc)
              << "'" << value << "' is in UTF-16; save it as UTF-8";
-    addNames(text, '\n');
+    for (StringRef line : llvm::split(text, '\r'))
+      addNames(line, '\n');
   }
   return options;
 }

@@ -1,6 +1,6 @@
 // The two format strategies that ours is compared with.
 
-#include "FormatGraph.h"
+#include "Conversions.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -53,6 +53,7 @@ private:
   };
 
   bool isSeed(unsigned node) const;
+  bool isDeadEnd(const Form &form) const;
   const RowSet *settleType(unsigned node) const;
   const Row &judge(unsigned node) const;
   void pushConsumers(unsigned tensor, LayoutAttr layout);
@@ -72,6 +73,15 @@ private:
 /// A float32 cube operator spreads nothing, since only it has C0 = 8.
 bool GeSelector::isSeed(unsigned node) const {
   return heavy[node] && chosen[node]->results[0].dtype != DataType::Float32;
+}
+
+/// A flood that ended on such a mask or integer would leave no plan at all.
+bool GeSelector::isDeadEnd(const Form &form) const {
+  auto converts = [&](bool packs) {
+    return hasTransData(target, form.dtype, form.layout.getValue(), packs);
+  };
+  return form.layout && !isFloat(form.dtype) &&
+         (!converts(true) || !converts(false));
 }
 
 /// GE never swaps a heavy operator for another, and where the precision mode
@@ -149,10 +159,13 @@ void GeSelector::arrive(const Arrival &arrival) {
             arrival.layout)
       continue;
     int64_t score = 0;
+    bool hasDeadEnd = false;
     for (ArrayRef<Form> forms : {ArrayRef(row.operands), ArrayRef(row.results)})
-      for (const Form &form : forms)
+      for (const Form &form : forms) {
         score += form.layout == arrival.layout ? 2000 : form.layout ? 200 : 100;
-    if (score > best) {
+        hasDeadEnd |= isDeadEnd(form);
+      }
+    if (score > best && !hasDeadEnd) {
       best = score;
       chosen[node] = &row;
     }

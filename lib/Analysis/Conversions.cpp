@@ -5,6 +5,20 @@
 using namespace mlir;
 using namespace tbe;
 
+bool tbe::hasTransData(const Target &target, DataType dtype,
+                       const Layout &blocked, bool packs) {
+  const Chip &chip = target.chip();
+  // FRACTAL_NZ ignores the names of the axes.
+  PortInfo plain{dtype, blocked.storage == Format::FRACTAL_NZ ? Format::ND
+                                                              : blocked.origin};
+  PortInfo packed{dtype, blocked.storage};
+  return blocked.groups == 1 &&
+         (!blocked.c0 || blocked.c0 == chip.c0(dtype) ||
+          blocked.c0 == chip.cubeC0(dtype)) &&
+         target.op("TransData")
+             .hasAiCoreKernel({packs ? plain : packed}, packs ? packed : plain);
+}
+
 ConversionRoutes::ConversionRoutes(const Target &target,
                                    const FormatGraph::Tensor &tensor,
                                    ArrayRef<Form> sources,
@@ -68,20 +82,7 @@ void ConversionRoutes::tryTransData(size_t from, LayoutAttr layout) {
   const Layout &blocked = (layout ? layout : source.layout).getValue();
   if (packingKeepsBytes(dims, blocked))
     return addStep(from, result, Engine::View);
-
-  const Chip &chip = target.chip();
-  // FRACTAL_NZ ignores the names of the axes.
-  PortInfo plain{source.dtype, blocked.storage == Format::FRACTAL_NZ
-                                   ? Format::ND
-                                   : blocked.origin};
-  PortInfo packed{source.dtype, blocked.storage};
-  bool exists =
-      blocked.groups == 1 &&
-      (!blocked.c0 || blocked.c0 == chip.c0(source.dtype) ||
-       blocked.c0 == chip.cubeC0(source.dtype)) &&
-      target.op("TransData")
-          .hasAiCoreKernel({layout ? plain : packed}, layout ? packed : plain);
-  if (exists || atCompileTime)
+  if (atCompileTime || hasTransData(target, source.dtype, blocked, !!layout))
     addStep(from, result, Engine::AiCore);
 }
 

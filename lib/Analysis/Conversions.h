@@ -17,6 +17,10 @@ inline void addOnce(llvm::SmallVectorImpl<Form> &forms, const Form &form) {
     forms.push_back(form);
 }
 
+/// Whether the chip can convert to `blocked`, or else from it.
+bool hasTransData(const Target &target, DataType dtype, const Layout &blocked,
+                  bool packs);
+
 /// The casts and TransData pairs that a chip has for one tensor, as a graph of
 /// forms. Routes to several forms make a Steiner tree, so shared steps count
 /// once.

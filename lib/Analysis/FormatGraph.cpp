@@ -175,7 +175,8 @@ FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
     auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
     if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty())
       return rowsOf(node, results, source, graph);
-    const RowSet *&known = elementwise[keyOfElementwise(node.op)];
+    const RowSet *&known = elementwise[keyOfElementwise(node.op)
+                                       << source.comparesRounded(kernel)];
     if (!known)
       known = rowsOf(node, results, source, graph);
     return known;

@@ -65,10 +65,30 @@ Rows RowSource::mixedRows(KernelOpInterface op) const {
   return rows;
 }
 
+/// A cast keeps the model's types, and a reshape may.
+static bool isRounded(Value value) {
+  if (auto reshape = value.getDefiningOp<ReshapeOp>())
+    value = reshape.getInput();
+  return dataTypeOf(value) == DataType::Float32 &&
+         value.getDefiningOp<KernelOpInterface>() &&
+         !value.getDefiningOp<CastOp>();
+}
+
+bool RowSource::comparesRounded(KernelOpInterface op) const {
+  return options.precisionMode == PrecisionMode::ForceFp16 &&
+         op.isElementwise() && op->getNumOperands() == 2 &&
+         dataTypeOf(op->getResult(0)) == DataType::Bool &&
+         llvm::any_of(op->getOperands(), isRounded);
+}
+
 Rows RowSource::aiCoreRows(KernelOpInterface op) {
   using enum DataType;
   DataType own = dataTypeOf(op->getResult(0));
   bool keeps = keepsDtype(op);
+  if (llvm::StringRef type = op.getDefaultOperator();
+      !keeps && comparesRounded(op) &&
+      target.op(type).hasAiCoreKernel({{Float16}, {Float16}}, {own}))
+    return {Row{Engine::AiCore, type, {{Float16}, {Float16}}, {{own}}}};
   if (own != Float32 && own != Float16 && own != BFloat16)
     return firstRows(op, own);
   if (keeps && options.precisionMode != PrecisionMode::MustKeepOriginDtype) {

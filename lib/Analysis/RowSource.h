@@ -16,6 +16,10 @@ public:
   /// Never empty: the last resort is the AI CPU.
   Rows legalRows(KernelOpInterface op);
 
+  /// Whether `op` compares a value that was computed in float16. It must then
+  /// round the other side too, or `x == max(x)` would never hold.
+  bool comparesRounded(KernelOpInterface op) const;
+
   /// Emits an error for an entry of `keepDtype` that no operator has matched.
   llvm::LogicalResult checkAllNamesFound(mlir::Location loc) const;
 

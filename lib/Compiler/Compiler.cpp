@@ -40,8 +40,9 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
       path.ends_with_insensitive(".mlirbc")) {
     context.loadDialect<TbeDialect>();
     module = importMlir(std::move(file), context);
-  } else if (!path.ends_with_insensitive(".onnx") &&
-             isGeGraph(file->getBuffer())) {
+  } else if (path.ends_with_insensitive(".json") ||
+             (!path.ends_with_insensitive(".onnx") &&
+              isGeGraph(file->getBuffer()))) {
     module = importGe(*file, context);
     if (module && failed(flattenGe(*module)))
       return nullptr;

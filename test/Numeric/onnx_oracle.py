@@ -162,13 +162,18 @@ class Oracle:
 
         def call(values):
             pairs = zip(inputs, values, strict=True)
-            return session.run(None, {x.name: np.asarray(value, x.dtype) for x, value in pairs})
+            found = session.run(None, {x.name: np.asarray(value, x.dtype) for x, value in pairs})
+            # Where a batched product sums nothing, onnxruntime leaves its result unwritten.
+            if op_type == "MatMul" and any(value.size == 0 for value in values):
+                return [np.zeros_like(found[0])]
+            return found
 
         runs = range(self.runs)
         results = [call([x.values[run] for x in inputs]) for run in runs]
         for index, port in enumerate(session.get_outputs()):
             values = [result[index] for result in results]
-            need(all(value.size <= 20_000 and value.ndim <= 6 for value in values))
+            small = all(value.size <= 20_000 and value.ndim <= 6 for value in values)
+            need(small or op_type == "Identity")
             node.outputs.append(Tensor(port.name, values, self.dims_of(values, port.shape, inputs)))
 
         jumps = op_type in MONOTONE or (op_type == "Cast" and not node.outputs[0].is_float)

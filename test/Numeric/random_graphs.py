@@ -108,7 +108,7 @@ class RandomGraph(Oracle):
             self.ranges[dims[axis]] = self.pick(f"{low}~{high}", f"{low}~{high}", f"{low}~-1", "-1")
         x = self.input(shapes, dims, dtype)
         # A second input shares its dynamic dims.
-        if self.runs > 1 and self.chance(0.3):
+        if self.runs > 1 and self.chance(0.3) and np.prod(shapes[1]) <= 50_000:
             self.tensors.append(self.input(shapes, dims, dtype))
         return x
 

@@ -263,3 +263,15 @@ def test_a_pin_on_a_node_leaves_the_outputs_as_they_are(tools):
     twin, inner = g.Sigmoid(x, name="twin"), g.Sigmoid(x, name="inner")
     model = g.model(twin, g.Identity(inner), g.conv(inner, 3, 8))
     tools.check(model, g.inputs, FP16, "--pin-layout=inner:NC1HWC0;twin:ND")
+
+
+def test_ges_flood_stops_before_a_type_that_cannot_be_converted(tools):
+    g = Graph()
+    x = g.input(2, 17, 4, 4)
+    y = g.conv(g.Cast(g.Equal(x, g.Relu(x)), to=1), 17, 8)
+    tools.check(
+        g.model(y, g.Cast(g.Floor(g.Mul(y, g.constant(0))), to=5)),
+        g.inputs,
+        FP16,
+        "--format-strategy=ge",
+    )

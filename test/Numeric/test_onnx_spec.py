@@ -54,6 +54,7 @@ AS_ONNXRUNTIME = {
     "shrink_of_integers_by_a_fraction": lambda g: g.Shrink(
         given(g, [-2, 0, 3], np.int16), bias=1.5
     ),
+    "hardmax_of_nothing": lambda g: g.Hardmax(g.input(2, 0)),
     "shrink_of_unsigned": lambda g: g.Shrink(given(g, [0, 1, 9], np.uint8), lambd=2.0, bias=1.0),
 }
 

@@ -201,7 +201,14 @@ def test_odd_names_reach_every_file_as_text(tools, small):
     folder, report = tools.compile(model, f"--input-shape={ODD_NAME}:2,3,4,5")
     assert json.dumps(ODD_NAME)[:-1] in json.dumps(report)
     assert all(re.fullmatch(r"[\w.]+", path.name, re.ASCII) for path in folder.rglob("*"))
-    compiler = [C_COMPILER, "-std=c99", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}"]
+    compiler = [
+        C_COMPILER,
+        "-std=c99",
+        "-Wall",
+        "-Werror",
+        "-fsyntax-only",
+        f"-I{ROOT / 'include'}",
+    ]
     subprocess.run([*compiler, "-xc", folder / "model.h"], check=True)
 
     imported = tools.fresh("imported.mlir")

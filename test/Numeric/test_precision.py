@@ -27,6 +27,22 @@ def test_only_the_cube_drops_to_float16(tools, mode):
     assert (dtypes(run, "Conv2D"), dtypes(run, "HardSigmoid")) == (["float16"], ["float32"])
 
 
+def test_a_comparison_rounds_both_sides_or_neither(tools):
+    g = Graph()
+    x, lowest = g.input(3, 8), g.constant(np.finfo(np.float32).min)
+    masked = g.Where(g.Less(x, g.constant(0)), lowest, x)
+    positions = g.Cast(g.input(50, dtype=np.int32, low=5000, high=5003), to=1)
+    model = g.model(
+        g.Equal(x, g.ReduceMax(x, axes=[1])),
+        g.Equal(masked, lowest),
+        g.Equal(positions, g.constant(5001)),
+    )
+    run = tools.run(model, g.inputs, *FP16.flags)
+    for actual, expected in zip(run.outputs, reference(model, g.inputs), strict=True):
+        assert expected.any()
+        np.testing.assert_array_equal(actual, expected)
+
+
 def test_mixed_precision_follows_the_lists_and_else_the_cost(tools):
     g = Graph()
     y = g.conv(g.Relu(g.conv(g.input(1, 16, 8, 8), 16, 16)), 16, 16)

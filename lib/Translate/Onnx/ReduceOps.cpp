@@ -62,6 +62,8 @@ static Value alongAxis(Node &node, function_ref<Expr(Expr, int64_t)> function) {
 }
 
 static Expr hardmax(Expr x, int64_t axis) {
+  if (x.size(axis) == 0)
+    return x;
   Sizes sizes(x.rank() - axis, 1);
   sizes[0] = x.size(axis);
   return argExtreme(x, axis, /*smallest=*/false)
