@@ -18,6 +18,8 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions += [
     ("%{build}", str(build)),
     ("%{docs}", str(Path(__file__).resolve().parent.parent / "docs")),
+    # A plugin with sanitizers needs their runtime in the stock mlir-opt.
+    ("%{plugin-env}", os.environ.get("TBE_PLUGIN_ENV", "")),
 ]
 
 if data := os.environ.get("TBE_TEST_DATA"):

@@ -157,6 +157,8 @@ class Oracle:
     def evaluate(self, node):
         op_type, inputs = node.proto.op_type, node.inputs
         noisy = any(x.copies is not None for x in inputs)
+        # Of no integers onnxruntime gives 0, where ONNX says the end of the type's range.
+        need(op_type not in ("ReduceMax", "ReduceMin") or not any(x.is_empty for x in inputs))
         need(not noisy or op_type not in NEEDS_EXACT)
         session = session_of(make_model(self.opset, [node], inputs, node.proto.output))
 

@@ -8,3 +8,8 @@ tbe_add_library(TbeDialect USES_MLIR
   TbeAttributes.cpp TbeDialect.cpp TbeInterfaces.cpp TbeOps.cpp TensorDesc.cpp
   TensorDescBuilder.cpp Tensors.cpp
   PUBLIC TbeTarget)
+
+# An attribute is made first and verified after, so that bad input gets a located error. With
+# assertions, `get` would abort instead.
+set_source_files_properties(TbeAttributes.cpp PROPERTIES
+  COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)
