@@ -1,5 +1,7 @@
 import gc
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -136,3 +138,52 @@ def test_eight_threads_compile_and_run_at_once():
         for channels, y in enumerate(pool.map(job, range(1, 17)), 1):
             wanted = expected(network(channels), inputs_for(2, channels))
             np.testing.assert_allclose(y, wanted, atol=1e-2)
+
+
+def binary(op_type):
+    return parse(f"net (float[2] a, float[2] b) => (float[2] y) {{ y = {op_type}(a, b) }}")
+
+
+def test_a_model_never_runs_its_folders_next_one(tmp_path):
+    first = tbe.compile(binary("Sub"), tmp_path)
+    tbe.compile(binary("Add"), tmp_path)
+    with pytest.raises(tbe.Error, match="another model"):
+        first.run(*np.ones((2, 2), np.float32))
+
+
+def test_arguments_that_could_be_misread_are_refused():
+    model, x = tbe.compile(binary("Sub"), platform_config=None), np.ones(2, np.float32)
+    with pytest.raises(tbe.Error, match="'b' is in the place of input 'a'"):
+        model.run(tbe.Tensor(x, "b"), tbe.Tensor(x, "a"))
+    with pytest.raises(tbe.Error, match="one dictionary"):
+        model.run(None, {"a": x, "b": x})
+    with pytest.raises(tbe.Error, match="takes one value"):
+        tbe.plan(binary("Sub"), pin_layout=["a:ND", "b:ND"])
+    with pytest.raises(tbe.Error, match="no option 'plan_only'"):
+        tbe.compile(binary("Sub"), plan_only=True)
+    with pytest.raises(tbe.Error, match="input_shape is text"):
+        tbe.plan(binary("Sub"), input_shape={"a": [2]})
+
+
+FORK = """
+model = tbe.compile(sys.argv[1])
+if not os.fork():
+    sys.exit()
+os.wait()
+assert model.folder.exists()
+"""
+DAEMON = """
+def forever():
+    while True:
+        tbe.Layout("ND", "FRACTAL_NZ").pack(np.ones((64, 64), np.float16))
+        started.set()
+started = threading.Event()
+threading.Thread(target=forever, daemon=True).start()
+started.wait()
+"""
+
+
+@pytest.mark.parametrize("program", [FORK, DAEMON], ids=["fork", "daemon"])
+def test_an_exit_harms_nothing(tiny, program):
+    imports = "import os, sys, threading, numpy as np, tbe"
+    subprocess.run([sys.executable, "-c", imports + program, tiny], check=True)

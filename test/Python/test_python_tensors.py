@@ -91,3 +91,18 @@ def test_strings_come_back_as_bytes():
 def test_other_types_are_refused(source):
     with pytest.raises(tbe.Error):
         tbe.Tensor(source)
+
+
+def test_dlpack_with_strides_and_copies():
+    array = np.arange(6.0).reshape(2, 3).T
+    tensor = tbe.Tensor(Foreign(array))
+    np.from_dlpack(tensor, copy=True)[:] = 0
+    same(tensor.numpy(), array)
+
+
+def test_values_that_a_type_cannot_hold_are_refused():
+    with pytest.raises(tbe.Error, match="int4"):
+        tbe.Tensor(np.ones(6, ml_dtypes.int4))
+    for value in 300, 1.5:
+        with pytest.raises(tbe.Error, match=f"int8 cannot hold {value}"):
+            tbe.Layout().descriptor((1,), "int8", const_value=[value])

@@ -7,6 +7,7 @@ nanobind_add_module(TbePython NB_SUPPRESS_WARNINGS
   Descriptors.cpp Layouts.cpp Models.cpp Module.cpp Tensors.cpp)
 tbe_configure_target(TbePython)
 target_link_libraries(TbePython PRIVATE TbeCompiler TbeExecution)
+target_compile_definitions(TbePython PRIVATE TBE_VERSION="${PROJECT_VERSION}")
 target_link_options(TbePython PRIVATE LINKER:--exclude-libs,ALL)
 
 # With build/python on PYTHONPATH, the package works from the build tree.

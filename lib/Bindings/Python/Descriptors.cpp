@@ -36,6 +36,14 @@ static mlir::DenseElementsAttr elementsOf(const Tensor &values, DataType dtype,
   int64_t count = numElements(values.shape());
   std::vector<std::byte> bytes(count * byteWidth(dtype));
   castElements(values.dtype(), values.data(), dtype, bytes.data(), count);
+  if (!isFloat(dtype)) {
+    std::vector<double> given(count), kept(count);
+    castElements(values.dtype(), values.data(), DataType::Float64, given.data(),
+                 count);
+    castElements(dtype, bytes.data(), DataType::Float64, kept.data(), count);
+    if (auto lost = std::ranges::mismatch(given, kept).in1; lost != given.end())
+      check(invalid("D7: a constant of ", dtype, " cannot hold ", *lost));
+  }
   return toElements(
       mlir::RankedTensorType::get({count}, toElementType(context, dtype)),
       bytes);

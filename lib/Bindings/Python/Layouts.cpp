@@ -57,7 +57,7 @@ static nb::tuple rangeOf(nb::handle layout, const Bounds &range,
 
 static Tensor packTensor(nb::handle given, const Tensor &origin) {
   Layout layout = toLayout(given, origin.dtype());
-  nb::gil_scoped_release unlocked;
+  Unlocked unlocked;
   Tensor storage = check(TensorBuilder()
                              .dtype(origin.dtype())
                              .shape(origin.shape())
@@ -79,7 +79,7 @@ static Tensor unpackTensor(nb::handle given, const Tensor &storage,
     check(invalid("the array has the shape ", stringifyShape(storage.shape()),
                   ", but ", stringifyShape(shape), " as ", layout.storage,
                   " is ", stringifyShape(expected)));
-  nb::gil_scoped_release unlocked;
+  Unlocked unlocked;
   Tensor origin = check(
       TensorBuilder().dtype(storage.dtype()).shape(shape).uninitialized());
   check(unpack(layout, shape, storage.dtype(),

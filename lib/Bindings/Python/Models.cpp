@@ -25,7 +25,7 @@ compileModel(const nb::bytes &source, bool isPath, std::string_view inputShapes,
   std::string target = folder ? toPath(*folder) : "", json;
   std::vector<Message> messages;
   {
-    nb::gil_scoped_release unlocked;
+    Unlocked unlocked;
     Result<Graph> loaded = isPath ? Graph::load(model, inputShapes)
                                   : Graph::parse(model, "<bytes>", inputShapes);
     messages = loaded.messages;
@@ -57,12 +57,11 @@ static Session openSession(const nb::bytes &folder, const nb::bytes &library,
   std::string path = toPath(folder);
   ExecutionOptions options{
       toPath(library), {device, toPath(config)}, useBinaries};
-  nb::gil_scoped_release unlocked;
+  Unlocked unlocked;
   return check(check(CompiledModel::load(path)).open(options));
 }
 
 void python::bindModels(nb::module_ &module) {
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
   module.def("compile", compileModel, "source"_a, "is_path"_a, "input_shape"_a,
              "folder"_a.none(), "flags"_a);
   module.def("open", openSession);
@@ -80,5 +79,5 @@ void python::bindModels(nb::module_ &module) {
           [](Session &self, const std::vector<Tensor> &inputs) {
             return check(self.run(inputs));
           },
-          Unlocked());
+          nb::call_guard<Unlocked>());
 }

@@ -1,7 +1,19 @@
 #include "Module.h"
 
+#include <unistd.h>
+
 using namespace tbe;
 using namespace tbe::python;
+
+Unlocked::~Unlocked() {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    // At exit, Python unwinds a daemon thread here, which would abort.
+    while (true)
+      pause();
+  }
+}
 
 nb::str python::toText(std::string_view bytes) {
   return nb::steal<nb::str>(
@@ -31,6 +43,7 @@ NB_MODULE(_tbe, module) {
       "tbe.Error", "Bad input, with the text of its diagnostics.", nullptr,
       nullptr));
   module.attr("Error") = error;
+  module.attr("__version__") = TBE_VERSION;
   nb::register_exception_translator(
       [](const std::exception_ptr &thrown, void *type) {
         try {

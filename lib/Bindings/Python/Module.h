@@ -32,6 +32,17 @@ T check(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+/// Releases the GIL while it lives.
+class Unlocked {
+public:
+  Unlocked() = default;
+  Unlocked(const Unlocked &) = delete;
+  ~Unlocked();
+
+private:
+  PyThreadState *state = PyEval_SaveThread();
+};
+
 /// Names in a model need not be UTF-8.
 nb::str toText(std::string_view bytes);
 

@@ -63,10 +63,7 @@ DataType python::toDataType(std::string_view name) {
 
 using Contiguous = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
-static Tensor fromDlPack(nb::handle source, TensorBuilder builder) {
-  Contiguous array;
-  if (!nb::try_cast(source, array))
-    throw Error("a DLPack tensor must be on the CPU, in row-major order");
+static Tensor fromDlPack(const Contiguous &array, TensorBuilder builder) {
   const Foreign *foreign = findForeign(array.dtype(), &Foreign::dlpack);
   if (!foreign)
     throw Error("CANN lacks the data type of this DLPack tensor");
@@ -87,21 +84,28 @@ static Tensor fromStrings(nb::handle flat, const TensorBuilder &builder) {
       std::vector<std::string_view>(values.begin(), values.end())));
 }
 
-static Tensor fromObject(nb::handle source, std::string name) {
+static Tensor fromObject(nb::object source, std::string name) {
   TensorBuilder builder;
   builder.name(std::move(name));
   nb::module_ numpy = nb::module_::import_("numpy");
   // NumPy's own DLPack lacks bfloat16 and strings.
   if (nb::hasattr(source, "__dlpack__") && !nb::isinstance<Tensor>(source) &&
-      !nb::isinstance(source, numpy.attr("ndarray")))
-    return fromDlPack(source, builder);
+      !nb::isinstance(source, numpy.attr("ndarray"))) {
+    if (Contiguous array; nb::try_cast(source, array, /*convert=*/false))
+      return fromDlPack(array, builder);
+    source = numpy.attr("from_dlpack")(source);
+  }
   nb::object array = numpy.attr("asarray")(source, "order"_a = "C");
   nb::object dtype = array.attr("dtype"), flat = array.attr("reshape")(-1);
   builder.shape(nb::cast<DimList>(array.attr("shape")));
   if (std::string_view("OSTU").find(nb::cast<char>(dtype.attr("kind"))) !=
       std::string_view::npos)
     return fromStrings(flat, builder);
-  builder.dtype(toDataType(nb::cast<std::string>(dtype.attr("name"))));
+  auto type = nb::cast<std::string>(dtype.attr("name"));
+  const Foreign *foreign = findForeign(std::string_view(type), &Foreign::numpy);
+  if (!foreign)
+    throw Error("CANN has no data type that is stored as NumPy's " + type);
+  builder.dtype(foreign->dtype);
   if (!nb::cast<bool>(dtype.attr("isnative")))
     flat = flat.attr("byteswap")();
   auto bytes = nb::cast<Contiguous>(flat.attr("view")("uint8"));
@@ -134,6 +138,8 @@ static nb::object toNumPy(nb::handle self) {
 }
 
 static nb::object toDlPack(nb::handle self, const nb::kwargs &options) {
+  if (options.attr("pop")("copy", nb::none()).is(nb::bool_(true)))
+    return toDlPack(self.attr("clone")(), options);
   const Tensor &tensor = tensorOf(self);
   const Foreign *type = findForeign(tensor.dtype(), &Foreign::dtype);
   if (!type)
@@ -171,8 +177,8 @@ void python::bindTensors(nb::module_ &module) {
       "A named array in host memory, which its views keep alive.")
       .def(
           "__init__",
-          [](Tensor *self, nb::handle source, std::string name) {
-            new (self) Tensor(fromObject(source, std::move(name)));
+          [](Tensor *self, nb::object source, std::string name) {
+            new (self) Tensor(fromObject(std::move(source), std::move(name)));
           },
           "source"_a, "name"_a = "")
       .def_prop_ro("name",

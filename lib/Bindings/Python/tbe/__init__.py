@@ -4,6 +4,7 @@ from ._layouts import Layout, parse_descriptor
 from ._models import Model, Options, Port, compile, plan
 from ._report import Report
 from ._tbe import Error, Tensor
+from ._tbe import __version__ as __version__
 
 __all__ = [
     "Error",

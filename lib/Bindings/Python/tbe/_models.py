@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
@@ -68,14 +69,27 @@ class Model:
         self.folder = Path(folder).absolute()
         self.messages: list[str] = []
         self._device = (os.fsencode(acl_library), device_id, os.fsencode(acl_config), use_binaries)
+        self._manifest = self._read("manifest.json")
+
+    def _read(self, name: str) -> bytes:
+        try:
+            return (self.folder / name).read_bytes()
+        except OSError as error:
+            raise _tbe.Error(f"cannot read '{error.filename}': {error.strerror}") from None
+
+    def _check_unchanged(self) -> None:
+        if self._read("manifest.json") != self._manifest:
+            raise _tbe.Error(f"another model has since been compiled into '{self.folder}'")
 
     @cached_property
     def _session(self) -> _tbe.Session:
+        self._check_unchanged()
         return _tbe.open(os.fsencode(self.folder), *self._device)
 
     @cached_property
     def report(self) -> Report:
-        report: Report = json.loads((self.folder / "report.json").read_bytes())
+        self._check_unchanged()
+        report: Report = json.loads(self._read("report.json"))
         return report
 
     @cached_property
@@ -93,26 +107,48 @@ class Model:
     def run(self, *inputs: Any) -> Any:
         """Takes arrays in the model's order and gives a list, or takes and gives a dictionary."""
         if len(inputs) != 1 or not isinstance(inputs[0], Mapping):
-            return [out.numpy() for out in self._session.run([*map(_tbe.Tensor, inputs)])]
+            return self._run(inputs)
         names = [port.name for port in self.inputs]
         if set(inputs[0]) != set(names):
             raise _tbe.Error(f"the model takes {names}, but was given {list(inputs[0])}")
-        outputs = self.run(*(inputs[0][name] for name in names))
+        outputs = self._run([inputs[0][name] for name in names])
         return {port.name: output for port, output in zip(self.outputs, outputs, strict=True)}
+
+    def _run(self, inputs: Sequence[Any]) -> list[NDArray[Any]]:
+        names = [port.name for port in self.inputs]
+        for name, given in zip(names, inputs, strict=False):
+            if given is None or isinstance(given, Mapping):
+                raise _tbe.Error("run takes an array for each input, or else one dictionary")
+            if isinstance(given, _tbe.Tensor) and given.name != name and given.name in names:
+                raise _tbe.Error(f"the tensor '{given.name}' is in the place of input '{name}'")
+        return [output.numpy() for output in self._session.run([*map(_tbe.Tensor, inputs)])]
 
 
 def _flags(options: Options) -> Iterator[tuple[str, bytes]]:
     for name, given in options.items():
-        for value in given if isinstance(given, list | tuple) else [given]:
+        if name not in Options.__annotations__:
+            raise _tbe.Error(f"there is no option '{name}'")
+        values = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        if len(values) > 1 and name not in ("keep_dtype", "op_info"):
+            raise _tbe.Error(f"{name} takes one value, as its flag does, but was given {given}")
+        for value in values:
             yield name, os.fsencode(value if isinstance(value, os.PathLike) else str(value))
 
 
 def _compile(
     source: AnyPath | bytes, folder: AnyPath | None, input_shape: str, options: Options
 ) -> tuple[str, list[str]]:
+    if not isinstance(input_shape, str):
+        raise _tbe.Error('input_shape is text, as in "x:1~8,3,224,224;y:1,16"')
     is_path = not isinstance(source, bytes)
     target = None if folder is None else os.fsencode(folder)
     return _tbe.compile(os.fsencode(source), is_path, input_shape, target, [*_flags(options)])
+
+
+def _remove(folder: AnyPath, owner: int) -> None:
+    """A forked child leaves the folder to its parent."""
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def compile(
@@ -126,10 +162,14 @@ def compile(
 
     Without a folder, a temporary one lives as long as the model does.
     """
-    model = Model(tempfile.mkdtemp(prefix="tbe-") if folder is None else folder)
-    if folder is None:
-        weakref.finalize(model, shutil.rmtree, model.folder, ignore_errors=True)
-    _, model.messages = _compile(source, model.folder, input_shape, options)
+    with ExitStack() as cleanup:
+        target = tempfile.mkdtemp(prefix="tbe-") if folder is None else folder
+        if folder is None:
+            cleanup.callback(_remove, target, os.getpid())
+        _, messages = _compile(source, target, input_shape, options)
+        model = Model(target)
+        model.messages = messages
+        weakref.finalize(model, cleanup.pop_all().close)
     return model
 
 

@@ -5,6 +5,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._layouts import Bounds, Layout
 
+__version__: str
+
 class Error(Exception): ...
 
 @final
