@@ -59,7 +59,8 @@ def conv_transpose(g, x):
     (channels, groups, outputs), (sizes, attributes) = grouping(g, x), window(g, x)
     attributes |= g.maybe(output_padding=[g.between(0, s - 1) for s in attributes["strides"]])
     if x.rank == 5:
-        x.fixed(2)
+        # The depth must be static, and a computed one may only happen to be the same in each run.
+        need(x.fixed(2) and (g.runs == 1 or x in g.inputs))
     if g.runs == 1 and "auto_pad" not in attributes and g.chance(0.2):
         steps = zip(x.dims[2:], attributes["strides"], strict=True)
         attributes["output_shape"] = [dim * stride for dim, stride in steps]
@@ -215,9 +216,10 @@ def attention(g, x):
     if g.opset >= 23:
         heads = g.pick(*[n for n in (1, 2, 4) if x.fixed(-1)[0] % n == 0])
         options = {"q_num_heads": heads, "kv_num_heads": heads} if x.rank == 3 else {}
-        return g.Attention(
-            x, keys, values, **options, **g.maybe(is_causal=1, scale=0.25, softcap=2.0)
-        )
+        options |= g.maybe(is_causal=1, scale=0.25, softcap=2.0)
+        # In float64, onnxruntime caps after it masks, and so undoes the mask.
+        need(x.dtype != np.float64 or "softcap" not in options)
+        return g.Attention(x, keys, values, **options)
     scores = g.MatMul(x, g.Transpose(keys, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]))
     return g.MatMul(g.Softmax(g.Mul(scores, number(x, 0.125)), axis=x.rank - 1), values)
 

@@ -194,6 +194,7 @@ def from_shape(g, x):
     size = g.Gather(g.Shape(x), np.array(axis))
     kind = g.pick("half", "fill", "positions", "count")
     if kind == "half":
+        need(x.least(axis) > 0)
         half = g.Reshape(g.Div(g.Add(size, np.array(1)), np.array(2)), ints(1))
         bounds = g.pick((ints(0), half), (g.Sub(half, ints(1)), ints(END)))
         return g.Slice(x, *bounds, ints(axis))

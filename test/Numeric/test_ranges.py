@@ -270,3 +270,9 @@ def test_dims_that_are_rounded_as_floats(tools):
     check_at(
         tools, g.model(g.Slice(x, start, end)), FP16, "x0:-1", *[noise((n,)) for n in (1, 7, 13)]
     )
+
+
+def test_hardmax_of_an_axis_that_may_be_empty(tools):
+    g = Graph()
+    model = g.model(g.Hardmax(g.input(2, 4)))
+    check_at(tools, model, FP32, "x0:2,-1", *[noise((2, n)) for n in (0, 1, 5)])

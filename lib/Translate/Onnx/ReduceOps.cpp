@@ -62,11 +62,12 @@ static Value alongAxis(Node &node, function_ref<Expr(Expr, int64_t)> function) {
 }
 
 static Expr hardmax(Expr x, int64_t axis) {
-  if (x.size(axis) == 0)
-    return x;
   Sizes sizes(x.rank() - axis, 1);
   sizes[0] = x.size(axis);
-  return argExtreme(x, axis, /*smallest=*/false)
+  // An empty axis has no largest element, so it gets one that never wins.
+  Expr searched =
+      x.size(axis).bounds().min == 0 ? x.pad(axis, 0, 1, -INFINITY) : x;
+  return argExtreme(searched, axis, /*smallest=*/false)
       .flatten(axis, axis)
       .apply(Equal, x.node->range(0, sizes[0]).reshape(sizes))
       .cast(x.element());
