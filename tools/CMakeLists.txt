@@ -1,3 +1,5 @@
+add_compile_definitions(TBE_VERSION="${PROJECT_VERSION}")
+
 add_library(TbeDriver STATIC Driver.cpp)
 tbe_configure_target(TbeDriver)
 tbe_use_mlir(TbeDriver)
@@ -16,7 +18,6 @@ add_library(TbePlugin MODULE Plugin.cpp)
 tbe_configure_target(TbePlugin)
 tbe_use_mlir(TbePlugin)
 target_link_libraries(TbePlugin PRIVATE TbeCompiler)
-target_compile_definitions(TbePlugin PRIVATE TBE_VERSION="${PROJECT_VERSION}")
 tbe_install(TbePlugin)
 
 add_custom_target(tbe-tools)

@@ -126,6 +126,8 @@ Driver::Driver(int argc, char **argv, StringRef overview)
   for (char *argument : ArrayRef(argv, argc))
     if (StringRef text = argument; text.starts_with("--"))
       std::replace(argument, argument + text.split('=').first.size(), '_', '-');
+  cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "tbe-mlir " TBE_VERSION "\n"; });
   cl::HideUnrelatedOptions(flagCategory());
   cl::ParseCommandLineOptions(argc, argv, overview);
 

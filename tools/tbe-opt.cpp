@@ -21,6 +21,8 @@ int main(int argc, char **argv) {
   tbe::registerPasses();
   DialectRegistry registry;
   tbe::registerDialects(registry);
+  llvm::cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "tbe-mlir " TBE_VERSION "\n"; });
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Runs passes on the tbe dialect\n", registry);
   auto config = MlirOptMainConfig::createFromCLOptions();

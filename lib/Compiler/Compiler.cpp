@@ -255,5 +255,11 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
       (drawing && failed(staged.addFile(folder::kHtmlReport, html))) ||
       failed(staged.commit()))
     return failure();
+  if (options.planOnly &&
+      llvm::sys::fs::exists(folder + "/" + folder::kManifest))
+    emitWarning(UnknownLoc::get(module.getContext()))
+        << "'" << folder
+        << "' still holds the model of an earlier compile, which the new "
+           "reports do not describe";
   return report;
 }

@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, FP16, Graph, load_outputs, reference
+from harness import BIN, FP16, ROOT, Graph, load_outputs, reference
 
 LIB = BIN.parent / "lib"
 HOST_DEVICE = LIB / "libTbeHostDevice.so"
@@ -137,3 +137,10 @@ def test_the_c_library_exports_only_its_own_c_symbols():
     symbols = subprocess.check_output(command, text=True).split()
     assert {"tbeLaunch", "tbeRequire", "tbeSessionRun"} <= set(symbols)
     assert [name for name in symbols if not name.startswith("tbe")] == []
+
+
+def test_a_plan_over_an_earlier_model_warns(tools, folder):
+    example = ROOT / "docs/examples/tiny.mlir"
+    for target, warns in (tools.fresh("plan"), False), (folder, True):
+        result = tools.call("tbe-compile", example, "--plan-only", "-o", target)
+        assert (result.returncode, "earlier compile" in result.stderr) == (0, warns)
