@@ -58,8 +58,9 @@ private:
       return {};
     int64_t buffer = isWholeBuffer(slot) ? slot.getPosition() : 0,
             offset = slot.getPosition() - buffer;
+    // The formulas of a view may have looser bounds than those of its source.
     return {{slot.getKind(), buffer, offset},
-            {slot.getKind(), buffer, offset + storageBytes(value)}};
+            {slot.getKind(), buffer, offset + storageBytes(viewSource(value))}};
   }
 
   LogicalResult checkPlaces(Operation *op) const;

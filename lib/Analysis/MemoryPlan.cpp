@@ -108,7 +108,9 @@ bool BlockBuilder::reuseOperand(Operation *op, int64_t time) {
       return wholeBlockOf(other) != block ||
              other.getType() == result.getType();
     };
-    if (!block || block->last > time ||
+    // The formulas of a view may have other bounds than those of its source.
+    if (!block || block->last > time || block->isBounded != isBounded(result) ||
+        (block->isBounded && block->bytes < storageBytes(result)) ||
         !llvm::all_of(operands, readsElementByElement))
       continue;
     block->last = std::max(time, lastRead.lookup(result));

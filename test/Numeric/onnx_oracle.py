@@ -158,8 +158,12 @@ class Oracle:
         op_type, inputs = node.proto.op_type, node.inputs
         noisy = any(x.copies is not None for x in inputs)
         # Of no integers onnxruntime gives 0, where ONNX says the end of the type's range.
-        need(op_type not in ("ReduceMax", "ReduceMin") or not any(x.is_empty for x in inputs))
+        # Its OneHot of nothing crashes.
+        unfit = ("OneHot", "ReduceMax", "ReduceMin")
+        need(op_type not in unfit or not any(x.is_empty for x in inputs))
         need(not noisy or op_type not in NEEDS_EXACT)
+        # Its fmod of integers goes through a double.
+        need(op_type != "Mod" or all(np.all(abs(v) < 2**53) for x in inputs for v in x.values))
         session = session_of(make_model(self.opset, [node], inputs, node.proto.output))
 
         def call(values):

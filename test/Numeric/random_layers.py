@@ -217,8 +217,8 @@ def attention(g, x):
         heads = g.pick(*[n for n in (1, 2, 4) if x.fixed(-1)[0] % n == 0])
         options = {"q_num_heads": heads, "kv_num_heads": heads} if x.rank == 3 else {}
         options |= g.maybe(is_causal=1, scale=0.25, softcap=2.0)
-        # In float64, onnxruntime caps after it masks, and so undoes the mask.
-        need(x.dtype != np.float64 or "softcap" not in options)
+        # onnxruntime caps after it masks, and so undoes the mask.
+        need(not {"is_causal", "softcap"} <= options.keys())
         return g.Attention(x, keys, values, **options)
     scores = g.MatMul(x, g.Transpose(keys, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]))
     return g.MatMul(g.Softmax(g.Mul(scores, number(x, 0.125)), axis=x.rank - 1), values)

@@ -276,3 +276,19 @@ def test_hardmax_of_an_axis_that_may_be_empty(tools):
     g = Graph()
     model = g.model(g.Hardmax(g.input(2, 4)))
     check_at(tools, model, FP32, "x0:2,-1", *[noise((2, n)) for n in (0, 1, 5)])
+
+
+def test_a_view_is_no_larger_than_its_source(tools):
+    """Taken alone, b*s - b could reach 120, but the slice has at most 64 rows."""
+    g = Graph()
+    tail = g.Slice(g.input(8, 2, 256), g.ints(1), g.ints(2**62), g.ints(1))
+    rows = g.Reshape(tail, g.ints(-1, 256))
+    for first in g.Softmax, g.Exp:
+        model = g.model(g.Softmax(g.Softmax(first(rows))))
+        check_at(tools, model, FP32, "x0:8~64,1~2,256", noise((9, 2, 256)))
+
+
+def test_an_unbounded_view_of_an_empty_tensor(tools):
+    g = Graph(opset=11)
+    y = g.ReduceLogSumExp(g.Relu(g.LogSoftmax(g.input(2, 0, 3), axis=0)), axes=[2])
+    assert tools.run(g.model(y), g.inputs, "--input-shape=x0:-1,0,-1").outputs[0].shape == (2, 0, 1)
