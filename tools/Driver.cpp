@@ -6,6 +6,7 @@
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
 
 #include <csignal>
@@ -114,20 +115,30 @@ static void print(const Diagnostic &diagnostic) {
   }
 }
 
-Driver::Driver(int argc, char **argv, StringRef overview)
-    : context(MLIRContext::Threading::DISABLED) {
+void tbe::setUpProcess() {
   // A cap on memory or on file size gives an error, and not a crash.
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
     llvm::errs() << "error: out of memory\n";
+    llvm::sys::RunInterruptHandlers();
     std::_Exit(1);
   });
   std::signal(SIGXFSZ, SIG_IGN);
+  // So does a count in damaged bytecode, which MLIR's reader trusts.
+  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+    llvm::errs() << "error: " << reason << "; is the input damaged?\n";
+    llvm::sys::RunInterruptHandlers();
+    std::_Exit(1);
+  });
+  cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "tbe-mlir " TBE_VERSION "\n"; });
+}
 
+Driver::Driver(int argc, char **argv, StringRef overview)
+    : context(MLIRContext::Threading::DISABLED) {
+  setUpProcess();
   for (char *argument : ArrayRef(argv, argc))
     if (StringRef text = argument; text.starts_with("--"))
       std::replace(argument, argument + text.split('=').first.size(), '_', '-');
-  cl::AddExtraVersionPrinter(
-      [](raw_ostream &os) { os << "tbe-mlir " TBE_VERSION "\n"; });
   cl::HideUnrelatedOptions(flagCategory());
   cl::ParseCommandLineOptions(argc, argv, overview);
 

@@ -9,6 +9,9 @@
 
 namespace tbe {
 
+/// Adds our version to `--version`, and turns LLVM's aborts into errors.
+void setUpProcess();
+
 /// `--help` lists only the flags in this category.
 llvm::cl::OptionCategory &flagCategory();
 

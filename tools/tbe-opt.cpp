@@ -1,3 +1,4 @@
+#include "Driver.h"
 #include "tbe/Compiler/Pipeline.h"
 #include "tbe/Translate/Mlir.h"
 
@@ -21,8 +22,7 @@ int main(int argc, char **argv) {
   tbe::registerPasses();
   DialectRegistry registry;
   tbe::registerDialects(registry);
-  llvm::cl::AddExtraVersionPrinter(
-      [](raw_ostream &os) { os << "tbe-mlir " TBE_VERSION "\n"; });
+  tbe::setUpProcess();
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Runs passes on the tbe dialect\n", registry);
   auto config = MlirOptMainConfig::createFromCLOptions();

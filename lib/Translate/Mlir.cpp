@@ -41,5 +41,11 @@ OwningOpRef<ModuleOp> tbe::importMlir(std::unique_ptr<llvm::MemoryBuffer> file,
   // Weights in bytecode stay in the buffer, which they then own.
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  // MLIR's reader gives up on some damage without a word.
+  if (const llvm::MemoryBuffer &read = *sources->getMemoryBuffer(1);
+      !module && isBytecode(read))
+    emitError(FileLineColLoc::get(&context, read.getBufferIdentifier(), 0, 0),
+              "this bytecode cannot be read");
+  return module;
 }

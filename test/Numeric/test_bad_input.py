@@ -182,3 +182,15 @@ def test_names_stay_text(tools):
     assert json.loads(request.read_text())["fusion_op_name"] + "_compute.json" == request.name
     compiler = ["cc", "-std=c99", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}"]
     subprocess.run([*compiler, "-xc", folder / "model.h"], check=True)
+
+
+def test_damaged_bytecode(tools):
+    """MLIR's reader trusts its counts, and gives up on some damage without a word."""
+    path = tools.fresh("model.mlirbc")
+    (text := tools.fresh("a.mlir")).write_text("func.func @f() { return }")
+    tools.ok("tbe-opt", text, "--emit-bytecode", "-o", path)
+    whole = path.read_bytes()
+    for at in range(whole.index(b"\0") + 1, len(whole), 3):
+        path.write_bytes(whole[:at] + b"\0" + whole[at + 1 :])
+        result = tools.call("tbe-compile", path, "--plan-only", "-o", tools.fresh("out"))
+        assert result.returncode == 0 or (result.returncode, "error" in result.stderr) == (1, True)
