@@ -66,6 +66,7 @@ private:
   std::vector<const Row *> chosen;
   std::vector<bool> heavy, expanded;
   std::vector<Arrival> stack;
+  DenseSet<std::pair<unsigned, LayoutAttr>> flooded;
 };
 
 } // namespace
@@ -141,10 +142,10 @@ void GeSelector::expand(unsigned node) {
       continue;
     const FormatGraph::Tensor &input = graph.tensors[tensor];
     // The flood passes through inputs and constants to their other consumers.
-    if (isa<BlockArgument>(input.value) || isConstant(input.value))
-      pushConsumers(tensor, form.layout);
-    else
+    if (!isa<BlockArgument>(input.value) && !isConstant(input.value))
       stack.push_back({input.producer, /*isResult=*/true, form.layout});
+    else if (flooded.insert({tensor, form.layout}).second)
+      pushConsumers(tensor, form.layout);
   }
 }
 

@@ -184,7 +184,7 @@ void FormatProblem::addTensor(const Tensor &tensor) {
 
 CostNetwork::Solution FormatProblem::solve() && {
   // Real networks never use up what is spare.
-  constexpr int64_t kLeast = 1 << 8, kMost = 1 << 20, kSpare = 1 << 24;
+  constexpr int64_t kLeast = 1 << 6, kMost = 1 << 20, kSpare = 1 << 24;
   CostNetwork::Solution solution =
       std::move(network).solve({kLeast, kMost, kSpare});
   solution.exact &= exact;

@@ -410,9 +410,9 @@ void Judge::checkUnifiedBuffer() {
 }
 
 void Judge::checkCycle() {
-  constexpr size_t kQuickEffort = 2048;
-  KernelGraph::Search found =
-      graph.search(members, quick ? kQuickEffort : SIZE_MAX);
+  // The searches of a very large graph share a budget.
+  size_t effort = std::clamp<size_t>((1 << 23) / graph.size(), 64, 2048);
+  KernelGraph::Search found = graph.search(members, quick ? effort : SIZE_MAX);
   if (found.detour)
     refuse(found.detour, "cycle",
            "{0} would have to run both after the group and before it",
@@ -421,7 +421,7 @@ void Judge::checkCycle() {
     refuse(members.back(), "cycle",
            "more than {0} edges lie between the members, too many to rule out "
            "a cycle",
-           kQuickEffort);
+           effort);
 }
 
 FusionVerdict Judge::run() && {
@@ -494,7 +494,7 @@ FusionVerdict FusionChecker::check(ArrayRef<Operation *> members,
     return {"",
             {{members.empty() ? nullptr : members[0], "size",
               "the group has no kernel"}}};
-  llvm::sort(positions);
+  std::ranges::sort(positions);
   positions.erase(llvm::unique(positions), positions.end());
   return Judge(positions, *graph, facts, target, quick).run();
 }

@@ -180,7 +180,11 @@ void FusionPlanner::formAutomatic() {
       if (isFused(edges[index]))
         return true;
       SmallVector<Operation *, 32> members = joined(edges[index]);
-      if (members.size() > kMostMembers)
+      // Most refusals are of these kinds, and need no reason yet.
+      if (members.size() > kMostMembers ||
+          ((!isElementwise(members.front()) ||
+            !isElementwise(checker.groupOf(edges[index].consumer).front())) &&
+           !matchChain(members, target)))
         return true;
       if (std::exchange(sizeWhenTried[index], members.size()) == members.size())
         return false;

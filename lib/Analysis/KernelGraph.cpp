@@ -159,7 +159,7 @@ bool KernelGraph::merge(ArrayRef<Operation *> members) {
        {ArrayRef(found.before), ArrayRef(inside), ArrayRef(found.after)})
     for (Node node : some)
       traded.push_back(ranks[node]);
-  llvm::sort(traded);
+  std::ranges::sort(traded);
   auto assign = [&](MutableArrayRef<Node> some, ArrayRef<unsigned> theirs) {
     llvm::sort(some, [&](Node a, Node b) { return ranks[a] < ranks[b]; });
     for (auto [node, rank] : llvm::zip_equal(some, theirs))
@@ -182,7 +182,7 @@ bool KernelGraph::merge(ArrayRef<Operation *> members) {
   }
   for (auto *ends : {&merged.before, &merged.after})
     llvm::erase_if(*ends, [&](unsigned end) { return nodeAt[end] == leader; });
-  llvm::sort(places);
+  std::ranges::sort(places);
   merged.members.reserve(places.size());
   for (unsigned place : places)
     merged.members.push_back(ops[place]);

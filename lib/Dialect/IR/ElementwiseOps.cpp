@@ -174,7 +174,8 @@ FusionPattern ElementwiseOp::getFusionPattern() {
   if (getKind() == ElementwiseKind::Identity)
     return FusionPattern::Opaque;
   bool broadcasts = llvm::any_of(getInputs(), [&](Value input) {
-    return sizesOf(input) != sizesOf(getResult());
+    return input.getType() != getType() &&
+           sizesOf(input) != sizesOf(getResult());
   });
   return broadcasts ? FusionPattern::Broadcast : FusionPattern::ElemWise;
 }

@@ -15,6 +15,7 @@ struct SetTargetPass : impl::SetTargetPassBase<SetTargetPass> {
     if (failed(
             setTarget(getOperation(), {socVersion, *opInfo, platformConfig})))
       signalPassFailure();
+    markAllAnalysesPreserved();
   }
 };
 } // namespace
