@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 packages=(
   ccache clang-22 cmake graphviz libabsl-dev libdnnl-dev libgmock-dev libgtest-dev libhwy-dev
   libmlir-22-dev libonnx-dev libprotobuf-dev lld-22 llvm-22-dev mlir-22-tools ninja-build
-  libxxhash-dev nlohmann-json3-dev protobuf-compiler
+  libmimalloc-dev libxxhash-dev nlohmann-json3-dev protobuf-compiler
 )
 tests=false
 if [[ ${1:-} == --tests ]]; then

@@ -6,6 +6,8 @@
 #include "StagedFolder.h"
 #include "tbe/Compiler/Compiler.h"
 
+#include <future>
+
 namespace tbe {
 
 /// By the path of each file within the folder.
@@ -21,11 +23,27 @@ llvm::LogicalResult writeKernelRequests(mlir::func::FuncOp function,
                                         StagedFolder &staged,
                                         FileDigests &digests);
 
-/// This takes the LLVM dialect.
-llvm::LogicalResult writeObject(mlir::ModuleOp module, HostCpu cpu,
-                                llvm::raw_pwrite_stream &os);
+/// This takes the LLVM dialect. Its machine code is made on another thread.
+mlir::FailureOr<std::future<llvm::SmallString<0>>>
+startObject(mlir::ModuleOp module, HostCpu cpu);
 
 void writeManifest(const FileDigests &digests, llvm::raw_ostream &os);
+
+/// Writes all but the reports, in two steps between which other work can go on.
+class ProgramWriter {
+public:
+  explicit ProgramWriter(StagedFolder &staged) : staged(staged) {}
+
+  /// Uses the module up.
+  llvm::LogicalResult start(mlir::func::FuncOp function, llvm::StringRef chip,
+                            HostCpu cpu);
+  llvm::LogicalResult finish();
+
+private:
+  StagedFolder &staged;
+  FileDigests digests;
+  mlir::FailureOr<std::future<llvm::SmallString<0>>> object;
+};
 
 } // namespace tbe
 

@@ -5,12 +5,11 @@
 #include "Audit.h"
 #include "HtmlReport.h"
 #include "PipelineParts.h"
-#include "Runtime/Digest.h"
 #include "Runtime/ModelFolder.h"
-#include "tbe/Conversion/Passes.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/FileSystem.h"
@@ -35,6 +34,7 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
                                   const InputShapes &inputShapes,
                                   bool mapWeights) {
   StringRef path = file->getBufferIdentifier();
+  bool givesShapes = !inputShapes.byName.empty() || !inputShapes.data.empty();
   OwningOpRef<ModuleOp> module;
   if (path.ends_with_insensitive(".mlir") ||
       path.ends_with_insensitive(".mlirbc")) {
@@ -46,7 +46,7 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
     module = importGe(*file, context);
     if (module && failed(flattenGe(*module)))
       return nullptr;
-    if (module && !(inputShapes.byName.empty() && inputShapes.data.empty()))
+    if (module && givesShapes)
       dropRanges(*module->getOps<func::FuncOp>().begin());
   } else {
     return importOnnx(*file, context, inputShapes, mapWeights);
@@ -56,6 +56,9 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
   FailureOr<func::FuncOp> function = onlyFunction(*module);
   if (failed(function) ||
       (isGraph(*function) && failed(inputShapes.apply(*function))))
+    return nullptr;
+  // An operator may not take the shapes that were given.
+  if (givesShapes && failed(verify(*module)))
     return nullptr;
   return module;
 }
@@ -87,37 +90,6 @@ OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
   return load(std::move(file), context, inputShapes, /*mapWeights=*/false);
 }
 
-static LogicalResult writeProgram(ModuleOp module, func::FuncOp function,
-                                  const CompileOptions &options,
-                                  const Report &report, StagedFolder &staged) {
-  PassManager toLlvm(module.getContext());
-  toLlvm.addPass(createConvertTbeToLLVMPass());
-  auto header = [&](raw_ostream &os) {
-    writeHeader(function, report.socVersion, os);
-    return success();
-  };
-  auto weights = [&](raw_ostream &os) { return writeWeights(function, os); };
-  FileDigests digests;
-  auto object = [&](raw_ostream &os) {
-    SmallString<0> code;
-    llvm::raw_svector_ostream buffer(code);
-    LogicalResult written = writeObject(module, options.hostCpu, buffer);
-    digests[folder::kObject] = Digest::of(code.str());
-    os << code;
-    return written;
-  };
-  auto manifest = [&](raw_ostream &os) {
-    writeManifest(digests, os);
-    return success();
-  };
-  return success(succeeded(staged.addFile(folder::kHeader, header)) &&
-                 succeeded(writeKernelRequests(function, staged, digests)) &&
-                 succeeded(staged.addFile(folder::kWeights, weights)) &&
-                 succeeded(toLlvm.run(module)) &&
-                 succeeded(staged.addFile(folder::kObject, object)) &&
-                 succeeded(staged.addFile(folder::kManifest, manifest)));
-}
-
 static void announce(const CompileOptions &options, StringRef stage) {
   if (options.progress)
     options.progress(stage);
@@ -129,6 +101,7 @@ struct Snapshots {
   /// Before any format is chosen. Null if the module was lowered already.
   OwningOpRef<ModuleOp> simplified;
   Diagram planned;
+  std::optional<Drawing> drawing;
 };
 
 /// Reports progress, and takes the snapshots if the options ask for the page.
@@ -148,8 +121,10 @@ struct Observer : PassInstrumentation {
   void runAfterPass(Pass *pass, Operation *op) override {
     if (auto function = dyn_cast<func::FuncOp>(op);
         options.htmlReport && pass->getArgument() == "tbe-plan-memory" &&
-        isGraph(function))
+        isGraph(function)) {
       snapshots.planned = Diagram::of(function);
+      snapshots.drawing.emplace(snapshots.planned);
+    }
   }
 
   const CompileOptions &options;
@@ -178,6 +153,8 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
   options.formats.strategy = FormatStrategy::Ge;
   PassManager passes(context);
+  // Nothing is kept of it but its totals.
+  passes.enableVerifier(false);
   FailureOr<Report> report = lower(*simplified, passes, options);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
@@ -227,17 +204,24 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   FailureOr<Report> report = decide(module, options, snapshots);
   if (failed(report))
     return failure();
-  std::optional<Drawing> drawing;
-  if (options.htmlReport)
+  std::optional<Drawing> &drawing = snapshots.drawing;
+  if (options.htmlReport && !drawing)
     drawing.emplace(snapshots.planned);
-  if (snapshots.simplified) {
-    announce(options, "the ge strategy, to compare");
-    report->geStrategy = planAsGe(std::move(snapshots.simplified), options);
-  }
 
   // The function is gone once the program is written.
   func::FuncOp function = *module.getOps<func::FuncOp>().begin();
   StringRef name = function.getName();
+  announce(options, "writing the folder");
+  StagedFolder staged(folder, UnknownLoc::get(module.getContext()));
+  ProgramWriter program(staged);
+  if (failed(staged.open()) ||
+      (!options.planOnly &&
+       failed(program.start(function, report->socVersion, options.hostCpu))))
+    return failure();
+  if (snapshots.simplified) {
+    announce(options, "the ge strategy, to compare");
+    report->geStrategy = planAsGe(std::move(snapshots.simplified), options);
+  }
   auto json = [&](raw_ostream &os) {
     report->printJson(os);
     return success();
@@ -247,12 +231,9 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
                     UnknownLoc::get(module.getContext()), os);
     return success();
   };
-  announce(options, "writing the folder");
-  StagedFolder staged(folder, UnknownLoc::get(module.getContext()));
-  if (failed(staged.open()) || failed(staged.addFile(folder::kReport, json)) ||
-      (!options.planOnly &&
-       failed(writeProgram(module, function, options, *report, staged))) ||
+  if (failed(staged.addFile(folder::kReport, json)) ||
       (drawing && failed(staged.addFile(folder::kHtmlReport, html))) ||
+      (!options.planOnly && failed(program.finish())) ||
       failed(staged.commit()))
     return failure();
   if (options.planOnly &&

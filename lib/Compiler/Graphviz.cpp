@@ -66,7 +66,7 @@ static void writePart(const Diagram &diagram, size_t begin, size_t end,
   os << "digraph plan {\n"
         "graph [rankdir=LR ranksep=0.25 nodesep=0.2 bgcolor=transparent "
         "newrank=true nslimit=4 mclimit=0.5]\n"
-        "node [shape=box style=\"filled,rounded\" color=\"#777777\" "
+        "node [shape=box style=filled color=\"#777777\" "
         "fontname=Helvetica fontsize=9 margin=0.06]\n"
         "edge [color=\"#777777\" arrowsize=0.6]\n";
   auto isMember = [&](size_t index) {
@@ -77,12 +77,16 @@ static void writePart(const Diagram &diagram, size_t begin, size_t end,
          last < end && isMember(first) && isMember(last) &&
          diagram.nodes[last].step == diagram.nodes[first].step;)
       ++last;
-    os << "subgraph " << (last - first > 1 ? "cluster" : "step") << first
-       << " {style=\"filled,rounded\" color=\"#555555\" fillcolor=\"#f6f6f2\" "
-          "margin=5\n";
+    bool isGroup = last - first > 1;
+    if (isGroup)
+      os << "subgraph cluster" << first
+         << " {style=\"filled,rounded\" color=\"#555555\" "
+            "fillcolor=\"#f6f6f2\" "
+            "margin=5\n";
     for (size_t index : llvm::seq(first, last))
       writeNode(diagram.nodes[index], index, os);
-    os << "}\n";
+    if (isGroup)
+      os << "}\n";
   }
   writeEdges(diagram, begin, end, os);
   os << "}\n";

@@ -39,8 +39,20 @@ static void initializeBackEnds() {
 #endif
 }
 
-LogicalResult tbe::writeObject(ModuleOp module, HostCpu cpu,
-                               llvm::raw_pwrite_stream &os) {
+namespace {
+/// The members are in the order in which they need each other.
+struct Job {
+  std::unique_ptr<llvm::TargetMachine> machine;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module;
+  SmallString<0> code;
+  llvm::raw_svector_ostream os{code};
+  llvm::legacy::PassManager passes;
+};
+} // namespace
+
+FailureOr<std::future<SmallString<0>>> tbe::startObject(ModuleOp module,
+                                                        HostCpu cpu) {
   static std::once_flag initialized;
   std::call_once(initialized, initializeBackEnds);
   llvm::Triple triple = tripleOf(cpu);
@@ -50,23 +62,23 @@ LogicalResult tbe::writeObject(ModuleOp module, HostCpu cpu,
   if (!target)
     return emitError(module.getLoc())
            << "this LLVM cannot compile for " << triple.str() << ": " << error;
+  auto job = std::make_unique<Job>();
   // The code is a list of calls, which optimisation would not speed up.
-  std::unique_ptr<llvm::TargetMachine> machine(
+  job->machine.reset(
       target->createTargetMachine(triple, "generic", "", {}, llvm::Reloc::PIC_,
                                   std::nullopt, llvm::CodeGenOptLevel::None));
-
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> translated =
-      translateModuleToLLVMIR(module, context, "model");
-  if (!translated)
+  job->module = translateModuleToLLVMIR(module, job->context, "model");
+  if (!job->module)
     return failure();
-  translated->setTargetTriple(triple);
-  translated->setDataLayout(machine->createDataLayout());
-  llvm::legacy::PassManager passes;
-  if (machine->addPassesToEmitFile(passes, os, nullptr,
-                                   llvm::CodeGenFileType::ObjectFile))
+  job->module->setTargetTriple(triple);
+  job->module->setDataLayout(job->machine->createDataLayout());
+  if (job->machine->addPassesToEmitFile(job->passes, job->os, nullptr,
+                                        llvm::CodeGenFileType::ObjectFile))
     return emitError(module.getLoc())
            << "this LLVM cannot write objects for " << triple.str();
-  passes.run(*translated);
-  return success();
+  return std::async([job = std::move(job)]() mutable {
+    std::unique_ptr<Job> own = std::move(job);
+    own->passes.run(*own->module);
+    return std::move(own->code);
+  });
 }

@@ -1,3 +1,4 @@
 tbe_add_library(TbeConversion USES_MLIR
   CodeEmitter.cpp HostCode.cpp LowerToLaunch.cpp ModelTables.cpp Slices.cpp TbeToLLVM.cpp
-  PUBLIC TbeAnalysis)
+  PUBLIC TbeAnalysis
+  PRIVATE TbeRuntime)

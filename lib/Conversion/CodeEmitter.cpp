@@ -46,10 +46,8 @@ private:
         builder, pointer, pointer, array,
         ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)});
   }
-  void store(ValueRange elements, Value array, int64_t first = 0) {
-    for (Value value : elements)
-      LLVM::StoreOp::create(builder, value, element(array, first++));
-  }
+  void store(ValueRange elements, Value array, int64_t first = 0);
+  Value addressIn(Value buffer, Value dynamic, int64_t fixed);
   SmallVector<Value> lowered(ValueRange originals) {
     return llvm::map_to_vector(originals,
                                [&](Value value) { return values.at(value); });
@@ -80,8 +78,34 @@ private:
   /// length.
   SmallVector<Value> addressArrays, dimArrays;
   DenseSet<Value> measured;
+  /// Launches repeat their addresses and dims, and LLVM's time goes by the
+  /// instruction. So these hold each address, and each element's address with
+  /// what was last stored there.
+  DenseMap<std::tuple<Value, Value, int64_t>, Value> addressesMade;
+  DenseMap<std::pair<Value, int64_t>, std::pair<Value, Value>> stored;
 };
 } // namespace
+
+void CodeEmitter::store(ValueRange elements, Value array, int64_t first) {
+  for (Value value : elements) {
+    auto &[address, held] = stored[{array, first}];
+    if (!address)
+      address = element(array, first);
+    if (std::exchange(held, value) != value)
+      LLVM::StoreOp::create(builder, value, address);
+    ++first;
+  }
+}
+
+/// The offset is `dynamic`, or `fixed` if that is null.
+Value CodeEmitter::addressIn(Value buffer, Value dynamic, int64_t fixed) {
+  Value &address = addressesMade[{buffer, dynamic, fixed}];
+  if (!address)
+    address = LLVM::GEPOp::create(
+        builder, pointer, builder.getI8Type(), values.at(buffer),
+        ValueRange(dynamic ? values.at(dynamic) : constant(fixed)));
+  return address;
+}
 
 Value CodeEmitter::onStack(ValueRange elements, SmallVector<Value> &pool) {
   if (elements.empty())
@@ -145,10 +169,9 @@ LogicalResult CodeEmitter::emitLaunch(LaunchOp launch) {
     auto dynamic = part.getOffsets().begin();
     for (auto [buffer, offset] :
          llvm::zip_equal(part.getBuffers(), part.getStaticOffsets()))
-      addresses.push_back(LLVM::GEPOp::create(
-          builder, pointer, builder.getI8Type(), values.at(buffer),
-          ValueRange(ShapedType::isDynamic(offset) ? values.at(*dynamic++)
-                                                   : constant(offset))));
+      addresses.push_back(addressIn(
+          buffer, ShapedType::isDynamic(offset) ? *dynamic++ : Value(),
+          offset));
   }
   call("tbeLaunch",
        {index, onStack(addresses, addressArrays), onStack(dims, dimArrays)});

@@ -1,5 +1,6 @@
 #include "Analysis/Stages.h"
 #include "HostCode.h"
+#include "Runtime/Digest.h"
 #include "Slices.h"
 #include "tbe/Analysis/FusionChecker.h"
 #include "tbe/Analysis/MemoryPlan.h"
@@ -7,7 +8,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/SHA256.h"
 
 namespace tbe {
 #define GEN_PASS_DEF_LOWERTOLAUNCHPASS
@@ -64,6 +64,7 @@ private:
   LogicalResult lowerOperator(KernelOpInterface op, const OperatorCall &call);
   void lowerSlice(const Slice &slice);
   LogicalResult checkSliced(Operation *op);
+  std::string nameKernel(LaunchOp group, ArrayAttr contents);
   std::string kernelName(LaunchOp group);
   LogicalResult lowerGroup(Operation *group);
 
@@ -76,6 +77,8 @@ private:
   DenseMap<Value, Address> addresses, unpackedAddresses;
   /// By the contents of a kernel: its name, and how many groups have had it.
   DenseMap<ArrayAttr, std::pair<std::string, int>> kernelNames;
+  /// The parts of those contents, as printed.
+  DenseMap<Attribute, std::string> texts;
   std::optional<FusionChecker> checker;
   std::optional<HostCode> host;
 };
@@ -261,18 +264,22 @@ static ArrayAttr contentsOf(LaunchOp group, StringAttr chip) {
 
 /// As in CANN, a digest of what the kernel computes ends its name, so that a
 /// binary built for another model is never taken for it.
-static std::string nameKernel(LaunchOp group, ArrayAttr contents) {
-  std::string name = "te_fused_op", text;
+std::string Lowering::nameKernel(LaunchOp group, ArrayAttr contents) {
+  std::string name = "te_fused_op";
   constexpr size_t kLongestPrefix = 64;
   for (LaunchOp member : group.getMemberLaunches())
     if (name.size() < kLongestPrefix)
       name += "_" + member.getOpType().lower();
   llvm::erase_if(name, [](char c) { return !llvm::isAlnum(c) && c != '_'; });
-  llvm::raw_string_ostream(text) << contents;
-  std::array<uint8_t, 32> digest =
-      llvm::SHA256::hash(llvm::arrayRefFromStringRef(text));
+  Digest whole;
+  for (Attribute part : contents) {
+    std::string &text = texts[part];
+    if (text.empty())
+      llvm::raw_string_ostream(text) << part << ";";
+    whole.add(text);
+  }
   return name + "_" +
-         llvm::toHex(ArrayRef(digest).take_front(8), /*LowerCase=*/true);
+         llvm::utohexstr(whole.value(), /*LowerCase=*/true, /*Width=*/16);
 }
 
 std::string Lowering::kernelName(LaunchOp group) {

@@ -55,17 +55,48 @@ static absl::Status checkBroadcast(const Call &call, Ports ports,
   return absl::OkStatus();
 }
 
+/// How often each element of `from` repeats, if it broadcasts only along the
+/// last dims of `to`, as a scale for each filter does. Else 0.
+static int64_t repeatsOf(ShapeRef from, ShapeRef to) {
+  int64_t count = numElements(to), given = numElements(from);
+  for (; !from.empty() && !to.empty() && from.back() == 1; to.remove_suffix(1))
+    from.remove_suffix(1);
+  return given == 1 || (given != 0 && given == numElements(to)) ? count / given
+                                                                : 0;
+}
+
+/// Elements `at` to `at + length` of `source` with each repeated so often.
+template <typename T>
+static void repeat(const void *source, int64_t repeats, int64_t at,
+                   int64_t length, void *target) {
+  for (int64_t done = 0, run = 0; done < length; done += run) {
+    run = std::min(length - done, repeats - (at + done) % repeats);
+    std::fill_n(static_cast<T *>(target) + done, run,
+                static_cast<const T *>(source)[(at + done) / repeats]);
+  }
+}
+
 /// Widens, computes and rounds a piece at a time, which stays in the cache.
 static void apply(const Call &call, const KernelBuffers &data,
                   const Loop &loop) {
-  constexpr int64_t kPiece = 2048;
+  constexpr int64_t kPiece = 2048, kLongRun = 16;
   const OperandInfo &y = call.output();
   int64_t count = numElements(y.storageShape), width = byteWidth(loop.dtype);
   std::vector<const std::byte *> inputs = data.inputs;
   std::vector<Scratch<>> spread;
+  std::vector<int64_t> repeats(inputs.size());
   for (size_t i = 0; i < call.numInputs(); ++i) {
-    if (numElements(call.input(i).storageShape) == count)
+    int64_t own = numElements(call.input(i).storageShape);
+    if (own == count)
       continue;
+    if (int64_t times = repeatsOf(shapeOf(call, i), y.storageShape);
+        times >= kLongRun) {
+      std::byte *wide = spread.emplace_back(own * width).data();
+      castElements(call.input(i).dtype, std::exchange(inputs[i], wide),
+                   loop.dtype, wide, own);
+      repeats[i] = times;
+      continue;
+    }
     int64_t given = byteWidth(call.input(i).dtype);
     std::byte *whole = spread.emplace_back(count * given).data();
     broadcastBytes(shapeOf(call, i), y.storageShape, given, inputs[i], whole);
@@ -79,8 +110,13 @@ static void apply(const Call &call, const KernelBuffers &data,
       for (size_t i = 0; i < operands.size(); ++i) {
         DataType dtype = call.input(i).dtype;
         operands[i] = wide.data() + i * kPiece * width;
-        castElements(dtype, inputs[i] + at * byteWidth(dtype), loop.dtype,
-                     operands[i], length);
+        if (repeats[i] != 0)
+          (width == 4 ? repeat<uint32_t>
+                      : repeat<uint64_t>)(inputs[i], repeats[i], at, length,
+                                          operands[i]);
+        else
+          castElements(dtype, inputs[i] + at * byteWidth(dtype), loop.dtype,
+                       operands[i], length);
       }
       loop.run(operands.data(), length);
       castElements(loop.dtype, operands[0], y.dtype,

@@ -3,6 +3,7 @@
 #include "Parallel.h"
 #include "SimdTargets.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -89,6 +90,11 @@ static T encode(Value value) {
 
 template <typename From, typename To>
 static void castLoop(const void *source, void *target, int64_t count) {
+  if constexpr (std::is_same_v<From, To> && std::is_arithmetic_v<To>) {
+    std::copy_n(static_cast<const From *>(source), count,
+                static_cast<To *>(target));
+    return;
+  }
   for (int64_t i = 0; i < count; ++i)
     static_cast<To *>(target)[i] =
         encode<To>(decode(static_cast<const From *>(source)[i]));

@@ -1,0 +1,19 @@
+// Sets up mimalloc, for the tools that link it.
+
+#include "llvm/Support/ErrorHandling.h"
+
+#include <cerrno>
+#include <mimalloc.h>
+
+[[gnu::constructor]] static void setUpAllocator() {
+  // A compile fills fresh memory, and walks the same large graph again and
+  // again. Both are faster on huge pages.
+  mi_option_enable(mi_option_large_os_pages);
+  // Its `new` would abort without asking the program's handler.
+  mi_register_error(
+      [](int error, void *) {
+        if (error == ENOMEM)
+          llvm::report_bad_alloc_error("out of memory");
+      },
+      nullptr);
+}
