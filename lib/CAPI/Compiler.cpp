@@ -103,7 +103,7 @@ static std::string spellJson(const Report &report) {
 
 static TbeAnswer *keep(Result<Graph> loaded, TbeGraph **graph) {
   if (loaded)
-    *graph = new TbeGraph{*std::move(loaded)};
+    *graph = new TbeGraph{std::move(*loaded)};
   return new TbeAnswer({*graph ? std::optional("{}") : std::nullopt,
                         std::move(loaded.messages)});
 }

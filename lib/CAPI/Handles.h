@@ -19,8 +19,9 @@ TbeStatus guard(std::initializer_list<const void *> needed,
                 absl::FunctionRef<absl::Status()> work);
 
 /// What `guard` needs of an array, which may be null if it is empty.
-inline const void *array(const void *entries, size_t count) {
-  return count == 0 ? "" : entries;
+template <typename T>
+const void *array(const T *entries, size_t count) {
+  return count == 0 ? "" : static_cast<const void *>(entries);
 }
 
 /// All kinds share one count, so a handle of the wrong kind is stale too.

@@ -49,9 +49,9 @@ static absl::StatusOr<TensorBuilder> builderOf(const TbeTensorDesc &desc) {
 }
 
 static absl::Status give(absl::StatusOr<Tensor> tensor, TbeTensor *handle) {
-  if (tensor.ok())
-    *handle = tensors().add(*std::move(tensor));
-  return tensor.status();
+  TBE_RETURN_IF_ERROR(tensor.status());
+  *handle = tensors().add(*std::move(tensor));
+  return absl::OkStatus();
 }
 
 TbeStatus tbeTensorCreate(const TbeTensorDesc *desc, const void *data,

@@ -57,8 +57,8 @@ static absl::Status checkPort(const ModelPort &port, const Tensor &tensor) {
                    ", but the model takes ", stringifyShape(port.shape));
   if (Format format = tensor.layout().storage;
       format != Format::ND && format != port.storageFormat &&
-      !(port.storageFormat == Format::ND && keepsOrder(tensor.layout()) &&
-        isOriginFormat(format)))
+      (port.storageFormat != Format::ND || !keepsOrder(tensor.layout()) ||
+       !isOriginFormat(format)))
     return invalid("is stored as ", format, ", but the model takes ",
                    port.storageFormat);
   for (size_t axis = 0; axis < port.range.size(); ++axis)

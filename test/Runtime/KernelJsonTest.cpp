@@ -53,9 +53,10 @@ static Launch launchWith(std::string_view facts) {
   };
   // Patterns go up first, before the weights.
   acl.aclrtMemcpy = [](auto, auto, const void *source, size_t bytes, auto) {
-    const auto *values = static_cast<const float *>(source);
+    absl::Span<const float> values(static_cast<const float *>(source),
+                                   bytes / sizeof(float));
     if (seen.pattern.empty())
-      seen.pattern.assign(values, values + bytes / sizeof(float));
+      seen.pattern.assign(values.begin(), values.end());
     return 0;
   };
   KernelFolder kernels;

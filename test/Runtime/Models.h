@@ -9,9 +9,10 @@
 #include <filesystem>
 #include <fstream>
 
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" const TbeModel tbe_model_attributes, tbe_model_gate,
     tbe_model_ragged, tbe_model_small_cnn;
+// NOLINTEND(readability-identifier-naming)
 
 namespace tbe {
 

@@ -203,6 +203,7 @@ TEST(StaticShapes, ALaunchAllocatesAndDescribesNothing) {
 
 static std::ostringstream seen;
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): ACL passes numbers.
 static int record(acl::Attributes *, const char *name, auto value) {
   seen << name << "=" << testing::PrintToString(value) << " ";
   return 0;

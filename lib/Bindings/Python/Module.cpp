@@ -16,8 +16,8 @@ Unlocked::~Unlocked() {
 }
 
 nb::str python::toText(std::string_view bytes) {
-  return nb::steal<nb::str>(
-      PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+  return nb::str(
+      nb::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "replace"));
 }
 
 nb::tuple python::toTuple(ShapeRef shape) {
