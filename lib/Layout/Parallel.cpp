@@ -9,7 +9,9 @@
 #include <sched.h>
 
 /// Copying this takes about as long as waking a thread.
-static constexpr int64_t kBytesPerPart = 128 << 10;
+static constexpr int64_t kSmallestPart = 128 << 10;
+/// A part starts with nothing prefetched, so a large job takes larger ones.
+static constexpr int64_t kLargestPart = 512 << 10, kEnoughParts = 32;
 
 int64_t tbe::threadCount() {
   const char *setting = std::getenv("TBE_NUM_THREADS");
@@ -22,7 +24,9 @@ int64_t tbe::threadCount() {
 
 void tbe::parallelFor(int64_t count, int64_t bytes,
                       const std::function<void(int64_t, int64_t)> &body) {
-  int64_t parts = std::min(count, bytes / kBytesPerPart);
+  int64_t partBytes =
+      std::clamp(bytes / kEnoughParts, kSmallestPart, kLargestPart);
+  int64_t parts = std::min(count, bytes / partBytes);
   if (parts <= 1) {
     body(0, count);
     return;
