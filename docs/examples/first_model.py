@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import numpy as np
-import tbe
+import tbe_mlir
 
-model = tbe.compile(Path(__file__).parent / "tiny.mlir", soc_version="Ascend910B2")
+model = tbe_mlir.compile(Path(__file__).parent / "tiny.mlir", soc_version="Ascend910B2")
 print(model.report["summary"]["kernels"], "kernels")
 for conversion in model.report["conversions"]:
     print(conversion["reason"])

@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
-import tbe
+import tbe_mlir
 
-BLOCKED = tbe.Layout("NCHW", "NC1HWC0")
+BLOCKED = tbe_mlir.Layout("NCHW", "NC1HWC0")
 
 
 @pytest.mark.parametrize(("dtype", "c0"), [(np.float16, 16), (np.int8, 32), (np.float32, 16)])
@@ -19,11 +19,17 @@ def test_packing_is_padding_and_a_transpose(dtype, c0):
 
 
 def test_options_reach_the_shape():
-    assert tbe.Layout("nchw", "nc1hwc0", c0=8).storage_shape((1, 20, -1, 4)) == (1, 3, -1, 4, 8)
-    grouped = tbe.Layout("NCHW", "FRACTAL_Z", groups=32)
+    assert tbe_mlir.Layout("nchw", "nc1hwc0", c0=8).storage_shape((1, 20, -1, 4)) == (
+        1,
+        3,
+        -1,
+        4,
+        8,
+    )
+    grouped = tbe_mlir.Layout("NCHW", "FRACTAL_Z", groups=32)
     assert grouped.storage_shape((32, 1, 3, 3)) == (18, 1, 16, 16)
-    assert tbe.Layout("NCHW", "NC1HWC0", axes="nc").storage_shape((2, 20)) == (2, 2, 1, 1, 16)
-    matrix = tbe.Layout("ND", "FRACTAL_NZ")
+    assert tbe_mlir.Layout("NCHW", "NC1HWC0", axes="nc").storage_shape((2, 20)) == (2, 2, 1, 1, 16)
+    matrix = tbe_mlir.Layout("ND", "FRACTAL_NZ")
     assert matrix.storage_range([(1, None), (17, 40)]) == ((2, 3), (1, None), (16, 16), (16, 16))
 
 
@@ -45,7 +51,7 @@ def test_descriptor_is_what_an_operator_receives():
 
 
 def test_constants_take_the_descriptors_type():
-    nd = tbe.Layout()
+    nd = tbe_mlir.Layout()
     assert nd.descriptor([2], "int32", const_value=[3, -1])["const_value"] == (3, -1)
     first, second = nd.descriptor([2], np.float32, const_value=[-math.inf, math.nan])["const_value"]
     assert first == -math.inf
@@ -53,24 +59,24 @@ def test_constants_take_the_descriptors_type():
 
 
 def test_text_states_any_field():
-    desc = tbe.parse_descriptor("#tbe.tensor_desc<2xf32, <ND>, atomic = add>", output=True)
+    desc = tbe_mlir.parse_descriptor("#tbe.tensor_desc<2xf32, <ND>, atomic = add>", output=True)
     assert desc["atomic_type"] == "add.float32"
 
 
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: tbe.Layout("NCHW", "5HDX").pack([1.0]), "no format '5HDX'"),
-        (lambda: tbe.Layout(groups="2").storage_shape([1]), "groups cannot be '2'"),
+        (lambda: tbe_mlir.Layout("NCHW", "5HDX").pack([1.0]), "no format '5HDX'"),
+        (lambda: tbe_mlir.Layout(groups="2").storage_shape([1]), "groups cannot be '2'"),
         (lambda: BLOCKED.storage_shape((1, 2, 3, 4, 5)), "L7"),
         (lambda: BLOCKED.storage_shape((1, 2, 3, 4), "half8"), "no data type 'half8'"),
         (lambda: BLOCKED.unpack(np.zeros((1, 1, 2, 2, 16)), (1, 20, 2, 2)), "is 1x2x2x2x16"),
         (lambda: BLOCKED.descriptor((1, 3, 8, 8), range=[(2, 3)] * 4), "L15"),
-        (lambda: tbe.Layout().descriptor([3], const_value=[1, 2]), "D7"),
-        (lambda: tbe.parse_descriptor("#tbe.tensor_desc<2xf32>"), "expected"),
-        (lambda: tbe.parse_descriptor("1"), "is no #tbe.tensor_desc"),
+        (lambda: tbe_mlir.Layout().descriptor([3], const_value=[1, 2]), "D7"),
+        (lambda: tbe_mlir.parse_descriptor("#tbe.tensor_desc<2xf32>"), "expected"),
+        (lambda: tbe_mlir.parse_descriptor("1"), "is no #tbe.tensor_desc"),
     ],
 )
 def test_mistakes_are_exceptions(mistake, message):
-    with pytest.raises(tbe.Error, match=message):
+    with pytest.raises(tbe_mlir.Error, match=message):
         mistake()

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import tbe
+import tbe_mlir
 
 
 def parse(graph, **constants):
@@ -38,7 +38,7 @@ def expected(source, inputs):
 
 
 def test_one_compile_runs_a_range_by_position_and_by_name():
-    model = tbe.compile(network(), input_shape="x:1~4,3,6,6", soc_version="ascend910b2")
+    model = tbe_mlir.compile(network(), input_shape="x:1~4,3,6,6", soc_version="ascend910b2")
     assert model.report["soc_version"] == "Ascend910B2"
     assert model.inputs[0] == (
         "x",
@@ -56,22 +56,25 @@ def test_one_compile_runs_a_range_by_position_and_by_name():
 
 def test_folder_is_that_of_the_tools(tiny, tmp_path):
     folder = tmp_path / "out 模型"
-    report = tbe.compile(tiny, folder, html_report=True).report
+    report = tbe_mlir.compile(tiny, folder, html_report=True).report
     assert report == json.loads((folder / "report.json").read_text())
     assert (folder / "report.html").exists()
-    [y] = tbe.Model(folder, use_binaries=False).run(np.ones((1, 3, 8, 8), np.float32))
+    [y] = tbe_mlir.Model(folder, use_binaries=False).run(np.ones((1, 3, 8, 8), np.float32))
     np.testing.assert_array_equal(y, np.full((1, 20, 4, 4), 27 / 8, np.float32), strict=True)
 
 
 def test_plan_is_the_report_of_a_compile(tiny):
-    assert tbe.plan(tiny, format_strategy="ge") == tbe.compile(tiny, format_strategy="ge").report
-    assert tbe.plan(tiny, pin_layout="x:NC1HWC0")["summary"]["trans_data"] == 1
+    assert (
+        tbe_mlir.plan(tiny, format_strategy="ge")
+        == tbe_mlir.compile(tiny, format_strategy="ge").report
+    )
+    assert tbe_mlir.plan(tiny, pin_layout="x:NC1HWC0")["summary"]["trans_data"] == 1
 
 
 def test_report_has_the_keys_of_its_type(tiny):
-    report = tbe.compile(tiny, html_report=True).report
-    types = tbe._report
-    assert set(report) == set(tbe.Report.__annotations__) - {"atc"}
+    report = tbe_mlir.compile(tiny, html_report=True).report
+    types = tbe_mlir._report
+    assert set(report) == set(tbe_mlir.Report.__annotations__) - {"atc"}
     for entry, declared in [
         (report["summary"], types.Summary),
         (report["ge_strategy"], types.Totals),
@@ -83,7 +86,7 @@ def test_report_has_the_keys_of_its_type(tiny):
 
 
 def test_temporary_folder_goes_with_its_model(tiny):
-    model = tbe.compile(tiny)
+    model = tbe_mlir.compile(tiny)
     [y] = model.run(np.ones((1, 3, 8, 8), np.float32))
     folder = model.folder
     del model
@@ -95,43 +98,45 @@ def test_temporary_folder_goes_with_its_model(tiny):
 def test_bfloat16_goes_in_and_out():
     source = parse("net (bfloat16[3] x) => (bfloat16[3] y) { y = Neg(x) }")
     x = np.array([1, -2.5, 1e30], ml_dtypes.bfloat16)
-    model = tbe.compile(source, soc_version="Ascend910B2", precision_mode="must_keep_origin_dtype")
+    model = tbe_mlir.compile(
+        source, soc_version="Ascend910B2", precision_mode="must_keep_origin_dtype"
+    )
     np.testing.assert_array_equal(model.run(x)[0], -x, strict=True)
 
 
 def test_remarks_are_kept_and_not_printed(capfd):
-    model = tbe.compile(parse("net (double[3] x) => (double[3] y) { y = Sin(x) }"))
+    model = tbe_mlir.compile(parse("net (double[3] x) => (double[3] y) { y = Sin(x) }"))
     assert "AI CPU" in model.messages[0]
     assert capfd.readouterr() == ("", "")
 
 
 def test_errors_have_the_diagnostic(tmp_path):
-    with pytest.raises(tbe.Error, match="cannot read .*missing.onnx"):
-        tbe.compile(tmp_path / "missing.onnx")
-    with pytest.raises(tbe.Error, match="NonZero"):
-        tbe.compile(parse("net (float[3] x) => (int64[1,n] y) { y = NonZero(x) }"))
-    with pytest.raises(tbe.Error, match="use one of optimal, ge, origin"):
-        tbe.plan(network(), format_strategy="best")
-    with pytest.raises(tbe.Error, match="no option 'chip'"):
-        tbe.plan(network(), chip="Ascend310")
-    with pytest.raises(tbe.Error, match="manifest.json"):
-        tbe.Model(tmp_path).run()
+    with pytest.raises(tbe_mlir.Error, match="cannot read .*missing.onnx"):
+        tbe_mlir.compile(tmp_path / "missing.onnx")
+    with pytest.raises(tbe_mlir.Error, match="NonZero"):
+        tbe_mlir.compile(parse("net (float[3] x) => (int64[1,n] y) { y = NonZero(x) }"))
+    with pytest.raises(tbe_mlir.Error, match="use one of optimal, ge, origin"):
+        tbe_mlir.plan(network(), format_strategy="best")
+    with pytest.raises(tbe_mlir.Error, match="no option 'chip'"):
+        tbe_mlir.plan(network(), chip="Ascend310")
+    with pytest.raises(tbe_mlir.Error, match="manifest.json"):
+        tbe_mlir.Model(tmp_path).run()
 
 
 def test_wrong_inputs_are_named():
-    model = tbe.compile(network(), input_shape="x:1~4,3,6,6")
+    model = tbe_mlir.compile(network(), input_shape="x:1~4,3,6,6")
     x, skip = inputs_for(1).values()
-    with pytest.raises(tbe.Error, match="'x'"):
+    with pytest.raises(tbe_mlir.Error, match="'x'"):
         model.run(inputs_for(5))
-    with pytest.raises(tbe.Error, match="'skip'.*float32"):
+    with pytest.raises(tbe_mlir.Error, match="'skip'.*float32"):
         model.run(x, skip.astype(np.float64))
-    with pytest.raises(tbe.Error, match=r"takes \['x', 'skip'\]"):
+    with pytest.raises(tbe_mlir.Error, match=r"takes \['x', 'skip'\]"):
         model.run({"x": x})
 
 
 def test_eight_threads_compile_and_run_at_once():
     def job(channels):
-        model = tbe.compile(network(channels), input_shape=f"x:2,{channels},6,6")
+        model = tbe_mlir.compile(network(channels), input_shape=f"x:2,{channels},6,6")
         return model.run(inputs_for(2, channels))["y"]
 
     with ThreadPoolExecutor(8) as pool:
@@ -145,28 +150,28 @@ def binary(op_type):
 
 
 def test_a_model_never_runs_its_folders_next_one(tmp_path):
-    first = tbe.compile(binary("Sub"), tmp_path)
-    tbe.compile(binary("Add"), tmp_path)
-    with pytest.raises(tbe.Error, match="another model"):
+    first = tbe_mlir.compile(binary("Sub"), tmp_path)
+    tbe_mlir.compile(binary("Add"), tmp_path)
+    with pytest.raises(tbe_mlir.Error, match="another model"):
         first.run(*np.ones((2, 2), np.float32))
 
 
 def test_arguments_that_could_be_misread_are_refused():
-    model, x = tbe.compile(binary("Sub"), platform_config=None), np.ones(2, np.float32)
-    with pytest.raises(tbe.Error, match="'b' is in the place of input 'a'"):
-        model.run(tbe.Tensor(x, "b"), tbe.Tensor(x, "a"))
-    with pytest.raises(tbe.Error, match="one dictionary"):
+    model, x = tbe_mlir.compile(binary("Sub"), platform_config=None), np.ones(2, np.float32)
+    with pytest.raises(tbe_mlir.Error, match="'b' is in the place of input 'a'"):
+        model.run(tbe_mlir.Tensor(x, "b"), tbe_mlir.Tensor(x, "a"))
+    with pytest.raises(tbe_mlir.Error, match="one dictionary"):
         model.run(None, {"a": x, "b": x})
-    with pytest.raises(tbe.Error, match="takes one value"):
-        tbe.plan(binary("Sub"), pin_layout=["a:ND", "b:ND"])
-    with pytest.raises(tbe.Error, match="no option 'plan_only'"):
-        tbe.compile(binary("Sub"), plan_only=True)
-    with pytest.raises(tbe.Error, match="input_shape is text"):
-        tbe.plan(binary("Sub"), input_shape={"a": [2]})
+    with pytest.raises(tbe_mlir.Error, match="takes one value"):
+        tbe_mlir.plan(binary("Sub"), pin_layout=["a:ND", "b:ND"])
+    with pytest.raises(tbe_mlir.Error, match="no option 'plan_only'"):
+        tbe_mlir.compile(binary("Sub"), plan_only=True)
+    with pytest.raises(tbe_mlir.Error, match="input_shape is text"):
+        tbe_mlir.plan(binary("Sub"), input_shape={"a": [2]})
 
 
 FORK = """
-model = tbe.compile(sys.argv[1])
+model = tbe_mlir.compile(sys.argv[1])
 if not os.fork():
     sys.exit()
 os.wait()
@@ -175,7 +180,7 @@ assert model.folder.exists()
 DAEMON = """
 def forever():
     while True:
-        tbe.Layout("ND", "FRACTAL_NZ").pack(np.ones((64, 64), np.float16))
+        tbe_mlir.Layout("ND", "FRACTAL_NZ").pack(np.ones((64, 64), np.float16))
         started.set()
 started = threading.Event()
 threading.Thread(target=forever, daemon=True).start()
@@ -185,5 +190,11 @@ started.wait()
 
 @pytest.mark.parametrize("program", [FORK, DAEMON], ids=["fork", "daemon"])
 def test_an_exit_harms_nothing(tiny, program):
-    imports = "import os, sys, threading, numpy as np, tbe"
+    imports = "import os, sys, threading, numpy as np, tbe_mlir"
     subprocess.run([sys.executable, "-c", imports + program, tiny], check=True)
+
+
+def test_the_name_tbe_is_left_to_cann(tmp_path):
+    (tmp_path / "tbe.py").write_text("owner = 'CANN'\n")
+    script = "import sys, tbe_mlir; sys.path.append(sys.argv[1]); import tbe; print(tbe.owner)"
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path]) == b"CANN\n"

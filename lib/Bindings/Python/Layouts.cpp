@@ -1,4 +1,4 @@
-// What `tbe.Layout` computes.
+// What `tbe_mlir.Layout` computes.
 
 #include "Module.h"
 #include "tbe/Layout/Pack.h"

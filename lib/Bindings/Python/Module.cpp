@@ -40,7 +40,7 @@ ShapeRange python::toRange(const Bounds &bounds) {
 
 NB_MODULE(_tbe, module) {
   nb::object error = nb::steal(PyErr_NewExceptionWithDoc(
-      "tbe.Error", "Bad input, with the text of its diagnostics.", nullptr,
+      "tbe_mlir.Error", "Bad input, with the text of its diagnostics.", nullptr,
       nullptr));
   module.attr("Error") = error;
   module.attr("__version__") = TBE_VERSION;

@@ -16,7 +16,7 @@ namespace tbe::python {
 
 namespace nb = nanobind;
 
-/// Becomes `tbe.Error`.
+/// Becomes `tbe_mlir.Error`.
 struct Error : std::runtime_error {
   using runtime_error::runtime_error;
 };
@@ -56,7 +56,7 @@ ShapeRange toRange(const Bounds &bounds);
 /// Takes CANN's names and NumPy's.
 DataType toDataType(std::string_view name);
 
-/// `layout` is a `tbe.Layout`.
+/// `layout` is a `tbe_mlir.Layout`.
 Layout toLayout(nb::handle layout, DataType dtype);
 
 void bindDescriptors(nb::module_ &module);

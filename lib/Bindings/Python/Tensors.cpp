@@ -1,4 +1,4 @@
-// `tbe.Tensor`, and its ways in from and out to other array libraries.
+// `tbe_mlir.Tensor`, and its ways in from and out to other array libraries.
 
 #include "Module.h"
 
@@ -208,7 +208,7 @@ void python::bindTensors(nb::module_ &module) {
       .def("__dlpack_device__",
            [](const Tensor &) { return std::pair(nb::device::cpu::value, 0); })
       .def("__repr__", [](const Tensor &self) {
-        return nb::str("<tbe.Tensor {!r} {} {}>")
+        return nb::str("<tbe_mlir.Tensor {!r} {} {}>")
             .format(toText(self.name()), stringifyDataType(self.dtype()),
                     stringifyShape(self.shape()));
       });
