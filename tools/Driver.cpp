@@ -5,10 +5,12 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
 
+#include <chrono>
 #include <csignal>
 
 using namespace mlir;
@@ -31,8 +33,7 @@ ModelFlags::ModelFlags()
 CompileFlags::CompileFlags()
     : precisionMode(
           "precision-mode",
-          cl::desc(
-              "Which float types operators compute in (default: force_fp16)"),
+          cl::desc("Which float types operators compute in (default: auto)"),
           precisionModeValues(), cl::cat(flagCategory())),
       strategy("format-strategy",
                cl::desc("How layouts are chosen (default: optimal)"),
@@ -43,8 +44,19 @@ CompileFlags::CompileFlags()
              cl::value_desc("path"), cl::cat(flagCategory())),
       keepDtype("keep-dtype",
                 cl::desc("Nodes that keep the model's float type: names with "
-                         "commas between, or a file with one on each line"),
+                         "commas between, or a file with one on each line; * "
+                         "and ? are wildcards"),
                 cl::value_desc("nodes"), cl::cat(flagCategory())),
+      calibrationInputs(
+          "calibration-input",
+          cl::desc("Narrow as far as these samples allow: once for each input, "
+                   "in the model's order; further rounds are further samples"),
+          cl::value_desc("file.npy"), cl::cat(flagCategory())),
+      calibrationTolerance("calibration-tolerance",
+                           cl::desc("The error norm that an output may have on "
+                                    "the samples (default: 0.02)"),
+                           cl::init(kDefaultTolerance), cl::value_desc("share"),
+                           cl::cat(flagCategory())),
       platformConfig("platform-config", cl::desc("The chip's platform file"),
                      cl::value_desc("file.ini"), cl::cat(flagCategory())),
       pins(
@@ -62,7 +74,20 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
       {{socVersion, {opInfo.begin(), opInfo.end()}, platformConfig},
        {precisionMode, strategy},
        pins,
-       bufferOptimize}};
+       bufferOptimize,
+       {{calibrationInputs.begin(), calibrationInputs.end()},
+        calibrationTolerance}}};
+  if (calibrationTolerance.getNumOccurrences() && calibrationInputs.empty())
+    return emitError(loc, "--calibration-tolerance needs --calibration-input");
+  // Short work stays quiet.
+  options.progress = [start =
+                          std::chrono::steady_clock::now()](StringRef stage) {
+    std::chrono::duration<double> elapsed =
+        std::chrono::steady_clock::now() - start;
+    if (elapsed > std::chrono::seconds(2))
+      llvm::errs() << llvm::formatv("[{0,5:f1} s] {1}\n", elapsed.count(),
+                                    stage);
+  };
   auto addNames = [&](StringRef text, char separator) {
     text.consume_front("\xEF\xBB\xBF");
     for (StringRef name : llvm::split(text, separator))

@@ -26,12 +26,13 @@ struct ModelFlags {
 struct CompileFlags : ModelFlags {
   CompileFlags();
 
-  /// Fails if a file of names cannot be read.
+  /// Fails if a file of names cannot be read, or a flag can have no effect.
   mlir::FailureOr<CompileOptions> options(mlir::Location loc) const;
 
   llvm::cl::opt<PrecisionMode> precisionMode;
   llvm::cl::opt<FormatStrategy> strategy;
-  llvm::cl::list<std::string> opInfo, keepDtype;
+  llvm::cl::list<std::string> opInfo, keepDtype, calibrationInputs;
+  llvm::cl::opt<double> calibrationTolerance;
   llvm::cl::opt<std::string> platformConfig, pins;
   llvm::cl::opt<BufferOptimize> bufferOptimize;
 };

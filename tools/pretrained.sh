@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Builds the tools, then checks pretrained models against onnxruntime: those named, or all of
-# all-MiniLM-L6-v2, resnet-50, vit-base-patch16-224 and distilgpt2. The first run installs PyTorch
-# and downloads the models from Hugging Face. PyTorch and the ONNX files stay in build/pretrained.
+# Builds the tools, then checks pretrained models against onnxruntime: those named, or all that
+# --help lists. The first run installs PyTorch and downloads the models from Hugging Face. PyTorch
+# and the ONNX files stay in build/pretrained.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

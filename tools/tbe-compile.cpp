@@ -1,9 +1,6 @@
 #include "Driver.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
-
-#include <chrono>
 
 using namespace mlir;
 using namespace tbe;
@@ -27,7 +24,6 @@ int main(int argc, char **argv) {
   CompileFlags flags;
   Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
 
-  auto start = std::chrono::steady_clock::now();
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
     return 1;
@@ -41,14 +37,6 @@ int main(int argc, char **argv) {
   options->hostCpu = hostCpu;
   options->planOnly = planOnly;
   options->htmlReport = true;
-  // Short work stays quiet.
-  options->progress = [&](StringRef stage) {
-    std::chrono::duration<double> elapsed =
-        std::chrono::steady_clock::now() - start;
-    if (elapsed > std::chrono::seconds(2))
-      llvm::errs() << llvm::formatv("[{0,5:f1} s] {1}\n", elapsed.count(),
-                                    stage);
-  };
   FailureOr<Report> report = compile(*module, *options, folder);
   if (failed(report))
     return 1;

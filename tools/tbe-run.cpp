@@ -1,5 +1,5 @@
+#include "Comparison.h"
 #include "Driver.h"
-#include "tbe/Compiler/Compare.h"
 #include "tbe/Execution/CompiledModel.h"
 #include "tbe/Layout/Cast.h"
 
@@ -34,9 +34,10 @@ struct Flags : CompileFlags {
   cl::opt<bool> compare{
       "compare", category,
       cl::desc(
-          "Also run unfused in float32, and name the first node that drifts")};
+          "Also run unfused in float32, and name the nodes that cause drift")};
   cl::opt<double> tolerance{
-      "compare-tolerance", cl::init(0.02), cl::value_desc("share"), category,
+      "compare-tolerance", cl::init(kDefaultTolerance), cl::value_desc("share"),
+      category,
       cl::desc("The error norm that counts as drift (default: 0.02)")};
   cl::opt<Route> route{
       "launch-route",
@@ -106,33 +107,6 @@ static absl::Status writeOutputs(const std::string &folder,
   return absl::OkStatus();
 }
 
-static std::string spellError(double error) {
-  return std::isinf(error) ? "has infinities or NaNs that the other lacks"
-                           : llvm::formatv("is off by {0:p2}", error).str();
-}
-
-static void printComparison(const Comparison &comparison, double tolerance) {
-  llvm::outs() << "Beside an unfused float32 run in origin formats\n";
-  for (const Drift &output : comparison.outputs)
-    llvm::outs() << llvm::formatv("  {0,-12} {1}\n", printable(output.name),
-                                  spellError(output.error));
-  auto first = llvm::find_if(comparison.operators, [&](const Drift &drift) {
-    return drift.error > tolerance;
-  });
-  if (first == comparison.operators.end()) {
-    llvm::outs() << llvm::formatv("No node drifts by more than {0:p2}.\n",
-                                  tolerance);
-    return;
-  }
-  llvm::outs() << llvm::formatv(
-      "The first node to drift is '{0}': in {1} it {2}.\n",
-      printable(first->name), stringifyDataType(first->dtype),
-      spellError(first->error));
-  if (first->dtype == DataType::Float16)
-    llvm::outs() << "--keep-dtype keeps it, and the nodes that read it, in the "
-                    "model's type.\n";
-}
-
 static absl::StatusOr<std::vector<Tensor>> view(MutableArrayRef<Array> arrays) {
   std::vector<Tensor> tensors;
   for (Array &array : arrays) {
@@ -170,10 +144,11 @@ static absl::StatusOr<Execution> execute(const CompiledModel &model,
     TBE_RETURN_IF_ERROR(traceHostDevice(flags.trace));
   absl::StatusOr<std::vector<Tensor>> outputs = session.run(inputs);
   if (!outputs.ok())
-    return invalid(outputs.status().message(),
-                   flags.inputs.empty()
-                       ? " (the inputs were random; give yours with --input)"
-                       : "");
+    return absl::OutOfRangeError(
+        messageOf(outputs.status()) +
+        (flags.inputs.empty()
+             ? " (the inputs were random; give yours with --input)"
+             : ""));
   TBE_ASSIGN_OR_RETURN(std::string chip, session.device().chip());
   TBE_RETURN_IF_ERROR(std::move(session).close());
   Execution result{.place = chip == acl::kAnyChip
@@ -187,11 +162,12 @@ static absl::StatusOr<Execution> execute(const CompiledModel &model,
   return result;
 }
 
-/// `report` is called with the inputs and the outputs.
+/// `report` is called with the inputs, and the outputs if there are any.
 static int
 run(Driver &driver, const Flags &flags, StringRef folder,
     std::vector<Array> inputs,
-    function_ref<LogicalResult(ArrayRef<Array>, ArrayRef<Array>)> report = {}) {
+    function_ref<LogicalResult(const std::vector<Array> &, ArrayRef<Array>)>
+        report = {}) {
   absl::StatusOr<CompiledModel> model = CompiledModel::load(folder.str());
   if (!model.ok())
     return driver.fail(messageOf(model.status()));
@@ -208,8 +184,12 @@ run(Driver &driver, const Flags &flags, StringRef folder,
   }
 
   absl::StatusOr<Execution> execution = execute(*model, flags, inputs);
-  if (!execution.ok())
-    return driver.fail(messageOf(execution.status()));
+  if (!execution.ok()) {
+    driver.fail(messageOf(execution.status()));
+    if (report && absl::IsOutOfRange(execution.status()))
+      std::ignore = report(inputs, {});
+    return 1;
+  }
   ArrayRef<Array> outputs = execution->outputs;
   if (!flags.outputFolder.empty())
     if (absl::Status status = writeOutputs(flags.outputFolder, outputs);
@@ -269,13 +249,18 @@ int main(int argc, char **argv) {
   report->printSummary(llvm::outs());
   llvm::outs().flush();
   return run(driver, flags, folder, std::move(inputs),
-             [&](ArrayRef<Array> given, ArrayRef<Array> outputs) {
+             [&](const std::vector<Array> &given, ArrayRef<Array> outputs) {
                if (!copy)
                  return success();
-               FailureOr<Comparison> comparison =
-                   compareWithFloat32(*copy, *options, given, outputs);
-               if (succeeded(comparison))
-                 printComparison(*comparison, flags.tolerance);
-               return LogicalResult(comparison);
+               FailureOr<Comparison> comparison = compareWithFloat32(
+                   *copy, *options, given, outputs, flags.tolerance);
+               if (failed(comparison))
+                 return failure();
+               if (printComparison(*comparison, flags.tolerance, llvm::outs()))
+                 return success();
+               llvm::outs().flush();
+               if (!outputs.empty())
+                 driver.fail("an output drifts from float32");
+               return failure();
              });
 }

@@ -69,7 +69,8 @@ static MemoKey keyOfElementwise(Operation *op) {
   MemoKey key;
   key << op->getName().getAsOpaquePointer()
       << StringRef(op->getPropertiesStorage().as<const char *>(),
-                   op->getName().getOpPropertyByteSize());
+                   op->getName().getOpPropertyByteSize())
+      << op->getRawDictionaryAttrs().getAsOpaquePointer();
   for (Value operand : op->getOperands()) {
     std::optional<double> scalar = getSplatFloat(operand);
     key << operand.getType() << isConstant(operand) << scalar.has_value()
@@ -167,13 +168,17 @@ RowChoices tbe::usefulRows(const FormatGraph &graph) {
 FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
                                           const Target &target,
                                           const FormatOptions &options) {
+  if (failed(KeptNodes(options.keepDtype).checkNames(function)))
+    return failure();
   RowSource source(target, options);
   FormatGraph graph;
   DenseMap<Value, unsigned> tensorOf;
   llvm::StringMap<const RowSet *> elementwise;
   auto legalRows = [&](const Node &node, ValueRange results) {
     auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
-    if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty())
+    if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty() ||
+        (node.op->getNumOperands() == 1 &&
+         node.op->getOperand(0).getDefiningOp<ConvOp>()))
       return rowsOf(node, results, source, graph);
     const RowSet *&known = elementwise[keyOfElementwise(node.op)
                                        << source.comparesRounded(kernel)];
@@ -204,7 +209,5 @@ FailureOr<FormatGraph> FormatGraph::build(func::FuncOp function,
   addNode({}, function.getArguments());
   for (Operation &op : function.front())
     addNode({&op, nullptr, outsideOperands(&op)}, op.getResults());
-  if (failed(source.checkAllNamesFound(function.getLoc())))
-    return failure();
   return graph;
 }

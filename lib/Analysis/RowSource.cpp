@@ -3,32 +3,33 @@
 using namespace mlir;
 using namespace tbe;
 
-static constexpr StringRef kTypePrefix = "OpType::";
+Rows tbe::mixedRows(KernelOpInterface op, const Target &target) {
+  using enum DataType;
+  if (!hasStaticShapes(op) || dataTypeOf(op->getResult(0)) != Float32)
+    return {};
+  Rows rows = op.getRows(target, Float16);
+  llvm::erase_if(rows, [&](const Row &row) {
+    return !target.op(row.type).hasAiCoreKernel({{Float16}, {Float16}},
+                                                {Float32});
+  });
+  for (Row &row : rows) {
+    row.results[0].dtype = Float32;
+    for (Form &bias : llvm::drop_begin(row.operands, 2))
+      bias.dtype = Float32;
+  }
+  return rows;
+}
+
+void tbe::warnOfLostDtype(KernelOpInterface op, const Target &target) {
+  emitWarning(op.getLoc()) << target.chip().name << " has no "
+                           << StringRef(stringifyDataType(
+                                  dataTypeOf(op->getResult(0))))
+                           << " kernel of " << op.getDefaultOperator()
+                           << ", so it runs in float16 despite --keep-dtype";
+}
 
 RowSource::RowSource(const Target &target, const FormatOptions &options)
-    : target(target), options(options) {
-  for (const std::string &name : options.keepDtype)
-    found[name] = StringRef(name).starts_with(kTypePrefix);
-}
-
-bool RowSource::keepsDtype(KernelOpInterface op) {
-  if (found.empty())
-    return false;
-  bool keeps = found.contains((kTypePrefix + op.getDefaultOperator()).str());
-  for (const std::string &name : sourceNames(op.getLoc()))
-    if (auto entry = found.find(name); entry != found.end())
-      keeps = entry->second = true;
-  return keeps;
-}
-
-LogicalResult RowSource::checkAllNamesFound(Location loc) const {
-  for (const std::string &name : options.keepDtype)
-    if (!found.lookup(name))
-      return emitError(loc) << "--keep-dtype names '" << name
-                            << "', but no operator that is left after folding "
-                               "comes from such a node";
-  return success();
-}
+    : target(target), options(options), kept(options.keepDtype) {}
 
 /// The rows for the first of `dtypes` that has any.
 Rows RowSource::firstRows(KernelOpInterface op,
@@ -49,7 +50,7 @@ Rows RowSource::firstRows(KernelOpInterface op,
 }
 
 /// GE gives a grey operator its producer's type. Here the solver chooses.
-Rows RowSource::mixedRows(KernelOpInterface op) const {
+Rows RowSource::listedRows(KernelOpInterface op) const {
   using enum DataType;
   Rows low = op.getRows(target, Float16);
   auto isOn = [&](PrecisionList list) {
@@ -62,6 +63,59 @@ Rows RowSource::mixedRows(KernelOpInterface op) const {
   Rows rows = firstRows(op, {dataTypeOf(op->getResult(0)), Float32});
   if (!isOn(PrecisionList::Black))
     rows.append(low);
+  return rows;
+}
+
+/// Whether `op` is an activation that the convolution before it can take in.
+static bool isEpilogue(KernelOpInterface op, const Target &target) {
+  auto conv = op->getNumOperands() == 1
+                  ? op->getOperand(0).getDefiningOp<ConvOp>()
+                  : nullptr;
+  return conv && conv->hasOneUse() && precisionOf(conv) == Precision::Mixed &&
+         op.isElementwise() && !isa<CastOp>(op) &&
+         !layoutOf(op->getResult(0).getType()) &&
+         llvm::any_of(target.fusionRules(), [&](const FusionRule &rule) {
+           return llvm::is_contained(rule.steps[0].types, "Conv2D") &&
+                  llvm::all_of(
+                      llvm::drop_begin(rule.steps),
+                      [](const FusionStep &step) { return step.least == 0; }) &&
+                  llvm::any_of(rule.steps, [&](const FusionStep &step) {
+                    return llvm::is_contained(step.types,
+                                              op.getDefaultOperator());
+                  });
+         });
+}
+
+Rows RowSource::assignedRows(KernelOpInterface op) const {
+  using enum DataType;
+  DataType own = dataTypeOf(op->getResult(0));
+  Rows rows;
+  switch (precisionOf(op).value_or(Precision::Kept)) {
+  case Precision::Kept:
+    break;
+  case Precision::Float16:
+    rows = firstRows(op, Float16);
+    break;
+  case Precision::Mixed:
+    rows = mixedRows(op, target);
+    break;
+  case Precision::Float32:
+    rows = firstRows(op, Float32);
+    break;
+  case Precision::Either:
+    rows = op.getRows(target, own);
+    rows.append(op.getRows(target, Float16));
+    break;
+  }
+  if (rows.empty())
+    rows = firstRows(op, {own, Float32});
+  // The cost does not foresee fusion, and would put a TransData between them.
+  if (auto isPlain = [](const Row &row) { return !row.results[0].layout; };
+      isEpilogue(op, target) && !llvm::all_of(rows, isPlain))
+    llvm::erase_if(rows, isPlain);
+  if (rows.empty() && own == Float32 &&
+      !llvm::is_contained(target.op(op.getDefaultOperator()).aiCpuTypes, own))
+    return firstRows(op, Float16);
   return rows;
 }
 
@@ -84,26 +138,25 @@ bool RowSource::comparesRounded(KernelOpInterface op) const {
 Rows RowSource::aiCoreRows(KernelOpInterface op) {
   using enum DataType;
   DataType own = dataTypeOf(op->getResult(0));
-  bool keeps = keepsDtype(op);
+  bool keeps = kept.contains(op);
   if (llvm::StringRef type = op.getDefaultOperator();
       !keeps && comparesRounded(op) &&
       target.op(type).hasAiCoreKernel({{Float16}, {Float16}}, {own}))
     return {Row{Engine::AiCore, type, {{Float16}, {Float16}}, {{own}}}};
   if (own != Float32 && own != Float16 && own != BFloat16)
     return firstRows(op, own);
-  if (keeps && options.precisionMode != PrecisionMode::MustKeepOriginDtype) {
+  if (keeps && options.precisionMode != PrecisionMode::Auto &&
+      options.precisionMode != PrecisionMode::MustKeepOriginDtype) {
     if (Rows rows = firstRows(op, {own, Float32}); !rows.empty())
       return rows;
     Rows rows = firstRows(op, Float16);
     if (!rows.empty())
-      emitWarning(op.getLoc())
-          << target.chip().name << " has no "
-          << llvm::StringRef(stringifyDataType(own)) << " kernel of "
-          << rows.front().type
-          << ", so it runs in float16 despite --keep-dtype";
+      warnOfLostDtype(op, target);
     return rows;
   }
   switch (options.precisionMode) {
+  case PrecisionMode::Auto:
+    return assignedRows(op);
   case PrecisionMode::ForceFp16:
     return firstRows(op, {Float16, Float32});
   case PrecisionMode::AllowFp32ToFp16:
@@ -115,7 +168,7 @@ Rows RowSource::aiCoreRows(KernelOpInterface op) {
   case PrecisionMode::ForceFp32:
     return firstRows(op, {Float32, Float16});
   case PrecisionMode::AllowMixPrecision:
-    return mixedRows(op);
+    return listedRows(op);
   }
   llvm_unreachable("unknown precision mode");
 }

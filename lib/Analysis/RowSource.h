@@ -3,11 +3,17 @@
 #ifndef TBE_LIB_ANALYSIS_ROWSOURCE_H
 #define TBE_LIB_ANALYSIS_ROWSOURCE_H
 
+#include "KeptNodes.h"
 #include "tbe/Analysis/FormatPlan.h"
 
-#include "llvm/ADT/StringMap.h"
-
 namespace tbe {
+
+/// The rows in which a product of float32 has float16 factors, and keeps its
+/// bias and result. CANN offers them only for static shapes.
+Rows mixedRows(KernelOpInterface op, const Target &target);
+
+/// Says that `op` runs in float16 although it was to keep the model's type.
+void warnOfLostDtype(KernelOpInterface op, const Target &target);
 
 class RowSource {
 public:
@@ -20,18 +26,15 @@ public:
   /// round the other side too, or `x == max(x)` would never hold.
   bool comparesRounded(KernelOpInterface op) const;
 
-  /// Emits an error for an entry of `keepDtype` that no operator has matched.
-  llvm::LogicalResult checkAllNamesFound(mlir::Location loc) const;
-
 private:
-  bool keepsDtype(KernelOpInterface op);
   Rows firstRows(KernelOpInterface op, llvm::ArrayRef<DataType> dtypes) const;
-  Rows mixedRows(KernelOpInterface op) const;
+  Rows listedRows(KernelOpInterface op) const;
+  Rows assignedRows(KernelOpInterface op) const;
   Rows aiCoreRows(KernelOpInterface op);
 
   const Target &target;
   const FormatOptions &options;
-  llvm::StringMap<bool> found;
+  KeptNodes kept;
 };
 
 } // namespace tbe

@@ -134,8 +134,8 @@ struct Observer : PassInstrumentation {
 
 /// Ends `passes` with those that plan and lower, and runs them.
 static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
-                               const PipelineOptions &options) {
-  Decisions decisions;
+                               const PipelineOptions &options,
+                               Decisions &decisions) {
   addPlanningPasses(passes, options, &decisions);
   if (failed(passes.run(module)))
     return failure();
@@ -155,7 +155,8 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   PassManager passes(context);
   // Nothing is kept of it but its totals.
   passes.enableVerifier(false);
-  FailureOr<Report> report = lower(*simplified, passes, options);
+  Decisions decisions;
+  FailureOr<Report> report = lower(*simplified, passes, options, decisions);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
 
@@ -184,8 +185,9 @@ static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
 
   PassManager passes(module.getContext());
   passes.addInstrumentation(std::make_unique<Observer>(options, snapshots));
-  addSimplifyingPasses(passes, pipeline);
-  FailureOr<Report> report = lower(module, passes, pipeline);
+  Decisions decisions;
+  addSimplifyingPasses(passes, pipeline, &decisions);
+  FailureOr<Report> report = lower(module, passes, pipeline, decisions);
   if (succeeded(report))
     report->audit = std::move(audit);
   return report;
@@ -231,7 +233,13 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
                     UnknownLoc::get(module.getContext()), os);
     return success();
   };
+  auto kept = [&](raw_ostream &os) {
+    report->printKeptNodes(os);
+    return success();
+  };
   if (failed(staged.addFile(folder::kReport, json)) ||
+      (report->precisions.isCalibrated &&
+       failed(staged.addFile(folder::kKeptNodes, kept))) ||
       (drawing && failed(staged.addFile(folder::kHtmlReport, html))) ||
       (!options.planOnly && failed(program.finish())) ||
       failed(staged.commit()))

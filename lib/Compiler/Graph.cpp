@@ -95,7 +95,7 @@ static FailureOr<func::FuncOp> chooseFormats(ModuleOp module,
                      "the model is already a list of launches");
   options = withDefaultChip(std::move(options), module);
   PassManager passes(module.getContext());
-  addSimplifyingPasses(passes, options);
+  addSimplifyingPasses(passes, options, nullptr);
   addFormatPass(passes, options, nullptr);
   if (failed(passes.run(module)))
     return failure();

@@ -1,5 +1,6 @@
 #include "HtmlReport.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
@@ -165,6 +166,17 @@ static void writeArena(const Report &report, const Diagram &diagram,
   os << "</svg>\n";
 }
 
+static void writePrecautions(const Report &report, raw_ostream &os) {
+  SmallVector<Cells> rows;
+  for (const Decisions::Precaution &precaution : report.precisions.precautions)
+    rows.push_back({llvm::join(precaution.nodes, ", "), precaution.measure,
+                    precaution.reason});
+  if (rows.empty())
+    return;
+  os << "<h2>Where plain float16 would be wrong</h2>\n";
+  writeTable({"Node", "Measure", "Reason"}, rows, os);
+}
+
 static void writeConversions(const Report &report, raw_ostream &os) {
   os << "<h2>Conversions, largest first</h2>\n";
   std::vector<Decisions::Conversion> ranked = report.conversions;
@@ -209,6 +221,7 @@ void tbe::writeHtmlReport(const Report &report, const Diagram &diagram,
     writeAudit(*report.audit, os);
   writeGraph(diagram, drawing, loc, os);
   writeArena(report, diagram, os);
+  writePrecautions(report, os);
   writeConversions(report, os);
   writeRefusals(report, os);
   os << "</html>\n";

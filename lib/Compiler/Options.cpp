@@ -59,6 +59,10 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     return choose(planOnly, truth, name, value);
   if (flag == "html-report")
     return choose(htmlReport, truth, name, value);
+  if (flag == "calibration-tolerance")
+    return value.trim().getAsDouble(calibration.tolerance)
+               ? invalid(name.str(), " is '", value.str(), "', not a number")
+               : absl::OkStatus();
   if (flag == "soc-version")
     target.socVersion = value.str();
   else if (flag == "platform-config")
@@ -69,6 +73,8 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     formats.keepDtype.push_back(value.str());
   else if (flag == "pin-layout")
     pins = value.str();
+  else if (flag == "calibration-input")
+    calibration.inputs.push_back(value.str());
   else
     return invalid("there is no option '", name.str(), "'");
   return absl::OkStatus();

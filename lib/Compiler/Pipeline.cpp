@@ -1,5 +1,7 @@
 #include "tbe/Compiler/Pipeline.h"
 
+#include "Analysis/KeptNodes.h"
+#include "Analysis/Stages.h"
 #include "PipelineParts.h"
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
@@ -22,16 +24,58 @@ llvm::cl::ValuesClass tbe::bufferOptimizeValues() {
                  "L1 fusion, which confines a kernel to one core"));
 }
 
+namespace {
+/// Refuses options that cannot take effect, while every node still has its
+/// name.
+struct CheckOptionsPass
+    : PassWrapper<CheckOptionsPass, OperationPass<func::FuncOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CheckOptionsPass)
+  explicit CheckOptionsPass(PipelineOptions given) : given(std::move(given)) {}
+
+  LogicalResult check(func::FuncOp function) const {
+    if (!given.calibration.inputs.empty() &&
+        given.formats.precisionMode != PrecisionMode::Auto)
+      return emitError(function.getLoc(), "--calibration-input takes effect "
+                                          "only with --precision-mode=auto");
+    if (!given.calibration.inputs.empty() && !isGraph(function))
+      return emitError(function.getLoc(), "--calibration-input takes a graph, "
+                                          "not a list of launches");
+    return KeptNodes(given.formats.keepDtype).checkNames(function);
+  }
+
+  void runOnOperation() override {
+    markAllAnalysesPreserved();
+    if (failed(check(getOperation())))
+      signalPassFailure();
+  }
+
+  PipelineOptions given;
+};
+
+struct MarkKeptPass : PassWrapper<MarkKeptPass, OperationPass<func::FuncOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MarkKeptPass)
+  explicit MarkKeptPass(std::vector<std::string> names)
+      : names(std::move(names)) {}
+
+  void runOnOperation() override { KeptNodes(names).mark(getOperation()); }
+
+  std::vector<std::string> names;
+};
+} // namespace
+
 void tbe::addSimplifyingPasses(OpPassManager &passes,
-                               const PipelineOptions &options) {
+                               const PipelineOptions &options,
+                               Decisions *decisions) {
   passes.addPass(createSetTargetPass({options.target.socVersion,
                                       llvm::to_vector(options.target.opInfo),
                                       options.target.platformConfig}));
   OpPassManager &simplify = passes.nest<func::FuncOp>();
+  simplify.addPass(std::make_unique<CheckOptionsPass>(options));
   simplify.addPass(createInferShapesPass());
   PrecisionMode mode = options.formats.precisionMode;
   simplify.addPass(
-      createLowerQuantizationPass({mode == PrecisionMode::MustKeepOriginDtype ||
+      createLowerQuantizationPass({mode == PrecisionMode::Auto ||
+                                   mode == PrecisionMode::MustKeepOriginDtype ||
                                    mode == PrecisionMode::ForceFp32}));
   simplify.addPass(createFoldBatchNormPass());
   simplify.addPass(createCanonicalizerPass(
@@ -43,17 +87,23 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
   simplify.addPass(createFoldConstantsPass());
   if (!options.pins.empty())
     simplify.addPass(createPinLayoutsPass({options.pins}));
-  // After the pins, which tell twins apart.
+  if (!options.formats.keepDtype.empty())
+    simplify.addPass(std::make_unique<MarkKeptPass>(options.formats.keepDtype));
+  // After the pins and the marks, which tell twins apart.
   simplify.addPass(createCSEPass());
+  if (mode == PrecisionMode::Auto)
+    simplify.addPass(
+        createAssignPrecisionPass({llvm::to_vector(options.calibration.inputs),
+                                   options.calibration.tolerance},
+                                  decisions, options.progress));
 }
 
 void tbe::addFormatPass(OpPassManager &passes, const PipelineOptions &options,
                         Decisions *decisions) {
-  passes.addPass(createInferFormatsPass(
-      {.keepDtype = llvm::to_vector(options.formats.keepDtype),
-       .precisionMode = options.formats.precisionMode,
-       .strategy = options.formats.strategy},
-      decisions));
+  passes.addPass(
+      createInferFormatsPass({.precisionMode = options.formats.precisionMode,
+                              .strategy = options.formats.strategy},
+                             decisions));
 }
 
 PipelineOptions tbe::withDefaultChip(PipelineOptions options, ModuleOp module) {
@@ -79,7 +129,7 @@ void tbe::addPlanningPasses(OpPassManager &passes,
 void tbe::buildLaunchPipeline(OpPassManager &passes,
                               const PipelineOptions &options,
                               Decisions *decisions) {
-  addSimplifyingPasses(passes, options);
+  addSimplifyingPasses(passes, options, decisions);
   addPlanningPasses(passes, options, decisions);
 }
 
@@ -109,7 +159,15 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<PrecisionMode> precisionMode{
       *this, "precision-mode",
       llvm::cl::desc("Which float types operators compute in"),
-      llvm::cl::init(PrecisionMode::ForceFp16), precisionModeValues()};
+      llvm::cl::init(PrecisionMode::Auto), precisionModeValues()};
+  ListOption<std::string> calibrationInputs{
+      *this, "calibration-input",
+      llvm::cl::desc("A .npy file for each input, and further rounds for "
+                     "further samples")};
+  Option<double> tolerance{
+      *this, "calibration-tolerance",
+      llvm::cl::desc("The error norm that an output may have"),
+      llvm::cl::init(kDefaultTolerance)};
   Option<FormatStrategy> strategy{
       *this, "format-strategy", llvm::cl::desc("How layouts are chosen"),
       llvm::cl::init(FormatStrategy::Optimal), formatStrategyValues()};
@@ -129,15 +187,18 @@ void tbe::registerPasses() {
   PassPipelineRegistration<PipelineFlags>(
       "tbe-pipeline", "Run every stage of the compiler",
       [](OpPassManager &passes, const PipelineFlags &flags) {
-        buildLaunchPipeline(passes,
-                            {{flags.socVersion,
-                              {flags.opInfo.begin(), flags.opInfo.end()},
-                              flags.platformConfig},
-                             {flags.precisionMode,
-                              flags.strategy,
-                              {flags.keepDtype.begin(), flags.keepDtype.end()}},
-                             flags.pins,
-                             flags.bufferOptimize});
+        buildLaunchPipeline(
+            passes,
+            {{flags.socVersion,
+              {flags.opInfo.begin(), flags.opInfo.end()},
+              flags.platformConfig},
+             {flags.precisionMode,
+              flags.strategy,
+              {flags.keepDtype.begin(), flags.keepDtype.end()}},
+             flags.pins,
+             flags.bufferOptimize,
+             {{flags.calibrationInputs.begin(), flags.calibrationInputs.end()},
+              flags.tolerance}});
         if (flags.toLlvm)
           passes.addPass(createConvertTbeToLLVMPass());
       });

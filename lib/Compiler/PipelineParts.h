@@ -10,9 +10,9 @@ namespace tbe {
 /// Emits an error unless `module` defines one function and nothing else.
 mlir::FailureOr<mlir::func::FuncOp> onlyFunction(mlir::ModuleOp module);
 
-/// Both also set the module's target.
+/// All passes before the format pass. Both also set the module's target.
 void addSimplifyingPasses(mlir::OpPassManager &passes,
-                          const PipelineOptions &options);
+                          const PipelineOptions &options, Decisions *decisions);
 void addFormatPass(mlir::OpPassManager &passes, const PipelineOptions &options,
                    Decisions *decisions);
 

@@ -1,6 +1,7 @@
 #include "tbe/Compiler/Report.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -55,6 +56,7 @@ static Report::Kernel describeKernel(LaunchOp launch) {
 Report::Report(func::FuncOp function, std::string socVersion,
                Decisions decisions)
     : socVersion(std::move(socVersion)),
+      precisions(std::move(decisions.precisions)),
       conversions(std::move(decisions.conversions)),
       formatCost(decisions.formatCost),
       formatCostLowerBound(decisions.formatCostLowerBound),
@@ -144,6 +146,9 @@ void Report::printJson(raw_ostream &os) const {
       json.attribute("arena_grows", arenaGrows);
       json.attribute("scratch_bytes", scratchBytes);
       json.attribute("weights_bytes", weightsBytes);
+      json.attribute("products", precisions.products);
+      json.attribute("products_in_16_bits", precisions.narrowProducts);
+      json.attribute("checks_overflow", precisions.checksOverflow);
     });
     if (geStrategy)
       json.attributeObject("ge_strategy", [&] { printTotals(*geStrategy); });
@@ -164,6 +169,12 @@ void Report::printJson(raw_ostream &os) const {
       text("engine", stringifyEngine(kernel.engine));
       json.attribute("ddr_bytes", kernel.ddrBytes);
     });
+    list("precautions", precisions.precautions,
+         [&](const Decisions::Precaution &precaution) {
+           text("node", llvm::join(precaution.nodes, ", "));
+           text("measure", precaution.measure);
+           text("reason", precaution.reason);
+         });
     list("conversions", conversions,
          [&](const Decisions::Conversion &conversion) {
            text("tensor", conversion.tensor);
@@ -178,6 +189,18 @@ void Report::printJson(raw_ostream &os) const {
     });
   });
   os << "\n";
+}
+
+void Report::printKeptNodes(raw_ostream &os) const {
+  llvm::StringSet<> written;
+  for (const Decisions::Precaution &precaution : precisions.precautions)
+    for (std::string node : precaution.nodes) {
+      // A line cannot hold these, but a wildcard matches them.
+      std::ranges::replace_if(
+          node, [](char c) { return c == '\n' || c == '\r'; }, '?');
+      if (written.insert(node).second)
+        os << node << "\n";
+    }
 }
 
 std::string tbe::spellBytes(int64_t bytes) {
@@ -199,6 +222,21 @@ static std::string compareWithBound(int64_t value, int64_t bound) {
                            static_cast<double>(bound));
 }
 
+static std::string spellPrecisions(const Decisions::Precisions &precisions) {
+  if (precisions.mode == PrecisionMode::Auto && !precisions.isCalibrated &&
+      !precisions.checksOverflow)
+    return "the model's own; for float16, give samples with "
+           "--calibration-input";
+  std::string text =
+      llvm::formatv("{0} of {1} products in 16 bits", precisions.narrowProducts,
+                    precisions.products);
+  if (precisions.isCalibrated)
+    text += llvm::formatv(", calibrated with {0} precaution(s)",
+                          precisions.precautions.size());
+  return text + (precisions.checksOverflow ? "; an overflow fails the run"
+                                           : "; overflow is not checked");
+}
+
 void Report::printSummary(raw_ostream &os) const {
   auto line = [&](StringRef label) -> raw_ostream & {
     return os << "  " << llvm::left_justify(label, 13);
@@ -213,6 +251,7 @@ void Report::printSummary(raw_ostream &os) const {
   if (int64_t slow =
           std::ranges::count(kernels, Engine::AiCpu, &Kernel::engine))
     line("on AI CPU") << slow << "\n";
+  line("precision") << spellPrecisions(precisions) << "\n";
   line("TransData") << transData << ", moving " << spellBytes(conversionBytes)
                     << "\n";
   line("format cost") << spellBytes(formatCost)

@@ -18,6 +18,7 @@ struct ModelTables {
   std::string text;
 
   TbeSpan addText(llvm::StringRef value);
+  TbeSpan addIntegers(ShapeRef values);
 
   /// A null descriptor is an absent tensor. Errors are reported at `loc`.
   mlir::FailureOr<TbeSpan> addTensors(llvm::ArrayRef<TensorDescAttr> descs,
@@ -27,7 +28,6 @@ struct ModelTables {
   llvm::LogicalResult addLaunch(LaunchOp launch);
 
 private:
-  TbeSpan addIntegers(ShapeRef values);
   /// Appends `value` as TbeAttributeKind describes it.
   void flatten(mlir::Attribute value, Shape &numbers);
   mlir::FailureOr<TbeAttributeEntry> encode(CallAttribute attribute,

@@ -1,5 +1,6 @@
 #include "Analysis/Stages.h"
 #include "CodeEmitter.h"
+#include "Dialect/IR/UnderflowChecks.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
 
@@ -36,6 +37,7 @@ public:
 
 private:
   LogicalResult readSignature();
+  LogicalResult readChecks(const Chip &chip);
   LogicalResult readBuffer(Operation &op);
   template <typename Entry>
   LLVM::GlobalOp emitTable(StringRef name, ArrayRef<Entry> entries);
@@ -150,6 +152,42 @@ void ModelEmitter::emitModel(LLVM::LLVMFuncOp measure, LLVM::LLVMFuncOp code) {
   LLVM::ReturnOp::create(builder, value);
 }
 
+static TbeOverflowCheck checkFor(OverflowStatus status) {
+  switch (status) {
+  case OverflowStatus::ByCall:
+    return TbeOverflowByCall;
+  case OverflowStatus::ByOperator:
+    return TbeOverflowByOperator;
+  case OverflowStatus::OnRequest:
+    return TbeOverflowOnRequest;
+  }
+  llvm_unreachable("unknown overflow status");
+}
+
+LogicalResult ModelEmitter::readChecks(const Chip &chip) {
+  if (function->hasAttr(TbeDialect::kCheckOverflowAttr))
+    tables.header.overflowCheck = checkFor(chip.overflowStatus());
+  Attribute list = function->getAttr(kCheckUnderflowAttr);
+  if (!list)
+    return success();
+  Shape words;
+  for (const UnderflowCheck &check :
+       readUnderflowChecks(list).value_or(std::vector<UnderflowCheck>())) {
+    TbeSpan inputs = tables.header.inputs;
+    if (check.input >= inputs.count ||
+        tables.tensors[inputs.first + check.input].dataType !=
+            static_cast<int64_t>(DataType::Float32))
+      return emitError(function.getLoc())
+             << kCheckUnderflowAttr << " names input " << check.input
+             << ", which is no float32 input";
+    words.insert(words.end(),
+                 {check.input, std::bit_cast<uint32_t>(check.least),
+                  tables.addText(check.node).first});
+  }
+  tables.header.underflowChecks = tables.addIntegers(words);
+  return success();
+}
+
 LogicalResult ModelEmitter::run(const Chip &chip) {
   if (function.isExternal() ||
       (isGraph(function) && function.getNumResults() != 0))
@@ -157,7 +195,8 @@ LogicalResult ModelEmitter::run(const Chip &chip) {
                      "this function is not a list of launches; run "
                      "--tbe-lower-to-launch first");
   tables.header.socVersion = tables.addText(chip.name);
-  if (failed(readSignature()))
+  tables.header.chipFamily = tables.addText(chip.storeName);
+  if (failed(readSignature()) || failed(readChecks(chip)))
     return failure();
   for (Operation &op : function.getOps())
     if (failed(readBuffer(op)))

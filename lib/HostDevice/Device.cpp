@@ -1,5 +1,7 @@
 #include "Device.h"
 
+#include "Saturation.h"
+
 #include <algorithm>
 #include <cstring>
 #include <unistd.h>
@@ -141,6 +143,7 @@ Error Device::createStream(Stream **stream) {
   if (Error error = checkContext())
     return error;
   auto created = std::make_shared<Stream>();
+  created->madeToSaturate = saturationMode == kSaturate;
   *stream = created.get();
   streams[*stream] = std::move(created);
   return kSuccess;
@@ -191,6 +194,10 @@ Error Device::enqueue(Stream *stream, Task task) {
            output.bytes != input.bytes))
         return fail(kInvalidParameter, task.name,
                     ": an output overlaps an input");
+  if (const Stream &own = *streams[stream]; own.chip) {
+    queued.saturates = own.chip->saturates() || own.madeToSaturate;
+    queued.reportsOverflow = own.chip->saturates() || own.overflowSwitch;
+  }
   queued.task = std::move(task);
   streams[stream]->queue.push_back(std::move(queued));
   return kSuccess;
@@ -208,8 +215,11 @@ Error Device::run(const Stream::Queued &queued) {
     buffers.inputs.push_back(input.data);
   for (Extent output : task.outputs)
     buffers.outputs.push_back(output.data);
+  FloatUnit::current() = {queued.saturates};
   if (absl::Status status = task.kernel(buffers); !status.ok())
     return fail(kKernelFault, status.message());
+  if (FloatUnit::current().overflowed && queued.reportsOverflow)
+    overflowed = true;
   std::scoped_lock lock(mutex);
   if (trace.is_open() && !task.traceLine.empty() &&
       !(trace << task.traceLine << '\n'
@@ -236,6 +246,16 @@ Error Device::synchronize(Stream *stream) {
     if (Error error = run(queued))
       return error;
   return kSuccess;
+}
+
+Error Device::withStream(Stream *stream,
+                         const std::function<Error(Stream &)> &use) {
+  std::scoped_lock lock(mutex);
+  if (Error error = checkContext())
+    return error;
+  if (!streams.contains(stream))
+    return fail(kInvalidHandle, "no such stream");
+  return use(*streams[stream]);
 }
 
 Error Device::traceTo(const char *path) {

@@ -5,7 +5,9 @@
 
 #include "Faults.h"
 #include "tbe/Kernels/Kernel.h"
+#include "tbe/Target/Chip.h"
 
+#include <atomic>
 #include <fstream>
 #include <memory>
 #include <mutex>
@@ -57,8 +59,12 @@ struct Stream {
     Task task;
     /// These expire if the memory is freed before the task runs.
     std::vector<std::weak_ptr<std::byte>> memory;
+    bool saturates = false, reportsOverflow = false;
   };
   std::vector<Queued> queue;
+  std::optional<Chip> chip;
+  /// What a chip that saturates only on request was asked for.
+  bool madeToSaturate = false, overflowSwitch = false;
   /// Held while work that was taken off the queue runs.
   std::mutex running;
   Counted counted;
@@ -86,8 +92,15 @@ public:
   Error destroyStream(Stream *stream);
   Error enqueue(Stream *stream, Task task);
   Error synchronize(Stream *stream);
+  /// Calls `use` with the stream, while nothing else touches it.
+  Error withStream(Stream *stream, const std::function<Error(Stream &)> &use);
 
   Error traceTo(const char *path);
+
+  /// For the streams that are yet to be created.
+  std::atomic<int32_t> saturationMode = kInfNan;
+  /// One for all streams.
+  std::atomic<bool> overflowed = false;
 
 private:
   struct Allocation {

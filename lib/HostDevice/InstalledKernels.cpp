@@ -1,5 +1,7 @@
 #include "InstalledKernels.h"
 
+#include "Saturation.h"
+
 #include <mutex>
 
 using namespace tbe;
@@ -27,6 +29,6 @@ CustomKernel acl::installedKernel(const std::string &type) {
   std::scoped_lock lock(installed.mutex);
   auto found = installed.kernels.find(type);
   return found == installed.kernels.end()
-             ? CustomKernel{buildKernel, worksInPlace(type)}
+             ? CustomKernel{buildSaturatingKernel, worksInPlace(type)}
              : found->second;
 }

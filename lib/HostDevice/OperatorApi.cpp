@@ -3,6 +3,7 @@
 #include "Device.h"
 #include "InstalledKernels.h"
 #include "OpJson.h"
+#include "OverflowApi.h"
 
 #include <algorithm>
 
@@ -239,6 +240,13 @@ Error acl::aclopCompileAndExecute(const char *type, int numInputs,
     return fail(kInvalidParameter,
                 "the type, a descriptor or a buffer is null");
 
+  if (isStatusOperator(type))
+    return launchStatusOperator(
+        type,
+        numOutputs == 1 ? Extent{static_cast<std::byte *>(outputs[0]->data),
+                                 static_cast<int64_t>(outputs[0]->bytes)}
+                        : Extent{},
+        stream);
   KernelCall call{type};
   if (attributes)
     call.attributes = attributes->values;

@@ -118,3 +118,18 @@ Error acl::aclrtMemsetAsync(void *target, size_t capacity, int32_t value,
 }
 
 int tbeHostDeviceTrace(const char *path) { return Device::get().traceTo(path); }
+
+int tbeHostDeviceSetChip(void *stream, const char *family) {
+  return Device::get().withStream(
+      static_cast<Stream *>(stream), [&](Stream &own) {
+        if (!family) {
+          own.chip.reset();
+        } else if (!own.chip || own.chip->storeName != family) {
+          absl::StatusOr<Chip> chip = Chip::ofStore(family);
+          if (!chip.ok())
+            return fail(kInvalidParameter, chip.status().message());
+          own.chip = *std::move(chip);
+        }
+        return kSuccess;
+      });
+}

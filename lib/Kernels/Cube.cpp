@@ -101,7 +101,11 @@ absl::Status kernels::checkCubeOperands(const Call &call, size_t first,
   TBE_REQUIRE(offset == 0 ||
                   (quantized && offset >= INT8_MIN && offset <= INT8_MAX),
               "offset_x is for int8, and must fit it");
-  DataType sum = quantized ? DataType::Int32 : dtype;
+  bool widens =
+      dtype == DataType::Float16 && call.output().dtype == DataType::Float32;
+  DataType sum = quantized ? DataType::Int32
+                 : widens  ? DataType::Float32
+                           : dtype;
   if (const OperandInfo *bias = call.optionalInput(first + 2)) {
     TBE_REQUIRE(bias->storageShape == Shape{result[biasAxis]},
                 "the bias must have the shape ", result[biasAxis]);

@@ -24,6 +24,8 @@ static absl::StatusOr<Library> resolve(void *first, void *second,
   if (!library.name)                                                           \
     return invalid(owner, " lacks AscendCL's " #name);
 #include "tbe/Runtime/AclFunctions.def"
+  library.setChip =
+      reinterpret_cast<decltype(library.setChip)>(find("tbeHostDeviceSetChip"));
   return library;
 }
 

@@ -7,6 +7,7 @@
 #include "tbe/Layout/Shape.h"
 #include "tbe/Runtime/Model.h"
 
+#include <cstring>
 #include <functional>
 #include <vector>
 
@@ -30,10 +31,19 @@ inline Shape fillDims(ShapeRef shape, const int64_t *&dims) {
   return filled;
 }
 
+/// The header as the current version has it. What an older one lacks is zero.
+inline TbeModelHeader readHeader(const TbeModel &model) {
+  TbeModelHeader header{};
+  std::memcpy(&header, model.header,
+              model.header->version == 1 ? offsetof(TbeModelHeader, chipFamily)
+                                         : sizeof header);
+  return header;
+}
+
 class Context {
 public:
   Context(const TbeModel &model, const acl::Library &acl)
-      : model(model), acl(acl) {}
+      : model(model), header(readHeader(model)), acl(acl) {}
   Context(const Context &) = delete;
 
   /// Has `releaseAll` call `release(handle)`, which has the name `function`.
@@ -61,7 +71,17 @@ public:
 
   const char *text(TbeSpan span) const { return model.text + span.first; }
 
+  /// Tells the host device which chip to be, if the model says.
+  absl::Status announceChip() const {
+    if (acl.setChip)
+      TBE_ACL_CALL(acl, setChip, stream,
+                   header.chipFamily.count != 0 ? text(header.chipFamily)
+                                                : nullptr);
+    return absl::OkStatus();
+  }
+
   const TbeModel &model;
+  const TbeModelHeader header;
   const acl::Library acl;
   acl::Stream *stream = nullptr;
 

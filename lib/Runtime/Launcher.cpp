@@ -30,6 +30,7 @@ absl::Status TbeLauncher::loadBinary(const std::string &folder, size_t index) {
 absl::Status TbeLauncher::load(const std::string &kernelFolder) {
   int64_t workspaceBytes = 0;
   steps.resize(context.model.header->numLaunches);
+  size_t covered = 0;
   for (size_t index = 0; index < steps.size(); ++index) {
     const TbeLaunchEntry &entry = context.model.launches[index];
     Step &step = steps[index];
@@ -43,6 +44,8 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
             slice(context.model.integers, tensor.originShape), kUnknownDim);
         isStatic &= !varies(tensor);
       }
+    if (index < covered)
+      continue;
     if (entry.numMembers == 0) {
       TBE_ASSIGN_OR_RETURN(step.single, SingleOperator::create(context, entry));
       continue;
@@ -55,7 +58,7 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
     splitsGroups |= !step.binary;
     if (step.binary) {
       workspaceBytes = std::max(workspaceBytes, step.binary->workspaceBytes());
-      index += entry.numMembers;
+      covered = index + 1 + entry.numMembers;
     }
   }
   if (workspaceBytes != 0) {
@@ -68,11 +71,18 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
 absl::Status TbeLauncher::launch(int64_t index, void *const *addresses,
                                  const int64_t *dims) {
   Step &step = steps[index];
-  if (step.binary)
+  const TbeLaunchEntry &entry = context.model.launches[index];
+  if (step.binary && !afterLaunch)
     return step.binary->launch(context, addresses, workspace);
-  if (step.single)
-    return step.single->launch(context, addresses, dims);
-  for (int64_t i = 0; i < context.model.launches[index].numMembers; ++i) {
+  if (entry.numMembers == 0) {
+    // The member of a binary is described only once it has to run alone.
+    if (!step.single) {
+      TBE_ASSIGN_OR_RETURN(step.single, SingleOperator::create(context, entry));
+    }
+    TBE_RETURN_IF_ERROR(step.single->launch(context, addresses, dims));
+    return afterLaunch ? afterLaunch(index) : absl::OkStatus();
+  }
+  for (int64_t i = 0; i < entry.numMembers; ++i) {
     addresses += steps[index + i].numAddresses;
     dims += steps[index + i].numDims;
     TBE_RETURN_IF_ERROR(launch(index + i + 1, addresses, dims));
@@ -88,6 +98,24 @@ absl::Status TbeLauncher::measure(const int64_t *dims, int64_t *results) {
 absl::Status TbeLauncher::run(const int64_t *dims, void *const *buffers) {
   context.model.run(this, dims, buffers);
   return std::exchange(firstFailure, absl::OkStatus());
+}
+
+absl::StatusOr<std::optional<std::string>>
+TbeLauncher::findFault(const int64_t *dims, void *const *buffers,
+                       std::function<absl::StatusOr<bool>()> hasFault) {
+  std::optional<std::string> source;
+  afterLaunch = [&](int64_t index) -> absl::Status {
+    TBE_ASSIGN_OR_RETURN(bool found, hasFault());
+    if (!found)
+      return absl::OkStatus();
+    source = context.text(context.model.launches[index].source);
+    return absl::CancelledError();
+  };
+  absl::Status status = run(dims, buffers);
+  afterLaunch = nullptr;
+  if (!source && !status.ok())
+    return status;
+  return source;
 }
 
 void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses,

@@ -21,6 +21,13 @@ public:
   absl::Status measure(const int64_t *dims, int64_t *results);
   absl::Status run(const int64_t *dims, void *const *buffers);
 
+  /// Runs one operator at a time, which needs the scratch buffer, until
+  /// `hasFault` says so after one. Gives the nodes that it came from, or
+  /// nothing.
+  absl::StatusOr<std::optional<std::string>>
+  findFault(const int64_t *dims, void *const *buffers,
+            std::function<absl::StatusOr<bool>()> hasFault);
+
 private:
   /// A group that has neither route runs its members.
   struct Step {
@@ -44,6 +51,8 @@ private:
   /// The kernels run one after another, so they share it.
   void *workspace = nullptr;
   absl::Status firstFailure;
+  /// Only while `findFault` runs.
+  std::function<absl::Status(int64_t index)> afterLaunch;
 };
 
 #endif // TBE_LIB_RUNTIME_LAUNCHER_H

@@ -14,6 +14,7 @@ inline constexpr char kHeader[] = "model.h";
 inline constexpr char kWeights[] = "weights.bin";
 inline constexpr char kReport[] = "report.json";
 inline constexpr char kHtmlReport[] = "report.html";
+inline constexpr char kKeptNodes[] = "keep_dtype.cfg";
 inline constexpr char kKernels[] = "kernel_meta";
 
 /// Follows a fused kernel's name in the file that describes it to the op

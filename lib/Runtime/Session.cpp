@@ -1,6 +1,8 @@
 #include "tbe/Runtime/Session.h"
 
 #include "Launcher.h"
+#include "OverflowCheck.h"
+#include "UnderflowCheck.h"
 #include "Weights.h"
 
 #include <algorithm>
@@ -17,13 +19,15 @@ struct Session::State {
         ModelSignature signature)
       : model(std::move(model)), device(std::move(device)),
         context(*this->model, this->device.acl()), launcher(context),
-        signature(std::move(signature)) {}
+        overflow(context, this->device), signature(std::move(signature)) {}
   State(const State &) = delete;
   ~State() { close().IgnoreError(); }
 
   absl::Status open(const SessionOptions &options);
   absl::Status close();
   absl::Status synchronize();
+  /// Waits for the runs that are queued, and fails if one overflowed.
+  absl::Status finish();
   absl::Status reserve(size_t buffer, int64_t bytes);
   /// Sets `dims` and `measured`.
   absl::Status measure(Tensors inputs);
@@ -41,6 +45,7 @@ struct Session::State {
   Device device;
   Context context;
   TbeLauncher launcher;
+  OverflowCheck overflow;
   ModelSignature signature;
   bool isOpen = true;
   /// In the model's order. Inputs and outputs that are on the host use theirs.
@@ -48,6 +53,10 @@ struct Session::State {
   /// What the model's two functions take and give. They are kept to be reused.
   std::vector<void *> addresses;
   std::vector<int64_t> dims, measured;
+  /// Those of the last run, which an overflow makes run again.
+  std::vector<int64_t> runDims;
+  /// The inputs of the queued runs, which are checked once they are ready.
+  std::vector<std::vector<Tensor>> queuedInputs;
 };
 
 static absl::Status checkChip(const Device &device, std::string_view wanted) {
@@ -63,11 +72,10 @@ absl::Status Session::State::open(const SessionOptions &options) {
   const acl::Library &acl = context.acl;
   TBE_RETURN_IF_ERROR(device.makeCurrent());
   context.stream = static_cast<acl::Stream *>(options.stream);
-  if (!context.stream) {
-    acl::Stream *stream = nullptr;
-    TBE_ACL_CALL(acl, aclrtCreateStream, &stream);
-    context.stream = TBE_ACL_OWN(context, stream, aclrtDestroyStream);
-  }
+  if (!context.stream)
+    TBE_RETURN_IF_ERROR(overflow.createStream());
+  TBE_RETURN_IF_ERROR(context.announceChip());
+  TBE_RETURN_IF_ERROR(overflow.open());
 
   // The compiler has chosen every dtype, so CANN must not choose again.
   constexpr int32_t kPrecisionMode = 0, kJitCompile = 10, kAllowHf32 = 14;
@@ -102,6 +110,7 @@ absl::Status Session::State::close() {
   // Nothing may be freed while queued work still uses it.
   if (context.stream)
     status.Update(synchronize());
+  queuedInputs.clear();
   for (Buffer buffer : buffers)
     if (buffer.address)
       TBE_ACL_OWN(context, buffer.address, aclrtFree);
@@ -113,6 +122,15 @@ absl::Status Session::State::close() {
 absl::Status Session::State::synchronize() {
   TBE_ACL_CALL(context.acl, aclrtSynchronizeStream, context.stream);
   return absl::OkStatus();
+}
+
+absl::Status Session::State::finish() {
+  return overflow.finish(
+      [&](auto hasFault) -> absl::StatusOr<std::optional<std::string>> {
+        TBE_RETURN_IF_ERROR(reserve(
+            TbeScratchBuffer, model->header->bufferBytes[TbeScratchBuffer]));
+        return launcher.findFault(runDims.data(), addresses.data(), hasFault);
+      });
 }
 
 /// Buffers only grow, so a run at an earlier shape allocates nothing.
@@ -208,7 +226,11 @@ absl::Status Session::State::enqueue(Tensors inputs, Tensors outputs) {
       TBE_ACL_CALL(context.acl, aclrtMemcpy, addresses[TbeFirstUserBuffer + i],
                    bytes, inputs[i].data(), bytes, acl::kHostToDevice);
 
-  absl::Status status = launcher.run(dims.data(), addresses.data());
+  runDims = dims;
+  // Another model may share the stream.
+  TBE_RETURN_IF_ERROR(context.announceChip());
+  absl::Status status = overflow.watch(
+      [&] { return launcher.run(dims.data(), addresses.data()); });
   // The part that was queued must not outlast the caller's tensors.
   if (!status.ok())
     status.Update(synchronize());
@@ -296,7 +318,8 @@ absl::StatusOr<TensorMap> Session::runByName(const TensorMap &inputs,
 absl::Status Session::runInto(Tensors inputs, Tensors outputs) {
   std::scoped_lock lock(state->mutex);
   TBE_RETURN_IF_ERROR(state->enqueue(inputs, outputs));
-  TBE_RETURN_IF_ERROR(state->synchronize());
+  TBE_RETURN_IF_ERROR(state->finish());
+  TBE_RETURN_IF_ERROR(checkUnderflow(state->context, inputs));
   void *const *address =
       state->addresses.data() + TbeFirstUserBuffer + inputs.size();
   for (size_t i = 0; i < outputs.size(); ++i)
@@ -313,11 +336,18 @@ absl::Status Session::enqueue(Tensors inputs, Tensors outputs) {
         return invalid("a run that is only queued cannot use the tensor '",
                        tensor.name(), "', which is on the host");
   std::scoped_lock lock(state->mutex);
-  return state->enqueue(inputs, outputs);
+  TBE_RETURN_IF_ERROR(state->enqueue(inputs, outputs));
+  if (state->context.header.underflowChecks.count != 0)
+    state->queuedInputs.emplace_back(inputs.begin(), inputs.end());
+  return absl::OkStatus();
 }
 
 absl::Status Session::synchronize() {
   std::scoped_lock lock(state->mutex);
   TBE_RETURN_IF_ERROR(device().makeCurrent());
-  return state->synchronize();
+  absl::Status status = state->finish();
+  for (const std::vector<Tensor> &inputs :
+       std::exchange(state->queuedInputs, {}))
+    status.Update(checkUnderflow(state->context, inputs));
+  return status;
 }

@@ -37,9 +37,10 @@ static std::vector<ModelPort> portsOf(const TbeModel &model, TbeSpan tensors) {
 
 absl::StatusOr<ModelSignature> ModelSignature::of(const TbeModel &model) {
   const TbeModelHeader &header = *model.header;
-  if (header.version != TbeModelVersion)
+  if (header.version < 1 || header.version > TbeModelVersion)
     return invalid("the model has format version ", header.version,
-                   ", but this runtime reads version ", int{TbeModelVersion});
+                   ", but this runtime reads versions 1 to ",
+                   int{TbeModelVersion});
   return ModelSignature{model.text + header.socVersion.first,
                         portsOf(model, header.inputs),
                         portsOf(model, header.outputs)};

@@ -322,6 +322,15 @@ static void addQuantized(OpStore &store, ChipFamily family) {
         add("AscendQuant", {{dtype, format}}, {Int8, format});
 }
 
+/// The products that write their float32 sums, without rounding them.
+static void addWideSums(OpStore &store, ChipFamily family) {
+  using enum DataType;
+  for (std::string_view type : {"Conv2D", "MatMulV2", "BatchMatMulV2"})
+    if (family != Ascend310 || type != "Conv2D")
+      store[std::string(type)].aiCoreKernels.push_back(
+          {{{Float16}, {Float16}, {Float32}}, {{Float32}}});
+}
+
 static OpStore describe(ChipFamily family) {
   OpStore store = {{"Cast", describeCast(family)},
                    {"TransData", describeTransData(family)},
@@ -329,6 +338,7 @@ static OpStore describe(ChipFamily family) {
   for (const Entry &entry : kEntries)
     store.emplace(entry.type, describe(entry, family));
   addQuantized(store, family);
+  addWideSums(store, family);
   // Later stores list row-major formats for these, which outranks the pattern.
   if (family != Ascend310)
     for (const char *type : {"Equal", "FloorMod"})

@@ -40,7 +40,8 @@ static const std::vector<Family> &families() {
      {{"Ascend910_9362", 20}, {"Ascend910_9372", 20}, {"Ascend910_9381", 24},
       {"Ascend910_9382", 24}, {"Ascend910_9391", 24}, {"Ascend910_9392", 24}}},
     {Ascend950, "ascend950", 512, 248,
-     {{"Ascend950PR_9579", 28}, {"Ascend950PR_9589", 32}, {"Ascend950DT_9591", 36}}},
+     {{"Ascend950PR_9579", 28}, {"Ascend950PR_9589", 32}, {"Ascend950PR_9599", 36},
+      {"Ascend950DT_9591", 36}}},
   };
   // clang-format on
   return all;
@@ -59,6 +60,13 @@ absl::StatusOr<Chip> Chip::find(std::string_view socVersion) {
     }
   }
   return invalid("unknown chip '", socVersion, "'; the known ones are ", known);
+}
+
+absl::StatusOr<Chip> Chip::ofStore(std::string_view storeName) {
+  auto family = std::ranges::find(families(), storeName, &Family::storeName);
+  if (family == families().end())
+    return invalid("'", storeName, "' is no known family of chips");
+  return find(family->chips.front().first);
 }
 
 static absl::StatusOr<Chip> describe(const Sections &file) {
@@ -126,4 +134,10 @@ int64_t Chip::cubeC0(DataType dtype) const {
   return family == ChipFamily::Ascend910B && dtype == DataType::Float32
              ? 8
              : c0(dtype);
+}
+
+OverflowStatus Chip::overflowStatus() const {
+  return family == ChipFamily::Ascend310    ? OverflowStatus::ByOperator
+         : family >= ChipFamily::Ascend910B ? OverflowStatus::OnRequest
+                                            : OverflowStatus::ByCall;
 }

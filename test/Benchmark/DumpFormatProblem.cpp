@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
       succeeded(shapes) ? loadModel(argv[1], context, *shapes) : nullptr;
   absl::StatusOr<Target> target = Target::load({argv[2]});
   PassManager passes(&context);
-  addSimplifyingPasses(passes, {{argv[2]}});
+  addSimplifyingPasses(passes, {{argv[2]}}, nullptr);
   if (!module || !target.ok() || failed(passes.run(*module)))
     return 1;
 

@@ -7,6 +7,7 @@ float32 the largest error over the largest value.
 import argparse
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from pretrained_models import MODELS
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "Numeric"))
 
-from harness import ROOT, SETTINGS, Tools, reference  # noqa: E402
+from harness import DEFAULTS, FP16, ROOT, Tools, reference  # noqa: E402
 
 CACHE = ROOT / "build" / "pretrained"
 
@@ -25,19 +26,32 @@ def limit(setting):
     return 1 / setting.error(np.array([2.0]), np.array([1.0]))
 
 
-def measure(path, shapes, setting, cases):
-    """Returns the report's summary, and the worst error as a share of the limit."""
+def measure(path, flags, limits, cases, samples):
+    """Returns the report's summary, the seconds to compile, and the worst share of the limit."""
     errors = []
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         tools = Tools(Path(folder))
-        compiled, report = tools.compile(path, f"--input-shape={shapes}", *setting.flags)
+        flags = [*flags, *(f"--calibration-input={tools.save(array)}" for array in samples)]
+        start = time.monotonic()
+        compiled, report = tools.compile(path, *flags)
+        seconds = time.monotonic() - start
         for inputs, expected in cases:
             outputs = tools.run(compiled, inputs).outputs
             types = [[(x.dtype, x.shape) for x in arrays] for arrays in (outputs, expected)]
             assert types[0] == types[1], f"the outputs are {types[0]}, not {types[1]}"
-            errors += map(setting.error, outputs, expected)
+            errors += map(limits.error, outputs, expected)
     # Unlike the built-in max, this one keeps a NaN.
-    return report["summary"], np.max(errors)
+    return report["summary"], seconds, np.max(errors)
+
+
+def settings_of(model):
+    """Each setting, and whether it is calibrated."""
+    _, small, large = DEFAULTS
+    yield large, False
+    yield large, True
+    yield small, model.needs_calibration
+    if model.survives_float16:
+        yield FP16, False
 
 
 def check(model):
@@ -48,16 +62,28 @@ def check(model):
     batches = [[batch[name] for name in names] for batch in model.batches()]
     cases = [(inputs, reference(path, inputs)) for inputs in batches]
     passed = True
-    for setting in SETTINGS:
+    for setting, calibrates in settings_of(model):
+        limits = FP16 if calibrates or model.is_quantized else setting
+        label = f"{setting}, calibrated" if calibrates else setting
+        flags = [f"--input-shape={shapes}", *setting.flags]
         try:
-            summary, share = measure(path, shapes, setting, cases)
-            figures = [summary["kernels"], summary["trans_data"], f"{share * limit(setting):.1e}"]
+            # The second batch is then one that calibration has not seen.
+            summary, seconds, share = measure(
+                path, flags, limits, cases, batches[0] if calibrates else []
+            )
+            narrow = f"{summary['products_in_16_bits']} of {summary['products']}"
+            figures = [summary["kernels"], narrow, f"{seconds:.1f}", f"{share * limit(limits):.1e}"]
         except AssertionError as failure:
-            print(f"{model.name}, {setting}: {failure}", file=sys.stderr)
-            share, figures = np.inf, ["-"] * 3
+            print(f"{model.name}, {label}: {failure}", file=sys.stderr)
+            share, figures = np.inf, ["-"] * 4
         passed &= share < 1
-        result = "ok" if share < 1 else "FAILED"
-        cells = [model.name, setting, *figures, f"{limit(setting):.0e}", result]
+        cells = [
+            model.name,
+            label,
+            *figures,
+            f"{limit(limits):.0e}",
+            "ok" if share < 1 else "FAILED",
+        ]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
     return passed
 
@@ -73,8 +99,8 @@ def main():
     # Downloads and exports print progress, so they come before the table.
     for model in models:
         model.onnx_file(CACHE)
-    print("| Model | Setting | Kernels | TransData | Error | Limit | Result |")
-    print("|---|---|--:|--:|--:|--:|---|")
+    print("| Model | Setting | Kernels | 16-bit products | Seconds | Error | Limit | Result |")
+    print("|---|---|--:|--:|--:|--:|--:|---|")
     results = [check(model) for model in models]
     return 0 if all(results) else 1
 

@@ -36,6 +36,13 @@ class Model:
 
     repository: str
 
+    # Whether float16 products overflow on it, unless it is calibrated.
+    needs_calibration = False
+    # Whether it is right under force_fp16.
+    survives_float16 = True
+    # Its own levels flip on the last bit of a float, so even float32 gets float16's limit.
+    is_quantized = False
+
     @property
     def name(self):
         return self.repository.split("/")[1]
@@ -68,10 +75,54 @@ class PublishedEncoder(TextModel):
         shutil.copyfile(hf_hub_download(self.repository, "onnx/model.onnx"), path)
 
 
+class QuantizedEncoder(TextModel):
+    survives_float16, is_quantized = False, True
+
+    @property
+    def name(self):
+        return f"{super().name}-quantized"
+
+    def export(self, path):
+        shutil.copyfile(hf_hub_download(self.repository, "onnx/model_quantized.onnx"), path)
+
+
+class T5Encoder(TextModel):
+    needs_calibration, survives_float16 = True, False
+
+    def export(self, path):
+        """By tracing, since the default exporter fails on it."""
+        model = transformers.T5EncoderModel.from_pretrained(
+            self.repository, attn_implementation="eager"
+        )
+        batch = self.batches()[-1]
+        torch.onnx.export(
+            model.eval(),
+            tuple(torch.from_numpy(value) for value in batch.values()),
+            path,
+            input_names=list(batch),
+            dynamic_axes={name: {0: "batch", 1: "sequence"} for name in batch},
+            dynamo=False,
+        )
+
+
 class LanguageModel(TextModel):
     def export(self, path):
-        model = transformers.AutoModelForCausalLM.from_pretrained(self.repository, use_cache=False)
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            self.repository, use_cache=False, dtype=torch.float32
+        )
         export_logits(model, self.batches()[-1], {0: BATCH, 1: SEQUENCE}, path)
+
+
+class LateLanguageModel(LanguageModel):
+    """Its tokens stand at position 3,000, where rotary angles need float32."""
+
+    survives_float16 = False
+
+    def batches(self):
+        return [
+            batch | {"position_ids": np.indices(batch["input_ids"].shape)[1] + 3000}
+            for batch in super().batches()
+        ]
 
 
 class ImageClassifier(Model):
@@ -96,5 +147,8 @@ MODELS = {
         ImageClassifier("microsoft/resnet-50"),
         ImageClassifier("google/vit-base-patch16-224"),
         LanguageModel("distilbert/distilgpt2"),
+        LateLanguageModel("HuggingFaceTB/SmolLM2-135M-Instruct"),
+        QuantizedEncoder("Xenova/all-MiniLM-L6-v2"),
+        T5Encoder("google/flan-t5-base"),
     )
 }

@@ -22,14 +22,22 @@ class Setting:
 
     @property
     def flags(self):
-        return [f"--soc-version={self.soc}", f"--precision-mode={self.precision}"]
+        mode = [] if self.precision == "auto" else [f"--precision-mode={self.precision}"]
+        return [f"--soc-version={self.soc}", *mode]
+
+    @property
+    def rounds(self):
+        """Whether it computes float32 models in float16, if only on the cube."""
+        return self.precision == "force_fp16" or (
+            self.precision == "auto" and not self.soc.startswith("Ascend910B")
+        )
 
     def error(self, actual, expected):
         """The error as a share of what this setting allows."""
         actual, expected = actual.astype(np.float64), expected.astype(np.float64)
         if expected.size == 0:
             return 0.0
-        if self.precision == "force_fp16":
+        if self.rounds:
             return np.linalg.norm(actual - expected) / (0.02 * np.linalg.norm(expected) + 1e-30)
         return np.abs(actual - expected).max() / (1e-3 * np.abs(expected).max() + 1e-30)
 
@@ -45,6 +53,7 @@ class Setting:
 FP16 = Setting("Ascend310P3", "force_fp16")
 FP32 = Setting("Ascend910B2", "must_keep_origin_dtype")
 SETTINGS = [FP16, FP32]
+DEFAULTS = [Setting(soc, "auto") for soc in ("Ascend310B4", "Ascend310P3", "Ascend910B2")]
 
 
 @dataclass

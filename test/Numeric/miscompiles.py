@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 import tempfile
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 import onnx
 from harness import Tools, load_outputs, small_l1
 from onnx_oracle import make_model
+from random_extremes import ExtremeGraph
 from random_graphs import RandomGraph
 
 CHIPS = ["Ascend310P3", "Ascend910B2", "Ascend310B4", "Ascend910A", "Ascend310"]
@@ -58,6 +60,8 @@ def find_fault(tools, folder, flags):
     flags = [f"--platform-config={small_l1(tools)}" if f == SMALL_L1 else f for f in flags]
     flags += [f"--input={path}" for path in sorted(folder.glob("input_*.npy"))]
     result = tools.call("tbe-run", folder / "model.onnx", *flags, f"--output-dir={outputs}")
+    if result.returncode == 1 and re.search("float16 (over|under)flow at '", result.stderr):
+        return "overflow: " + result.stderr.split("error: ", 1)[-1].splitlines()[0]
     if result.returncode == 1:
         return "refused: " + result.stderr.split("error: ", 1)[-1].splitlines()[0]
     if result.returncode != 0:
@@ -190,9 +194,30 @@ def cases(seed):
         yield Case(graph, (seed + index) % graph.runs, flags, graph.outputs)
 
 
+def default_case(seed):
+    """A graph with extreme values, or with the same steps on ordinary ones, and no mode."""
+    graph = ExtremeGraph(seed)
+    flags = [f"--soc-version={graph.pick(*CHIPS, 'Ascend310P3', 'Ascend310B4', 'Ascend310B4')}"]
+    if graph.chance(0.2):
+        flags.append("--launch-route=single-op")
+    return Case(graph, seed % graph.runs, flags, graph.outputs)
+
+
 def first_failure(tools, seed):
     """Gives a case of this seed and its fault, or None."""
     return next(((case, fault) for case in cases(seed) if (fault := case.fault(tools))), None)
+
+
+def default_failure(tools, seed, counts):
+    """The same under `auto`, where an overflow is no fault. `counts` gets it, by kind of values."""
+    case = default_case(seed)
+    fault = case.fault(tools)
+    values = "ordinary" if case.graph.is_ordinary else "extreme"
+    counts[values] += 1
+    if kind_of(fault) == "overflow":
+        counts[values, "overflow"] += 1
+        return None
+    return fault and (case, fault)
 
 
 def seeds(text):
@@ -204,12 +229,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", nargs="+", type=seeds, help="a seed, or FIRST:END without END")
     parser.add_argument("--shrink", type=Path, metavar="DIR", help="write small tests to DIR")
-    arguments = parser.parse_args()
+    parser.add_argument("--auto", action="store_true", help="default flags, and extreme values")
+    arguments, counts = parser.parse_args(), Counter()
     chosen, count = [seed for some in arguments.seeds for seed in some], 0
     for done, seed in enumerate(chosen, 1):
         with tempfile.TemporaryDirectory() as scratch:
             tools = Tools(Path(scratch))
-            if failure := first_failure(tools, seed):
+            failure = (
+                default_failure(tools, seed, counts)
+                if arguments.auto
+                else first_failure(tools, seed)
+            )
+            if failure:
                 count += 1
                 case, fault = failure
                 print(f"seed {seed}: {fault}", flush=True)
@@ -218,6 +249,8 @@ def main():
                     print(f"  {case.shrink(tools).write_test(tools, folder, seed)}", flush=True)
         if done % 100 == 0 or done == len(chosen):
             print(f"{count} of {done} graphs failed, up to seed {seed}", flush=True)
+    for values in ("ordinary", "extreme") if arguments.auto else ():
+        print(f"{counts[values, 'overflow']} of {counts[values]} on {values} values overflowed")
     return int(count > 0)
 
 

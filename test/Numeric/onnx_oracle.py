@@ -14,8 +14,6 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 ROUNDING = 2.0**-11
 COPIES = 4
-# Squares of these stay inside float16's range.
-LARGEST, SMALLEST = 64, 2.0**-6
 
 # From values with few bits these give results with few bits, in any order of evaluation.
 EXACT = {
@@ -56,6 +54,8 @@ class Tensor:
     dims: tuple
     # For each run, the noisy copies. None if float16 holds the values exactly.
     copies: list | None = None
+    # The relative error of one rounding of it.
+    rounding: float = ROUNDING
 
     @property
     def dtype(self):
@@ -86,7 +86,7 @@ class Tensor:
         """How far each element may be off in float16."""
         value = self.values[run].astype(np.float64)
         if self.copies is None:
-            return np.full(value.shape, 2 * ROUNDING * rms(value) if self.is_float else 0)
+            return np.full(value.shape, 2 * self.rounding * rms(value) if self.is_float else 0)
         spread = np.abs(self.copies[run] - value)
         return 4 * (spread.max(axis=0) + rms(spread))
 
@@ -114,13 +114,16 @@ def make_model(opset, nodes, inputs, output_names):
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
 
 
-def has_few_bits(value, largest):
-    step = 2.0 ** (np.ceil(np.log2(max(largest, np.abs(value).max(initial=0), SMALLEST))) - 10)
-    return not np.any(value.astype(np.float64) % step)
+def has_few_bits(value, largest, rounding):
+    top = max(largest, np.abs(value).max(initial=0), 2.0**-6)
+    return not np.any(value.astype(np.float64) % (2.0 ** np.ceil(np.log2(top)) * 2 * rounding))
 
 
 class Oracle:
     """`g.Relu(x)` adds a node and gives its Tensor. An array among the operands is a constant."""
+
+    # Squares of these stay inside float16's range.
+    largest, smallest = 64, 2.0**-6
 
     def __init__(self, random, opset, runs):
         self.random, self.opset, self.runs = random, opset, runs
@@ -197,8 +200,9 @@ class Oracle:
         for index, y in enumerate(node.outputs):
             if not y.is_float:
                 continue
-            need(all(np.all(np.abs(value) <= LARGEST) for value in y.values))
-            if exact and all(has_few_bits(value, largest) for value in y.values):
+            need(all(np.all(np.abs(value, dtype=float) <= self.largest) for value in y.values))
+            y.rounding = self.rounding_of(node, y)
+            if exact and all(has_few_bits(value, largest, y.rounding) for value in y.values):
                 continue
             y.copies = []
             for run, value in enumerate(y.values):
@@ -210,18 +214,24 @@ class Oracle:
                         ]
                         for i in range(COPIES)
                     ]
-                # Inside a decomposition, rounding has the size of the operands.
-                scale = max([rms(value), *(rms(x.values[run]) for x in inputs if x.is_float)])
-                y.copies.append(self.add_noise(np.array(copies, np.float64), scale))
+                scale = self.noise_scale(node, value, run)
+                y.copies.append(self.add_noise(np.array(copies, np.float64), scale, y.rounding))
                 size = rms(value)
-                need(not value.size or size > max(SMALLEST, 50 * rms(y.copies[run] - value)))
+                need(not value.size or size > max(self.smallest, 50 * rms(y.copies[run] - value)))
 
-    def add_noise(self, copies, scale):
+    def rounding_of(self, node, y):
+        return ROUNDING
+
+    def noise_scale(self, node, value, run):
+        """Inside a decomposition, rounding has the size of the operands."""
+        return max([rms(value), *(rms(x.values[run]) for x in node.inputs if x.is_float)])
+
+    def add_noise(self, copies, scale, rounding):
         own, absolute = self.random.standard_normal((2, *copies.shape))
         # A rounded constant moves all elements the same way.
         shared = self.random.standard_normal((COPIES,) + (1,) * (copies.ndim - 1))
         with np.errstate(invalid="ignore"):
-            noisy = copies + ROUNDING * (copies * (own + shared) + scale * absolute)
+            noisy = copies + rounding * (copies * (own + shared) + scale * absolute)
         need(np.isfinite(noisy).all())
         return noisy
 

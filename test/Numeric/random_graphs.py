@@ -27,6 +27,8 @@ INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "int32", "uint32", "int
 
 
 class RandomGraph(Oracle):
+    float_types = (*["float32"] * 10, "float16", "float64")
+
     def __init__(self, seed, theme=None, plain=False):
         """A plain graph is static and in float32."""
         super().__init__(np.random.default_rng(seed), opset=17, runs=1)
@@ -35,7 +37,7 @@ class RandomGraph(Oracle):
         if not plain:
             self.opset = self.pick(7, 9, 10, 11, 12, 13, 13, 14, 17, 17, 18, 19, 20, 21, 22, 23, 23)
             self.runs = self.pick(1, 1, 3)
-        dtype = "float32" if plain else self.pick(*["float32"] * 10, "float16", "float64")
+        dtype = "float32" if plain else self.pick(*self.float_types)
         if self.theme == "integer":
             dtype = self.pick(*INTEGERS, "bool")
         elif self.theme == "quantized":
@@ -157,11 +159,14 @@ class RandomGraph(Oracle):
 
         return self.pick(*[y for y in self.tensors if y is not x and suits(y)] or [x])
 
+    def steps(self):
+        return THEMES[self.theme]
+
     def step(self):
         """Mostly reads the latest tensor, so that chains form. The rest is fan-out."""
         x = self.tensors[-1] if self.chance(0.75) else self.pick(*self.tensors)
         nodes, inputs = len(self.nodes), len(self.inputs)
         try:
-            self.tensors.append(self.pick(*THEMES[self.theme])(self, x))
+            self.tensors.append(self.pick(*self.steps())(self, x))
         except Unfit:
             del self.nodes[nodes:], self.inputs[inputs:]

@@ -35,10 +35,10 @@ def check(tools, folder, *flags):
 
 
 def test_a_newer_folder_is_refused(tools, folder):
-    assert json.loads((folder / "manifest.json").read_text())["version"] == 1
-    (folder / "manifest.json").write_text('{"version": 2, "digests": "elsewhere"}')
+    assert json.loads((folder / "manifest.json").read_text())["version"] == 2
+    (folder / "manifest.json").write_text('{"version": 3, "digests": "elsewhere"}')
     message = tools.refused("tbe-run", folder)
-    assert "has format version 2, but the newest that this release reads is 1" in message
+    assert "has format version 3, but the newest that this release reads is 2" in message
 
 
 def test_a_damaged_manifest_is_refused(tools, folder):

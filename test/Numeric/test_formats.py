@@ -204,7 +204,9 @@ def test_pinned_inputs_and_outputs_are_stored_that_way(tools):
     def blocked(x):
         return x.transpose(0, 2, 3, 1)[:, np.newaxis]
 
-    run = tools.run(model, [blocked(g.inputs[0])], "--pin-layout=x0:NC1HWC0;v1:NC1HWC0")
+    run = tools.run(
+        model, [blocked(g.inputs[0])], "--pin-layout=x0:NC1HWC0;v1:NC1HWC0", *FP16.flags
+    )
     assert run.operators("TransData") == []
     assert np.array_equal(run.outputs[0], blocked(plain))
 
@@ -243,8 +245,8 @@ def test_launches_are_rows_of_the_real_store(tools, test_data, soc, store):
     files = [f"--op-info={path}", f"--platform-config={test_data}/cann/platform_config/{soc}.ini"]
     for name in networks.SAMPLES:
         model, inputs = test_data / f"samples/onnx/{name}.onnx", networks.SAMPLES[name]()
-        builtin = tools.run(model, inputs, f"--soc-version={soc}")
-        real = tools.run(model, inputs, f"--soc-version={soc}", *files)
+        flags = [f"--soc-version={soc}", "--precision-mode=force_fp16"]
+        builtin, real = (tools.run(model, inputs, *flags, *given) for given in ([], files))
         # The quantised model is judged by a cosine, in test_models.py.
         if "qdq" not in name:
             FP16.check(real.outputs, reference(model, inputs))

@@ -69,7 +69,7 @@ def test_skipped_conversion(program):
 
 
 def test_dropped_launch_leaves_poison(program):
-    assert program(edit_line("TransData", lambda line: "")) == "wrong numbers"
+    assert program(edit_line("TransData", lambda line: "")).startswith("error: float16 overflow")
 
 
 def test_overlapping_live_buffers(program):

@@ -223,10 +223,10 @@ def test_odd_names_reach_every_file_as_text(tools, small):
 
 def test_odd_names_in_flags(tools, small):
     model, _ = small
-    chip = "--soc-version=Ascend910B2"
-    usual = tools.plan(model, chip)["summary"]
+    chip = ["--soc-version=Ascend910B2", "--precision-mode=force_fp16"]
+    usual = tools.plan(model, *chip)["summary"]
     for flag in f"--keep-dtype={ODD_NAME}", f"--pin-layout={ODD_NAME}:NC1HWC0":
-        assert tools.plan(model, chip, flag)["summary"] != usual
+        assert tools.plan(model, *chip, flag)["summary"] != usual
 
 
 def test_external_weights_beside_an_odd_path(tools, small, tmp_path):

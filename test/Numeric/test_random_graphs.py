@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import miscompiles
@@ -16,6 +17,17 @@ from random_graphs import RandomGraph
 def test_seed(tools, seed):
     failure = miscompiles.first_failure(tools, seed)
     assert not failure, f"{failure[1]}; shrink it with miscompiles.py {seed} --shrink DIR"
+
+
+def test_default_flags_give_right_numbers_or_an_overflow(tools):
+    counts = Counter()
+    for seed in range(120):
+        failure = miscompiles.default_failure(tools, seed, counts)
+        assert not failure, (
+            f"{failure[1]}; shrink it with miscompiles.py {seed} --auto --shrink DIR"
+        )
+    assert counts["ordinary", "overflow"] == 0
+    assert 0 < counts["extreme", "overflow"] < counts["extreme"] / 2
 
 
 def test_graphs_are_valid_and_repeat():

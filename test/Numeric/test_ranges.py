@@ -247,7 +247,7 @@ def test_compare_takes_a_range(tools):
         *tools.input_flags(noise((2, 3, 9, 16))),
         "--compare",
     ]
-    assert "No node drifts" in tools.ok("tbe-run", tools.save(cnn()), *flags)
+    assert "No output drifts" in tools.ok("tbe-run", tools.save(cnn()), *flags)
 
 
 @pytest.mark.parametrize("scale", [0.5, 1.5, 2, None])

@@ -13,4 +13,4 @@ def test_sessions_of_the_manual():
 
 def test_first_model(capsys):
     runpy.run_path(str(DOCS / "examples" / "first_model.py"))
-    assert "must read float16 NC1HWC0" in capsys.readouterr().out
+    assert "must read float32 NC1HWC0" in capsys.readouterr().out

@@ -11,7 +11,7 @@
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" const TbeModel tbe_model_attributes, tbe_model_gate,
-    tbe_model_ragged, tbe_model_small_cnn;
+    tbe_model_narrow, tbe_model_ragged, tbe_model_small_cnn;
 // NOLINTEND(readability-identifier-naming)
 
 namespace tbe {

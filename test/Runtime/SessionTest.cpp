@@ -106,7 +106,7 @@ TEST_F(Sessions, RefuseANewerObject) {
   ++header.version;
   EXPECT_REFUSED(
       Session::create(TbeModel{&header}, open(), {weightsOf("gate")}),
-      "has format version 2, but this runtime reads version 1");
+      "has format version 3, but this runtime reads versions 1 to 2");
 }
 
 TEST_F(Sessions, ShareOneSettingOfTheDevice) {

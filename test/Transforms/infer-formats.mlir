@@ -1,5 +1,5 @@
 // RUN: tbe-opt %s --split-input-file --verify-diagnostics --mlir-print-local-scope \
-// RUN:   --tbe-infer-formats=soc-version=Ascend310P3 | FileCheck %s
+// RUN:   --tbe-infer-formats="soc-version=Ascend310P3 precision-mode=force_fp16" | FileCheck %s
 
 !x = tensor<1x3x8x8xf32>
 

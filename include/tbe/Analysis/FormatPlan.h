@@ -9,8 +9,10 @@
 
 namespace tbe {
 
-/// ATC's modes of the same names.
+/// After the first, ATC's modes of the same names.
 enum class PrecisionMode : uint8_t {
+  /// What each operator's `tbe.precision` says, or else the model's type.
+  Auto,
   ForceFp16,
   AllowFp32ToFp16,
   MustKeepOriginDtype,
@@ -28,10 +30,11 @@ enum class FormatStrategy : uint8_t {
 };
 
 struct FormatOptions {
-  PrecisionMode precisionMode = PrecisionMode::ForceFp16;
+  PrecisionMode precisionMode = PrecisionMode::Auto;
   FormatStrategy strategy = FormatStrategy::Optimal;
   /// Nodes that compute in the model's own type if the AI Core can. As in ATC,
-  /// `OpType::Conv2D` stands for all nodes of that GE operator.
+  /// `OpType::Conv2D` stands for all nodes of that GE operator. `*` and `?` are
+  /// wildcards.
   std::vector<std::string> keepDtype;
 };
 

@@ -8,29 +8,35 @@
 
 namespace tbe {
 
-/// How far a result is from that of an unfused float32 run in origin formats.
+/// How far an output is from that of an unfused float32 run in origin formats.
 struct Drift {
-  /// The source nodes of an operator, or the name of an output.
   std::string name;
-  /// The type that the plan has it in.
   DataType dtype;
-  /// The norm of the difference, as a share of the reference's norm. Infinite
-  /// if an element is finite in only one of them.
+  /// For floats, the norm of the difference as a share of the reference's, and
+  /// infinite if an element is finite in only one. For integers, the root of
+  /// the share of elements that differ.
   double error;
 };
 
 struct Comparison {
-  /// In the order in which they run.
-  std::vector<Drift> operators;
+  /// An operator whose rounding makes outputs drift.
+  struct Cause {
+    llvm::SmallVector<std::string> nodes;
+    std::string reason;
+  };
+
   std::vector<Drift> outputs;
+  /// Empty if nothing drifts, or if keeping nodes would not mend it.
+  std::vector<Cause> causes;
 };
 
-/// Plans the one graph of `module`, which is used up, and runs each operator
-/// both ways. `outputs` are what the compiled model gave for `inputs`.
+/// Plans the one graph of `module`, which is used up. `outputs` are what the
+/// compiled model gave for `inputs`, or none if its run failed.
 mlir::FailureOr<Comparison> compareWithFloat32(mlir::ModuleOp module,
                                                const PipelineOptions &options,
-                                               llvm::ArrayRef<Array> inputs,
-                                               llvm::ArrayRef<Array> outputs);
+                                               const std::vector<Array> &inputs,
+                                               llvm::ArrayRef<Array> outputs,
+                                               double tolerance);
 
 } // namespace tbe
 

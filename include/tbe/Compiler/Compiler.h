@@ -20,17 +20,15 @@ enum class HostCpu : uint8_t { Native, X86, AArch64 };
 llvm::cl::ValuesClass hostCpuValues();
 
 struct CompileOptions : PipelineOptions {
-  /// Sets an option by the name of its flag, such as "soc-version". "op-info"
-  /// and "keep-dtype" add one entry each time.
+  /// Sets an option by the name of its flag, such as "soc-version". "op-info",
+  /// "keep-dtype" and "calibration-input" add one entry each time.
   absl::Status set(llvm::StringRef name, llvm::StringRef value);
 
   HostCpu hostCpu = HostCpu::Native;
-  /// Writes only the report, and reads no weight.
+  /// Writes only the report. A weight without values counts as ordinary.
   bool planOnly = false;
   /// Also writes report.html, which takes a second plan and a run of Graphviz.
   bool htmlReport = false;
-  /// Told the name of each stage as it starts. May be empty.
-  std::function<void(llvm::StringRef)> progress;
 };
 
 /// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as a GE graph or

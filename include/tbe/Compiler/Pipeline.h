@@ -13,6 +13,13 @@ enum class BufferOptimize : uint8_t { Off, L1 };
 
 llvm::cl::ValuesClass bufferOptimizeValues();
 
+/// Samples on which `auto` finds out how much it can narrow.
+struct Calibration {
+  /// A `.npy` file for each input, and further rounds for further samples.
+  std::vector<std::string> inputs;
+  double tolerance = kDefaultTolerance;
+};
+
 struct PipelineOptions {
   /// If it names no chip, the module's `tbe.target` does.
   TargetSpec target;
@@ -20,6 +27,8 @@ struct PipelineOptions {
   /// As `--tbe-pin-layouts` takes them.
   std::string pins;
   BufferOptimize bufferOptimize = BufferOptimize::Off;
+  Calibration calibration;
+  Progress progress;
 };
 
 /// Adds the passes from a graph to a list of launches. `decisions` may be null.

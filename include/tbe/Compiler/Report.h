@@ -55,8 +55,11 @@ struct Report {
   Totals totals() const;
   void printJson(llvm::raw_ostream &os) const;
   void printSummary(llvm::raw_ostream &os) const;
+  /// The nodes that need a precaution, as ATC's `--keep_dtype` takes them.
+  void printKeptNodes(llvm::raw_ostream &os) const;
 
   std::string socVersion;
+  Decisions::Precisions precisions;
   std::vector<Kernel> kernels;
   std::vector<Decisions::Conversion> conversions;
   std::vector<RefusedFusion> refusals;

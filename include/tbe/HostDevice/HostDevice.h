@@ -1,5 +1,5 @@
 // What the host device offers beside AscendCL. Like AscendCL's functions, the
-// first two return an ACL error and leave a message for aclGetRecentErrMsg.
+// first three return an ACL error and leave a message for aclGetRecentErrMsg.
 
 #ifndef TBE_HOSTDEVICE_HOSTDEVICE_H
 #define TBE_HOSTDEVICE_HOSTDEVICE_H
@@ -19,6 +19,11 @@ int tbeHostDeviceTrace(const char *path);
 /// Stands in for CANN's op compiler: builds the `.o` and `.json` of the fused
 /// group that the op-compiler JSON at `requestPath` describes, in `folder`.
 int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder);
+
+/// Has what is queued on `stream` from now on behave as on a chip of `family`,
+/// such as "ascend310p". A session does this for its model. With null, as at
+/// first, it follows IEEE 754 and refuses nothing that is particular to a chip.
+int tbeHostDeviceSetChip(void *stream, const char *family);
 
 /// Makes the `count`th AscendCL call from now on fail with `error`, or return
 /// null. Zero cancels that. Only calls that can fail count, and one that

@@ -46,6 +46,11 @@ inline constexpr int32_t kHostToDevice = 1;
 inline constexpr int32_t kDeviceToHost = 2;
 inline constexpr int32_t kDeviceToDevice = 3;
 
+/// The modes of aclrtSetDeviceSatMode.
+inline constexpr int32_t kSaturate = 0, kInfNan = 1;
+/// What aclrtGetOverflowStatus writes. Its first 32 bits are the flag.
+inline constexpr size_t kOverflowStatusBytes = 64;
+
 /// What AscendCL promises for an allocation, and asks of a slice of one.
 inline constexpr int64_t kAlignment = 64;
 
@@ -56,6 +61,9 @@ struct Library {
 #define TBE_ACL_FUNCTION(result, name, ...)                                    \
   result (*name)(__VA_ARGS__) = nullptr;
 #include "tbe/Runtime/AclFunctions.def"
+
+  /// The host device's tbeHostDeviceSetChip. Null for any other library.
+  Error (*setChip)(void *stream, const char *family) = nullptr;
 
   /// Takes the host device, or CANN's libascendcl.so, which brings in the
   /// libacl_op_compiler.so beside it. They stay loaded until the process ends.

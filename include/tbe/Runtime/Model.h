@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-enum { TbeModelVersion = 1 };
+enum { TbeModelVersion = 2 };
 
 /* Consecutive entries of a table. A span of text is followed by a NUL. */
 typedef struct {
@@ -88,6 +88,15 @@ typedef struct {
    outputs come last. */
 enum { TbeWeightsBuffer, TbeArenaBuffer, TbeScratchBuffer, TbeFirstUserBuffer };
 
+/* How a run learns that float16 has overflowed, and fails. */
+typedef enum {
+  TbeOverflowUnchecked,
+  TbeOverflowByCall,
+  TbeOverflowByOperator,
+  /* By the call, on a stream that was made to saturate. */
+  TbeOverflowOnRequest,
+} TbeOverflowCheck;
+
 typedef struct TbeLauncher TbeLauncher;
 
 typedef struct {
@@ -100,6 +109,13 @@ typedef struct {
   int64_t bufferBytes[TbeFirstUserBuffer];
   /* XXH3 of the weights file, or 0 if none was written with the model. */
   uint64_t weightsDigest;
+  /* A header of version 1 ends here. */
+  TbeSpan chipFamily; /* in text, as CANN names its operator store */
+  int64_t overflowCheck;
+  /* In integers, three for each check: the number of a float32 input, the bits
+     of a float, and where a node's name starts in the text. A run fails if all
+     of that input is smaller in size, but not zero. */
+  TbeSpan underflowChecks;
 } TbeModelHeader;
 
 typedef struct {

@@ -62,7 +62,8 @@ public:
                        absl::Span<const Tensor> outputs);
 
   /// Queues a run without waiting for it. All tensors must be on the device,
-  /// and stay alive until the stream has been synchronized.
+  /// and stay alive and unchanged until `synchronize`, which reports an
+  /// overflow.
   absl::Status enqueue(absl::Span<const Tensor> inputs,
                        absl::Span<const Tensor> outputs);
   absl::Status synchronize();

@@ -20,6 +20,17 @@ enum class ChipFamily : uint8_t {
   Ascend950,
 };
 
+/// How a program learns that float16 has overflowed.
+enum class OverflowStatus : uint8_t {
+  /// From aclrtGetOverflowStatus.
+  ByCall,
+  /// From the operator NPUGetFloatStatusV2.
+  ByOperator,
+  /// By the call, on a stream that was made to saturate. Others give
+  /// infinities.
+  OnRequest,
+};
+
 struct Chip {
   /// As CANN spells it.
   std::string name;
@@ -34,6 +45,9 @@ struct Chip {
   /// Looks up a `--soc-version`, in any letter case.
   static absl::StatusOr<Chip> find(std::string_view socVersion);
 
+  /// The first chip that has this `storeName`.
+  static absl::StatusOr<Chip> ofStore(std::string_view storeName);
+
   /// Reads one of CANN's platform files, such as Ascend310P3.ini.
   static absl::StatusOr<Chip> read(const std::string &path);
 
@@ -42,6 +56,13 @@ struct Chip {
 
   /// The tile width that the cube unit wants for its operands.
   int64_t cubeC0(DataType dtype) const;
+
+  bool hasFloat32Cube() const { return family >= ChipFamily::Ascend910B; }
+  OverflowStatus overflowStatus() const;
+  /// Whether float16 arithmetic gives 65504 for an infinity, and 0 for NaN.
+  bool saturates() const {
+    return overflowStatus() != OverflowStatus::OnRequest;
+  }
 };
 
 } // namespace tbe

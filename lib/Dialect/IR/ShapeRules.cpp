@@ -74,6 +74,9 @@ LogicalResult tbe::checkCubeTypes(Operation *op) {
   Type factor = getElementTypeOrSelf(op->getOperand(0));
   Type sum =
       factor.isInteger(8) ? IntegerType::get(op->getContext(), 32) : factor;
+  if (Type result = getElementTypeOrSelf(op->getResult(0));
+      factor.isF16() && result.isF32())
+    sum = result;
   if (getElementTypeOrSelf(op->getOperand(1)) != factor ||
       getElementTypeOrSelf(op->getResult(0)) != sum ||
       (op->getNumOperands() > 2 &&

@@ -2,6 +2,7 @@
 #include "KeptConditions.h"
 #include "Memo.h"
 #include "TargetCache.h"
+#include "UnderflowChecks.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -75,12 +76,17 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
   if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
       (name == kImplAttr && isa<LaunchOp>(op) && isa<DictionaryAttr>(value)))
     return success();
-  if (name == kConditionsAttr && isa<func::FuncOp>(op) && readConditions(value))
+  if (isa<func::FuncOp>(op) &&
+      ((name == kConditionsAttr && readConditions(value)) ||
+       (name == kPrecisionAttr && isa<PrecisionAttr>(value)) ||
+       (name == kCheckUnderflowAttr && readUnderflowChecks(value)) ||
+       (name == kCheckOverflowAttr && isa<UnitAttr>(value))))
     return success();
   auto list = dyn_cast<ArrayAttr>(value);
   if (isa<KernelOpInterface>(op) &&
       (((name == kSignalsAttr || name == kWaitsAttr) && list &&
         llvm::all_of(list, llvm::IsaPred<StringAttr>)) ||
+       (name == kPrecisionAttr && isa<PrecisionAttr>(value)) ||
        (name == kStreamAttr && isa<StringAttr>(value)) ||
        (name == kScopeAttr && isa<IntegerAttr>(value))))
     return success();

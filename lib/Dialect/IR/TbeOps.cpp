@@ -98,3 +98,14 @@ std::optional<double> tbe::getSplatFloat(Value value) {
     return std::nullopt;
   return elements.getSplatValue<FloatAttr>().getValueAsDouble();
 }
+
+std::optional<Precision> tbe::precisionOf(Operation *op) {
+  auto given = dyn_cast_or_null<PrecisionAttr>(
+      op->getDiscardableAttr(TbeDialect::kPrecisionAttr));
+  return given ? std::optional(given.getValue()) : std::nullopt;
+}
+
+void tbe::setPrecision(Operation *op, Precision precision) {
+  op->setDiscardableAttr(TbeDialect::kPrecisionAttr,
+                         PrecisionAttr::get(op->getContext(), precision));
+}

@@ -32,8 +32,7 @@ static double countOf(ArrayRef<int64_t> dims) {
   return count;
 }
 
-/// The multiplications of a step that takes longer than its bytes suggest.
-static double arithmeticOf(Operation *step) {
+double tbe::arithmeticOf(Operation *step) {
   double results = countOf(dimsOf(step->getResult(0)));
   return llvm::TypeSwitch<Operation *, double>(step)
       .Case([&](ConvOp op) {

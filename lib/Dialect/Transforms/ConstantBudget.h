@@ -7,6 +7,9 @@
 
 namespace tbe {
 
+/// The multiplications of a step that takes longer than its bytes suggest.
+double arithmeticOf(mlir::Operation *step);
+
 /// Adds up what constants will cost, before any is computed. A step is free if
 /// it is in proportion to the stored weights that it is made from.
 class ConstantBudget {

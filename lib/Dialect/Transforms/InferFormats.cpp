@@ -1,5 +1,7 @@
+#include "Analysis/KeptNodes.h"
 #include "Analysis/Stages.h"
 #include "Constants.h"
+#include "Precision/PrecisionPlan.h"
 #include "tbe/Dialect/Transforms/Passes.h"
 
 #include "mlir/IR/Remarks.h"
@@ -14,6 +16,8 @@ using namespace tbe;
 
 llvm::cl::ValuesClass tbe::precisionModeValues() {
   return llvm::cl::values(
+      clEnumValN(PrecisionMode::Auto, "auto",
+                 "the model's numbers, or an error that names the node"),
       clEnumValN(PrecisionMode::ForceFp16, "force_fp16",
                  "float16 wherever there is a kernel"),
       clEnumValN(PrecisionMode::AllowFp32ToFp16, "allow_fp32_to_fp16",
@@ -136,17 +140,58 @@ static void convert(const TensorPlan &tensor) {
     use.operand->set(use.step ? results[*use.step] : value);
 }
 
+/// Whether float16 could overflow where the model's own types would not, or
+/// without giving the infinity that they would.
+static bool needsOverflowCheck(const FormatPlan &plan, const Chip &chip) {
+  return llvm::any_of(plan.tensors, [&](const TensorPlan &tensor) {
+    auto isHalf = [](const Form &form) {
+      return form.dtype == DataType::Float16;
+    };
+    return (isHalf(tensor.produced) ||
+            std::ranges::any_of(tensor.steps, isHalf, &ConversionStep::form)) &&
+           (chip.saturates() || dataTypeOf(tensor.value) != DataType::Float16);
+  });
+}
+
+static void countProducts(const FormatPlan &plan,
+                          Decisions::Precisions &counts) {
+  for (const auto &[op, row] : plan.rows)
+    if (isFloatProduct(op)) {
+      ++counts.products;
+      counts.narrowProducts += bitWidth(row.operands[0].dtype) == 16;
+    }
+}
+
 static LogicalResult inferFormats(func::FuncOp function, const Target &target,
-                                  const FormatOptions &options,
-                                  Decisions *decisions) {
-  if (failed(foldConstants(function.front())))
+                                  FormatOptions options, Decisions *decisions) {
+  std::vector<std::string> names = std::exchange(options.keepDtype, {});
+  KeptNodes kept(names);
+  if (failed(kept.checkNames(function)) ||
+      failed(foldConstants(function.front())))
+    return failure();
+  kept.mark(function);
+  bool isAuto = options.precisionMode == PrecisionMode::Auto;
+  if (isAuto && !precisionOf(function) &&
+      failed(assignPrecision(function, target, {}, decisions)))
     return failure();
   FailureOr<FormatPlan> plan = planFormats(function, target, options);
   if (failed(plan))
     return failure();
   explain(*plan, target, decisions);
-  for (auto &[op, row] : plan->rows)
+  if (isAuto && needsOverflowCheck(*plan, target.chip()))
+    function->setDiscardableAttr(TbeDialect::kCheckOverflowAttr,
+                                 UnitAttr::get(function.getContext()));
+  if (decisions) {
+    decisions->precisions.mode = options.precisionMode;
+    decisions->precisions.checksOverflow =
+        function->hasAttr(TbeDialect::kCheckOverflowAttr);
+    countProducts(*plan, decisions->precisions);
+  }
+  function->removeDiscardableAttr(TbeDialect::kPrecisionAttr);
+  for (auto &[op, row] : plan->rows) {
     op.setKernelAttr(kernelOf(function.getContext(), row.engine, row.type));
+    op->removeDiscardableAttr(TbeDialect::kPrecisionAttr);
+  }
   for (const TensorPlan &tensor : plan->tensors)
     convert(tensor);
   if (failed(foldConstants(function.front())))

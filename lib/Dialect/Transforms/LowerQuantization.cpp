@@ -181,10 +181,17 @@ void Lowering::formIntegerProduct(WeightedOpInterface op) {
   if (xScale.empty() || xZero.empty() || scales.empty() || zeros.empty() ||
       bias.empty())
     return;
-  for (auto [scale, zero, sum] : llvm::zip_equal(scales, zeros, bias)) {
+  // What of a float bias lies between two multiples of the scale.
+  std::vector<double> rests = bias;
+  for (auto [scale, zero, sum, rest] :
+       llvm::zip_equal(scales, zeros, bias, rests)) {
     scale *= xScale[0];
     zero -= biasOf(w.getInput());
     sum = std::nearbyint(sum / scale);
+    // A bias of integers misses its multiple only by float32's rounding.
+    rest = std::abs(rest - sum * scale) > 0x1p-21 * std::abs(rest)
+               ? rest - sum * scale
+               : 0;
     // Half of the accumulator is left for the products.
     if (std::isnan(sum) || std::abs(sum) > 1 << 30)
       return;
@@ -235,9 +242,12 @@ void Lowering::formIntegerProduct(WeightedOpInterface op) {
     sums = apply(
         Sub,
         {sums, multiply(create<ExpandOp>(weights, i8, cast(zero, i8)), {})});
-  op->getResult(0).replaceAllUsesWith(
-      rescale(sums, scales, op.getChannelAxis(),
-              getElementTypeOrSelf(op->getResult(0))));
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  Value result = rescale(sums, scales, op.getChannelAxis(), element);
+  if (llvm::any_of(rests, [](double value) { return value != 0; }))
+    result = apply(Add, {result, along(rests, element, dimsOf(result).size(),
+                                       op.getChannelAxis())});
+  op->getResult(0).replaceAllUsesWith(result);
   op->erase();
 }
 

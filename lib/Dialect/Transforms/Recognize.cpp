@@ -17,9 +17,17 @@ using enum ElementwiseKind;
 /// No pattern is spelled in more steps than this.
 static constexpr int kDeepest = 6;
 
+/// The statistics of a single row are reshaped into scalars.
+static Value unshaped(Value value) {
+  auto reshape = value ? value.getDefiningOp<ReshapeOp>() : nullptr;
+  return reshape && isUndecided(reshape) && product(sizesOf(value)) == 1
+             ? reshape.getInput()
+             : value;
+}
+
 /// The op of this kind that gives `value`, if a rewrite may replace it.
 static ElementwiseOp definedBy(Value value, ElementwiseKind kind) {
-  auto op = value ? value.getDefiningOp<ElementwiseOp>() : nullptr;
+  auto op = value ? unshaped(value).getDefiningOp<ElementwiseOp>() : nullptr;
   return op && op.getKind() == kind && isUndecided(op) ? op : nullptr;
 }
 
@@ -47,7 +55,7 @@ struct Product {
   explicit Product(Value root) { add(root, /*inverse=*/false, 0); }
 
   void add(Value value, bool inverse, int depth) {
-    auto op = value.getDefiningOp<ElementwiseOp>();
+    auto op = unshaped(value).getDefiningOp<ElementwiseOp>();
     bool opens = op && isUndecided(op) && depth < kDeepest &&
                  (depth == 0 || value.hasOneUse());
     if (std::optional<double> number = scalarOf(value)) {
@@ -113,10 +121,10 @@ static bool isGate(Value gate, Value x, ElementwiseKind kind,
 
 /// The mean that gives `value`, if it is over the last dims.
 static ReduceOp trailingMean(Value value) {
-  auto mean = value ? value.getDefiningOp<ReduceOp>() : nullptr;
+  auto mean = value ? unshaped(value).getDefiningOp<ReduceOp>() : nullptr;
   return mean && mean.getKind() == ReduceKind::Mean && isUndecided(mean) &&
                  mean.getAxes().front() + mean.getAxes().size() ==
-                     dimsOf(value).size()
+                     dimsOf(mean).size()
              ? mean
              : nullptr;
 }
@@ -145,6 +153,24 @@ static Value takeParameter(Value &last, ElementwiseKind kind,
     return {};
   last = user;
   return parameter;
+}
+
+/// The nodes that compute `last` from `inputs`, so that each still has a name.
+static Location locOfSteps(Value last, ArrayRef<Value> inputs) {
+  SetVector<Value> values;
+  values.insert(last);
+  SmallVector<Operation *> steps;
+  for (size_t i = 0; i < values.size(); ++i)
+    if (Operation *op = values[i].getDefiningOp();
+        op && !isConstant(values[i]) &&
+        !llvm::is_contained(inputs, values[i])) {
+      steps.push_back(op);
+      values.insert_range(op->getOperands());
+    }
+  llvm::sort(steps, std::mem_fn(&Operation::isBeforeInBlock));
+  return FusedLoc::get(
+      last.getContext(),
+      llvm::map_to_vector(steps, std::mem_fn(&Operation::getLoc)));
 }
 
 namespace {
@@ -198,9 +224,7 @@ LogicalResult Recognizer::formActivation(ElementwiseOp op, double coefficient,
     return failure();
   auto replace = [&](ElementwiseKind kind, ArrayRef<float> params = {}) {
     rewriter.replaceOp(
-        op, createElementwise(
-                rewriter, rewriter.getFusedLoc({gate.getLoc(), op.getLoc()}),
-                kind, x, params));
+        op, createElementwise(rewriter, locOfSteps(op, x), kind, x, params));
     return success();
   };
   double slope = std::sqrt(2 / std::numbers::pi);
@@ -243,12 +267,22 @@ LogicalResult Recognizer::formNorm(ElementwiseOp op, Value x, Value root,
       !isStatic(sizes) || !has(source ? "LayerNorm" : "RmsNorm"))
     return failure();
 
-  Value last = op, scale = takeParameter(last, Mul, sizes),
+  // An importer's casts around its own steps are those inside the kernel.
+  Value input = source ? source : x, last = op;
+  auto widening = input.getDefiningOp<CastOp>();
+  auto narrowing =
+      last.hasOneUse() ? dyn_cast<CastOp>(*last.user_begin()) : nullptr;
+  if (widening && narrowing && isa<NameLoc>(op.getLoc()) &&
+      widening.getLoc() == op.getLoc() && narrowing.getLoc() == op.getLoc() &&
+      widening.getInput().getType() == narrowing.getType()) {
+    input = widening.getInput();
+    last = narrowing;
+  }
+  Value scale = takeParameter(last, Mul, sizes),
         shift = source ? takeParameter(last, Add, sizes) : Value();
   rewriter.setInsertionPoint(last.getDefiningOp());
-  Location loc =
-      rewriter.getFusedLoc({mean.getLoc(), op.getLoc(), last.getLoc()});
-  Type element = op.getType().getElementType();
+  Location loc = locOfSteps(last, {input, scale, shift});
+  Type element = getElementTypeOrSelf(last);
   auto parameter = [&](Value given, double neutral) -> Value {
     return given ? createReshape(rewriter, loc, given, sizes)
                  : ConstantOp::create(
@@ -260,10 +294,10 @@ LogicalResult Recognizer::formNorm(ElementwiseOp op, Value x, Value root,
       mean.getType().clone(source ? element : rewriter.getF32Type()));
   scale = parameter(scale, 1);
   shift = source ? parameter(shift, 0) : Value();
-  auto norm = NormOp::create(
-      rewriter, loc, op.getType(), statistics,
-      source ? NormKind::Layer : NormKind::Rms, source ? source : x, scale,
-      shift, APFloat(static_cast<float>(epsilon)), KernelAttr());
+  auto norm =
+      NormOp::create(rewriter, loc, last.getType(), statistics,
+                     source ? NormKind::Layer : NormKind::Rms, input, scale,
+                     shift, APFloat(static_cast<float>(epsilon)), KernelAttr());
   rewriter.replaceOp(last.getDefiningOp(), norm.getOutput());
   return success();
 }

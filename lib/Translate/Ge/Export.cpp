@@ -1,4 +1,5 @@
 #include "Analysis/Stages.h"
+#include "Checks.h"
 #include "Node.h"
 #include "Roles.h"
 
@@ -365,6 +366,7 @@ LogicalResult GraphExporter::exportFunction(func::FuncOp function) {
                      "only a graph of one block, not yet lowered to launches, "
                      "can become a GE graph");
   graph.set_name(llvm::json::fixUTF8(function.getName()));
+  exportChecks(function, graph);
   function.walk([&](Operation *op) {
     if (auto scope = op->getAttrOfType<IntegerAttr>(TbeDialect::kScopeAttr))
       nextScope = std::max<int64_t>(

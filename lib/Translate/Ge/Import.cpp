@@ -1,3 +1,4 @@
+#include "Checks.h"
 #include "Container.h"
 #include "Node.h"
 #include "Roles.h"
@@ -11,7 +12,7 @@ using namespace tbe;
 using namespace tbe::ge;
 
 /// Moves `ops` into the region of an op that `create` makes from the types
-/// of the values that are read outside.
+/// of the values that are read outside, or nowhere.
 static void enclose(ArrayRef<Operation *> ops,
                     function_ref<Operation *(OpBuilder &, TypeRange)> create) {
   llvm::SmallPtrSet<Operation *, 8> inside(ops.begin(), ops.end());
@@ -21,7 +22,7 @@ static void enclose(ArrayRef<Operation *> ops,
   SmallVector<Value> yielded;
   for (Operation *op : ops)
     for (Value result : op->getResults())
-      if (llvm::any_of(result.getUses(), isOutside))
+      if (result.use_empty() || llvm::any_of(result.getUses(), isOutside))
         yielded.push_back(result);
   OpBuilder builder(ops.back());
   Operation *holder = create(builder, ValueRange(yielded).getTypes());
@@ -408,6 +409,7 @@ FailureOr<func::FuncOp> GraphImporter::run() {
   function.setType(builder.getFunctionType(function.getArgumentTypes(),
                                            ValueRange(results).getTypes()));
   function.setAllResultAttrs(resultNames);
+  importChecks(graph, function);
   finishBody();
   return function;
 }

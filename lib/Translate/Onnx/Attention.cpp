@@ -46,6 +46,22 @@ static Expr softmax(Expr scores) {
   return scores.node->create<SoftmaxOp>(scores.element(), scores, 3);
 }
 
+/// A row without an open key gets zeros, where a softmax would give NaN.
+static Expr softmaxOrZeros(Expr scores, Expr given,
+                           std::optional<Expr> causal) {
+  bool isBool = given.element().isInteger(1);
+  Expr zero = scores.like(0), closed = scores.like(-INFINITY);
+  Expr open = isBool ? given : given.apply(NotEqual, closed);
+  if (causal)
+    open = open.apply(And, *causal);
+  Expr anyOpen = open.cast(scores.element())
+                     .reduce(ReduceKind::Max, open.rank() - 1)
+                     .apply(Greater, zero);
+  Expr bias = open.apply(
+      Select, {isBool ? zero : given, anyOpen.apply(Select, {closed, zero})});
+  return softmax(scores + bias) * anyOpen.cast(scores.element());
+}
+
 static Value convertAttention(Node &node) {
   bool isJoined = node.input().rank() == 3;
   auto operand = [&](size_t index, StringRef heads) {
@@ -67,19 +83,27 @@ static Value convertAttention(Node &node) {
   Expr scores = score(queries, keys), capped = scores;
   if (double cap = node.floatAttr("softcap", 0); cap > 0)
     capped = (scores / cap).apply(Tanh) * cap;
-  Expr masked = capped;
-  if (node.hasInput(3)) {
-    Expr given = node.input(3);
-    bool isBool = given.element().isInteger(1);
-    // Keys that a static mask leaves off are masked.
-    if (Size missing = given.rank() > 0 ? keys.size(2) - given.size(-1) : 0;
-        node.opset >= 24 && missing.dim() > 0)
-      given = given.pad(given.rank() - 1, 0, missing, isBool ? 0 : -INFINITY);
-    masked = isBool ? mask(masked, given, -INFINITY) : masked + given;
-  }
+  std::optional<Expr> causal, given;
   if (node.intAttr("is_causal", 0))
-    masked = mask(masked, causalMask(masked, past), -INFINITY);
-  Expr weights = softmax(masked), stages[] = {scores, capped, masked, weights};
+    causal = causalMask(capped, past);
+  if (node.hasInput(3)) {
+    given = node.input(3).rank() > 0 ? node.input(3)
+                                     : node.input(3).reshape(Size(1));
+    // Keys that a static mask leaves off are masked.
+    if (Size missing = keys.size(2) - given->size(-1);
+        node.opset >= 24 && node.input(3).rank() > 0 && missing.dim() > 0)
+      given = given->pad(given->rank() - 1, 0, missing,
+                         given->element().isInteger(1) ? 0 : -INFINITY);
+  }
+  Expr masked = capped;
+  if (given)
+    masked = given->element().isInteger(1) ? mask(masked, *given, -INFINITY)
+                                           : masked + *given;
+  if (causal)
+    masked = mask(masked, *causal, -INFINITY);
+  Expr weights =
+           given ? softmaxOrZeros(capped, *given, causal) : softmax(masked),
+       stages[] = {scores, capped, masked, weights};
   node.moreResults = {
       keys, values,
       stages[node.normalize(node.intAttr("qk_matmul_output_mode", 0), 4)]};

@@ -238,6 +238,23 @@ void Importer::addOutputs(func::FuncOp function) {
                            builder.getStringAttr(output.name()));
 }
 
+/// Lets `--keep-dtype` tell a node that left no operator from a misspelt one.
+static void recordFoldedNodes(func::FuncOp function,
+                              ArrayRef<onnx::NodeProto *> nodes) {
+  MLIRContext *context = function.getContext();
+  DenseSet<StringRef> left;
+  for (Operation &op : function.front())
+    if (auto named = dyn_cast<NameLoc>(op.getLoc()))
+      left.insert(named.getName());
+  SmallVector<Attribute> folded;
+  for (const onnx::NodeProto *node : nodes)
+    if (!left.contains(nameOf(*node)))
+      folded.push_back(StringAttr::get(context, nameOf(*node)));
+  if (!folded.empty())
+    function->setLoc(FusedLoc::get(function.getLoc(),
+                                   ArrayAttr::get(context, folded), context));
+}
+
 OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(fileLoc);
   builder.setInsertionPointToEnd(module->getBody());
@@ -252,6 +269,7 @@ OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
     return nullptr;
   // Shapes and axes have become attributes.
   eraseKeepingConditions(function);
+  recordFoldedNodes(function, nodes);
   return module;
 }
 

@@ -37,8 +37,15 @@ static Expr layerNorm(Expr x, int64_t axis, Value scale, Value shift,
   return shift && !isOwn ? result.apply(Add, shift) : result;
 }
 
+/// Squares and epsilons need more than 16 bits.
+static Expr atLeastFloat32(Expr x) {
+  return bitWidth(dataTypeOf(x)) == 16 ? x.cast(x.node->builder.getF32Type())
+                                       : x;
+}
+
 /// Spelled out, since not every chip has it. --tbe-recognize finds it.
-static Expr rmsNorm(Expr x, int64_t axis, Expr scale, float epsilon) {
+static Expr rmsNorm(Expr narrow, int64_t axis, Expr scale, float epsilon) {
+  Expr x = atLeastFloat32(narrow);
   Expr root = ((x * x).reduce(ReduceKind::Mean, axesFrom(axis, x)) + epsilon)
                   .apply(Sqrt);
   return (x / root).cast(scale.element()) * scale;
@@ -159,10 +166,11 @@ static Value convertLpNorm(Node &node) {
 }
 
 static Value convertMeanVariance(Node &node) {
-  Expr x = node.input();
+  Expr x = atLeastFloat32(node.input());
   Dims axes = node.sortedAxes(node.intsAttr("axes", {0, 2, 3}), x.rank());
   Expr centered = x - x.reduce(ReduceKind::Mean, axes);
-  return centered / (centered.rootOfSquares(ReduceKind::Mean, axes) + 1e-9);
+  return (centered / (centered.rootOfSquares(ReduceKind::Mean, axes) + 1e-9))
+      .cast(node.input().element());
 }
 
 void onnx_import::addNormConverters(Converters &converters) {

@@ -222,8 +222,11 @@ bool Resizer::fitsResizeOp(const Stretch &stretch) const {
            grid != "tf_half_pixel_for_nn" &&
            (grid != "pytorch_half_pixel" ||
             stretch.to.bounds(Size::Assume::NotEmpty).min > 1);
+  // Only a whole scale is exact in float32, in which ONNX divides by it.
   if (!stretch.isStatic() && !stretch.scale)
-    return grid == "asymmetric" && rounding == "floor" && node.opset >= 11;
+    return grid == "asymmetric" && rounding == "floor" && node.opset >= 11 &&
+           floorDiv(stretch.to, stretch.from).isStatic() &&
+           floorDiv(stretch.to, stretch.from) * stretch.from == stretch.to;
   // A whole scale repeats its pattern, so any length shows it.
   if (!stretch.isStatic() && (!stretch.isWhole() || grid == "align_corners"))
     return false;
@@ -237,19 +240,35 @@ bool Resizer::fitsResizeOp(const Stretch &stretch) const {
   });
 }
 
-/// The indices in integers, for the grids that exporters write.
+/// The indices, for the grids that exporters write.
 Expr Resizer::nearestAtRunTime(const Stretch &stretch) const {
-  Size from = stretch.scale ? kStepsInOne : stretch.from,
-       to = stretch.scale ? stretch.steps() : stretch.to;
   bool floors = grid == "asymmetric" && rounding == "floor";
   node.require(mode == "nearest" && node.opset >= 11 &&
                    (floors ||
                     (grid == "half_pixel" && rounding == "round_prefer_floor")),
                "a dim that is not static resizes only as docs/shapes.md lists; "
                "fix it with --input-shape");
-  Expr places = floors ? node.range(0, stretch.to) * node.ints(from, {})
-                       : node.range(1, stretch.to, 2) * node.ints(from, {}) - 1;
-  return places / node.ints(floors ? to : to * 2, {});
+  if (stretch.scale) {
+    Expr places = floors ? node.range(0, stretch.to) * kStepsInOne
+                         : node.range(1, stretch.to, 2) * kStepsInOne - 1;
+    return places / static_cast<double>(stretch.steps() * (floors ? 1 : 2));
+  }
+  // The steps of `nearest`, whose rounding shows in the pixel that is picked.
+  auto exact = [](Expr step) {
+    if (auto op = step.getDefiningOp<ElementwiseOp>())
+      setPrecision(op, Precision::Kept);
+    return step;
+  };
+  Type f32 = node.builder.getF32Type();
+  Expr scale = exact(node.ints(stretch.to, {}).cast(f32) /
+                     node.ints(stretch.from, {}).cast(f32));
+  Expr x = node.range(0, stretch.to).cast(f32);
+  Expr at = floors
+                ? exact(x / scale)
+                : exact(exact(exact(exact(exact(x + 0.5) / scale) - 0.5) - 0.5)
+                            .apply(ElementwiseKind::Ceil));
+  return at.cast(node.builder.getI64Type())
+      .apply(ElementwiseKind::Minimum, node.ints(stretch.from - 1, {}));
 }
 
 Expr Resizer::resample(Expr x, int64_t axis) const {

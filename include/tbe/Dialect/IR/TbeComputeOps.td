@@ -15,13 +15,14 @@ def Tbe_ConvOp : Tbe_KernelOp<"conv",
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `dilations` custom<Ints>($dilations) | `groups` $groups
               | `pad_value` $pad_value) }],
-    Tbe_Functional, [Tbe_Fuses], 
+    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges],
     [Tbe_SlidingWindowOpInterface, Tbe_WeightedOpInterface]> {
   let summary = "2-D convolution";
   let description = [{
     The input is N x C x H x W, the filter O x C/groups x kH x kW, and the bias
     has O elements. `pads` are top, left, bottom, right. With i8 operands, the bias
-    and the result are i32, and the pads hold `pad_value`.
+    and the result are i32, and the pads hold `pad_value`. With f16 ones, they may
+    be f32.
 
     ```mlir
     %y = tbe.conv %x, %w strides [2, 2] pads [1, 1, 1, 1]
@@ -52,7 +53,7 @@ def Tbe_ConvTransposeOp : Tbe_KernelOp<"conv_transpose",
     [{ $input `,` $filter (`,` $bias^)?
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `dilations` custom<Ints>($dilations) | `groups` $groups) }],
-    Tbe_Functional, [Tbe_Fuses], [SameOperandsAndResultElementType]> {
+    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges], [SameOperandsAndResultElementType]> {
   let summary = "2-D transposed convolution";
   let description = [{
     The input is N x C x H x W, and the filter C x O/groups x kH x kW. `pads` are
@@ -65,12 +66,12 @@ def Tbe_MatMulOp : Tbe_KernelOp<"matmul",
          UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs),
     [{ $lhs `,` $rhs (`,` $bias^)?
        oilist(`transpose_lhs` $transpose_lhs | `transpose_rhs` $transpose_rhs) }],
-    Tbe_Functional, [Tbe_Fuses], [Tbe_WeightedOpInterface]> {
+    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges], [Tbe_WeightedOpInterface]> {
   let summary = "Matrix product";
   let description = [{
     Multiplies M x K by K x N, after the optional transposes, and adds a bias of
     N elements. Dims before the last two are batch dims, and broadcast. With i8
-    operands, the bias and the result are i32.
+    operands, the bias and the result are i32. With f16 ones, they may be f32.
 
     ```mlir
     %y = tbe.matmul %x, %w transpose_rhs
@@ -109,7 +110,7 @@ def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
          OptionalAttr<DenseF32ArrayAttr>:$params),
     "$kind $inputs (`params` $params^)?",
     "custom<SameOrFunctionType>(ref($inputs), type($inputs), type($result))",
-    [Tbe_Fuses]> {
+    [Tbe_Fuses, Tbe_Ranges]> {
   let summary = "A function of each element";
   let description = [{
     Operands broadcast as in NumPy. `Clip` takes a value and its two bounds, and
@@ -132,7 +133,7 @@ def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
 }
 
 def Tbe_CastOp : Tbe_KernelOp<"cast", (ins Tbe_Tensor:$input, UnitAttr:$saturate),
-    "$input (`saturate` $saturate^)?", Tbe_Unary, [Tbe_Fuses]> {
+    "$input (`saturate` $saturate^)?", Tbe_Unary, [Tbe_Fuses, Tbe_Ranges]> {
   let summary = "Changes the element type";
   let description = [{
     Floats round to the nearest even, and become integers by truncation. In a
@@ -155,7 +156,7 @@ def Tbe_PoolOp : Tbe_KernelOp<"pool",
     [{ $kind $input `window` $window
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `count_pads` $count_pads) }],
-    Tbe_Unary, [Tbe_Fuses], [SameOperandsAndResultElementType, Tbe_SlidingWindowOpInterface]> {
+    Tbe_Unary, [Tbe_Fuses, Tbe_Ranges], [SameOperandsAndResultElementType, Tbe_SlidingWindowOpInterface]> {
   let summary = "2-D max or average pooling";
   let description = [{
     The input is N x C x H x W. `pads` are top, left, bottom, right, and each is
@@ -177,7 +178,7 @@ def Tbe_ResizeOp : Tbe_KernelOp<"resize",
     (ins Tbe_ResizeKindAttr:$kind, Tbe_Tensor:$input,
          Tbe_SizesAttr:$sizes,
          DefaultValuedOptionalAttr<Tbe_PixelGridAttr, "::tbe::PixelGrid::Asymmetric">:$grid),
-    "$kind $input `to` custom<Sizes>($sizes) (`grid` $grid^)?", Tbe_Unary, [],
+    "$kind $input `to` custom<Sizes>($sizes) (`grid` $grid^)?", Tbe_Unary, [Tbe_Ranges],
     [SameOperandsAndResultElementType]> {
   let summary = "Resamples H and W";
   let description = [{
@@ -191,7 +192,7 @@ def Tbe_ResizeOp : Tbe_KernelOp<"resize",
 def Tbe_LrnOp : Tbe_KernelOp<"lrn",
     (ins Tbe_FloatTensor:$input, ConfinedAttr<I32Attr, [IntNonNegative]>:$radius, F32Attr:$bias,
          F32Attr:$alpha, F32Attr:$beta),
-    "$input `radius` $radius `bias` $bias `alpha` $alpha `beta` $beta", Tbe_Unary, [],
+    "$input `radius` $radius `bias` $bias `alpha` $alpha `beta` $beta", Tbe_Unary, [Tbe_Ranges],
     [SameOperandsAndResultElementType]> {
   let summary = "Local response normalisation";
   let description = [{
@@ -205,7 +206,7 @@ def Tbe_ReduceOp : Tbe_KernelOp<"reduce",
          ConfinedAttr<DenseI64ArrayAttr,
              [DenseArrayStrictlySorted<DenseI64ArrayAttr>]>:$axes,
          OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<2>, IntMaxValue<64>]>>:$parts),
-    "$kind $input `axes` $axes (`parts` $parts^)?", Tbe_Unary, [Tbe_Fuses],
+    "$kind $input `axes` $axes (`parts` $parts^)?", Tbe_Unary, [Tbe_Fuses, Tbe_Ranges],
     [SameOperandsAndResultElementType]> {
   let summary = "Combines the elements along some axes";
   let description = [{
@@ -225,7 +226,7 @@ def Tbe_ReduceOp : Tbe_KernelOp<"reduce",
 
 def Tbe_SoftmaxOp : Tbe_KernelOp<"softmax",
     (ins Tbe_FloatTensor:$input, I64Attr:$axis, UnitAttr:$log),
-    "$input `axis` $axis (`log` $log^)?", Tbe_Unary, [Tbe_Fuses],
+    "$input `axis` $axis (`log` $log^)?", Tbe_Unary, [Tbe_Fuses, Tbe_Ranges],
     [SameOperandsAndResultElementType]> {
   let summary = "Softmax along one axis";
   let description = [{
@@ -241,7 +242,7 @@ def Tbe_SoftmaxOp : Tbe_KernelOp<"softmax",
 def Tbe_NormOp : Tbe_KernelOp<"norm",
     (ins Tbe_NormKindAttr:$kind, Tbe_FloatTensor:$input, Tbe_FloatTensor:$scale,
          Optional<Tbe_FloatTensor>:$shift, F32Attr:$epsilon),
-    "$kind $input `,` $scale (`,` $shift^)? `epsilon` $epsilon", Tbe_Functional, [Tbe_Fuses]> {
+    "$kind $input `,` $scale (`,` $shift^)? `epsilon` $epsilon", Tbe_Functional, [Tbe_Fuses, Tbe_Ranges]> {
   let summary = "Layer or RMS normalisation";
   let description = [{
     Normalises over the last dims, as many as `scale` has. `Layer` needs a shift,
@@ -254,7 +255,7 @@ def Tbe_NormOp : Tbe_KernelOp<"norm",
 
 def Tbe_ArgExtremeOp : Tbe_KernelOp<"arg_extreme",
     (ins Tbe_Tensor:$input, I64Attr:$axis, UnitAttr:$smallest),
-    "$input `axis` $axis (`smallest` $smallest^)?", Tbe_Unary> {
+    "$input `axis` $axis (`smallest` $smallest^)?", Tbe_Unary, [Tbe_Ranges]> {
   let summary = "The index of the first largest, or smallest, element along an axis";
   let description = [{
     The result lacks that axis.
@@ -264,7 +265,7 @@ def Tbe_ArgExtremeOp : Tbe_KernelOp<"arg_extreme",
 
 def Tbe_TopKOp : Tbe_KernelOp<"top_k",
     (ins Tbe_Tensor:$input, Tbe_SizesAttr:$k, I64Attr:$axis, UnitAttr:$smallest),
-    "$input custom<Sizes>($k) `axis` $axis (`smallest` $smallest^)?", Tbe_Functional, [],
+    "$input custom<Sizes>($k) `axis` $axis (`smallest` $smallest^)?", Tbe_Functional, [Tbe_Ranges],
     [AllElementTypesMatch<["input", "values"]>]> {
   let summary = "The largest, or smallest, elements along an axis, and their indices";
   let description = [{
@@ -279,7 +280,7 @@ def Tbe_TopKOp : Tbe_KernelOp<"top_k",
 
 def Tbe_CumSumOp : Tbe_KernelOp<"cumsum",
     (ins Tbe_Tensor:$input, I64Attr:$axis, UnitAttr:$exclusive, UnitAttr:$reverse),
-    "$input `axis` $axis oilist(`exclusive` $exclusive | `reverse` $reverse)", Tbe_Unary, [],
+    "$input `axis` $axis oilist(`exclusive` $exclusive | `reverse` $reverse)", Tbe_Unary, [Tbe_Ranges],
     [SameOperandsAndResultElementType]> {
   let summary = "Running sums along an axis";
   let description = [{

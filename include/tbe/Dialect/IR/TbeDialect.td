@@ -23,6 +23,9 @@ def Tbe_Dialect : Dialect {
     |---|---|---|
     | `tbe.target` | a module | the `#tbe.target` to compile for |
     | `tbe.name` | an argument or result | its name in the source model |
+    | `tbe.precision` | an operator without a kernel | the `#tbe.precision` that it is to compute in; on a function, `kept` says that they are assigned |
+    | `tbe.check_overflow` | a function | nothing; a run fails if float16 overflows |
+    | `tbe.check_underflow` | a function | for some inputs, a size; a run fails if all of one is below it, but not zero |
     | `tbe.slots` | an operator | a `#tbe.slot` for each result |
     | `tbe.signals`, `tbe.waits` | an operator | names of tokens: it runs after all that signal one it waits for |
     | `tbe.stream` | an operator | GE's stream label, on which the members of a group must agree |
@@ -40,7 +43,8 @@ def Tbe_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kTargetAttr = "tbe.target",
         kNameAttr = "tbe.name", kSlotsAttr = "tbe.slots", kInputAttr = "tbe.input",
         kOutputAttr = "tbe.output", kImplAttr = "tbe.impl", kSignalsAttr = "tbe.signals",
-        kWaitsAttr = "tbe.waits", kStreamAttr = "tbe.stream", kScopeAttr = "tbe.scope";
+        kWaitsAttr = "tbe.waits", kStreamAttr = "tbe.stream", kScopeAttr = "tbe.scope",
+        kPrecisionAttr = "tbe.precision", kCheckOverflowAttr = "tbe.check_overflow";
 
   /// The targets whose files this context has read.
     struct Targets;

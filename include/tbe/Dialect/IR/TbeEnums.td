@@ -196,6 +196,13 @@ def Tbe_PixelGrid : Tbe_Enum<"PixelGrid", "Where an output pixel lies in the inp
   I32EnumCase<"HalfPixel", 1, "half_pixel">,
   I32EnumCase<"AlignCorners", 2, "align_corners">]>;
 
+def Tbe_Precision : Tbe_Enum<"Precision", "The float type that an operator is to compute in", [
+  I32EnumCase<"Kept", 0, "kept">,
+  I32EnumCase<"Float16", 1, "float16">,
+  I32EnumCase<"Mixed", 2, "mixed">,
+  I32EnumCase<"Float32", 3, "float32">,
+  I32EnumCase<"Either", 4, "either">]>;
+
 class Tbe_EnumAttr<EnumInfo info, string name> : EnumAttr<Tbe_Dialect, info, name> {
   let assemblyFormat = "`<` $value `>`";
 }
@@ -209,6 +216,13 @@ def Tbe_ResizeKindAttr : Tbe_EnumAttr<Tbe_ResizeKind, "resize">;
 def Tbe_PixelGridAttr : Tbe_EnumAttr<Tbe_PixelGrid, "grid">;
 def Tbe_PadModeAttr : Tbe_EnumAttr<Tbe_PadMode, "pad">;
 def Tbe_L1FusionAttr : Tbe_EnumAttr<Tbe_L1Fusion, "l1_fusion">;
+def Tbe_PrecisionAttr : Tbe_EnumAttr<Tbe_Precision, "precision"> {
+  let description = [{
+    `kept` is the model's type, in every precision mode. `mixed` is a product of
+    float16 factors with a float32 bias and result. `either` leaves the choice
+    between the model's type and float16 to the cost.
+  }];
+}
 def Tbe_EngineAttr : Tbe_EnumAttr<Tbe_Engine, "engine">;
 def Tbe_FusionPatternAttr : Tbe_EnumAttr<Tbe_FusionPattern, "pattern">;
 

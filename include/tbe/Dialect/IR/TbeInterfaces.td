@@ -38,6 +38,11 @@ def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
       How to call GE operator `type`, which is one that a row or
       `getDefaultOperator` names.
     }], "::tbe::OperatorCall", "getCall", (ins "::llvm::StringRef":$type)>,
+    InterfaceMethod<[{
+      What it does to rounding errors, and how large its first result gets, given
+      how large each operand is. The default promises nothing.
+    }], "::tbe::Numerics", "getNumerics",
+        (ins "::llvm::ArrayRef<::tbe::Magnitude>":$operands), "", "return {};">,
     InterfaceMethod<"Its class for fusion.", "::tbe::FusionPattern",
         "getFusionPattern", (ins), "", "return ::tbe::FusionPattern::Opaque;">,
     InterfaceMethod<[{

@@ -6,8 +6,8 @@
 include "tbe/Dialect/IR/TbeOpBase.td"
 
 class Tbe_MovementOp<string mnemonic, dag ownArguments, string syntax, string types = Tbe_Unary,
-                     list<string> overrides = []>
-    : Tbe_KernelOp<mnemonic, ownArguments, syntax, types, overrides,
+                     list<string> overrides = [], string numerics = Tbe_Moves>
+    : Tbe_KernelOp<mnemonic, ownArguments, syntax, types, !listconcat(overrides, [numerics]),
                    [SameOperandsAndResultElementType]> {
   let hasFolder = 1;
 }
@@ -81,7 +81,8 @@ def Tbe_SliceOp : Tbe_MovementOp<"slice",
 def Tbe_PadOp : Tbe_MovementOp<"pad",
     (ins Tbe_PadModeAttr:$mode, Tbe_Tensor:$input, Tbe_SizesAttr:$low, Tbe_SizesAttr:$high,
          DefaultValuedOptionalAttr<F64Attr, "0.0">:$value),
-    "$mode $input `low` custom<Sizes>($low) `high` custom<Sizes>($high) (`value` $value^)?"> {
+    "$mode $input `low` custom<Sizes>($low) `high` custom<Sizes>($high) (`value` $value^)?",
+    Tbe_Unary, [], Tbe_Ranges> {
   let summary = "Adds elements before and after each dim";
   let description = [{
     They are `value`, the mirror image of the input without its border
@@ -97,7 +98,7 @@ def Tbe_PadOp : Tbe_MovementOp<"pad",
 
 def Tbe_GatherOp : Tbe_KernelOp<"gather",
     (ins Tbe_Tensor:$input, Tbe_IndexTensor:$indices, I64Attr:$axis),
-    "$input `,` $indices `axis` $axis", Tbe_Functional, [],
+    "$input `,` $indices `axis` $axis", Tbe_Functional, [Tbe_Ranges],
     [AllElementTypesMatch<["input", "result"]>]> {
   let summary = "Picks slices by index";
   let description = [{
@@ -108,7 +109,7 @@ def Tbe_GatherOp : Tbe_KernelOp<"gather",
 
 def Tbe_GatherElementsOp : Tbe_KernelOp<"gather_elements",
     (ins Tbe_Tensor:$input, Tbe_IndexTensor:$indices, I64Attr:$axis),
-    "$input `,` $indices `axis` $axis", Tbe_Functional, [],
+    "$input `,` $indices `axis` $axis", Tbe_Functional, [Tbe_Ranges],
     [AllElementTypesMatch<["input", "result"]>]> {
   let summary = "Picks one element for each index";
   let description = [{
@@ -120,7 +121,7 @@ def Tbe_GatherElementsOp : Tbe_KernelOp<"gather_elements",
 def Tbe_ScatterOp : Tbe_KernelOp<"scatter",
     (ins Tbe_ScatterKindAttr:$kind, Tbe_Tensor:$input, Tbe_IndexTensor:$indices,
          Tbe_Tensor:$updates, I64Attr:$axis),
-    "$kind $input `,` $indices `,` $updates `axis` $axis", Tbe_Functional, [],
+    "$kind $input `,` $indices `,` $updates `axis` $axis", Tbe_Functional, [Tbe_Ranges],
     [AllElementTypesMatch<["input", "updates", "result"]>]> {
   let summary = "Updates one element for each index";
   let description = [{

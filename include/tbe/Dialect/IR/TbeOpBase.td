@@ -42,5 +42,11 @@ defvar Tbe_Unary = "type($input) `->` type($result)";
 defvar Tbe_Functional = "functional-type(operands, results)";
 defvar Tbe_Fuses = "FusionPattern getFusionPattern();";
 defvar Tbe_MayBeView = "bool keepsBytes();";
+defvar Tbe_Ranges = "Numerics getNumerics(::llvm::ArrayRef<Magnitude> operands);";
+defvar Tbe_Moves = [{
+  Numerics getNumerics(::llvm::ArrayRef<Magnitude> operands) {
+    return {Rounding::Moves, Magnitude::among(operands)};
+  }
+}];
 
 #endif // TBE_OP_BASE_TD

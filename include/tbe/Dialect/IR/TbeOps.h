@@ -5,6 +5,7 @@
 
 #include "tbe/Dialect/IR/Calls.h"
 #include "tbe/Dialect/IR/Elements.h"
+#include "tbe/Dialect/IR/Numerics.h"
 #include "tbe/Dialect/IR/Rows.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -59,6 +60,10 @@ bool hasKnownSizes(mlir::Operation *op);
 /// Whether nothing has been decided for `op` yet, so that a rewrite may replace
 /// it: it has known sizes, and no kernel, layout, stream or token.
 bool isUndecided(KernelOpInterface op);
+
+/// The `tbe.precision` of `op`, if it has one.
+std::optional<Precision> precisionOf(mlir::Operation *op);
+void setPrecision(mlir::Operation *op, Precision precision);
 
 /// What must be checked at run time for the shapes of a verified `op` to hold.
 Conditions conditionsOf(ShapeRuleOpInterface op);

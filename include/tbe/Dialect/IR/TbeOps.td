@@ -57,6 +57,9 @@ def Tbe_GenericOp : Tbe_Op<"generic", [DeclareOpInterfaceMethods<Tbe_ShapeRuleOp
     OperatorCall getCall(::llvm::StringRef type);
     FusionPattern getFusionPattern() { return getPattern().value_or(FusionPattern::Opaque); }
     bool hasHostKernel() { return false; }
+    Numerics getNumerics(::llvm::ArrayRef<Magnitude> operands) {
+      return {Rounding::Amplifies, {.least = operands[0].least}};
+    }
   }];
 }
 

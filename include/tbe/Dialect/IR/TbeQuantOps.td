@@ -35,7 +35,7 @@ def Tbe_DequantizeOp : Tbe_LinearOp<"dequantize", Tbe_QuantizedTensor, Tbe_Float
 
 def Tbe_AscendQuantOp : Tbe_KernelOp<"ascend_quant",
     (ins Tbe_FloatTensor:$input, F32Attr:$scale, F32Attr:$offset),
-    "$input `scale` $scale `offset` $offset", Tbe_Unary, [Tbe_Fuses]> {
+    "$input `scale` $scale `offset` $offset", Tbe_Unary, [Tbe_Fuses, Tbe_Ranges]> {
   let summary = "Makes the i8 operand of the cube";
   let description = [{
     `saturate(round(input * scale) + offset)`. It also changes C0 from 16 to 32.

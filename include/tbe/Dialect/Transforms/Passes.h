@@ -15,6 +15,12 @@ namespace tbe {
 llvm::cl::ValuesClass precisionModeValues();
 llvm::cl::ValuesClass formatStrategyValues();
 
+/// The error norm of an output, as a share of its own, that counts as drift.
+inline constexpr double kDefaultTolerance = 0.02;
+
+/// Told of each stage of the work as it starts. May be empty.
+using Progress = std::function<void(llvm::StringRef)>;
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "tbe/Dialect/Transforms/Passes.h.inc"
@@ -28,6 +34,21 @@ struct Decisions {
     int64_t bytes;
   };
 
+  /// An operator that would be wrong in plain float16, and what is done for it.
+  struct Precaution {
+    llvm::SmallVector<std::string> nodes;
+    std::string measure, reason;
+  };
+
+  struct Precisions {
+    PrecisionMode mode = PrecisionMode::Auto;
+    bool isCalibrated = false, checksOverflow = false;
+    /// Those of floats, and how many of them have 16-bit factors.
+    int64_t products = 0, narrowProducts = 0;
+    std::vector<Precaution> precautions;
+  };
+
+  Precisions precisions;
   int64_t formatCost = 0;
   int64_t formatCostLowerBound = 0;
   int64_t arenaLowerBound = 0;
@@ -36,6 +57,9 @@ struct Decisions {
 };
 
 /// These write to `decisions`, if it is not null. It serves one function.
+std::unique_ptr<mlir::Pass>
+createAssignPrecisionPass(const AssignPrecisionPassOptions &options,
+                          Decisions *decisions, Progress progress);
 std::unique_ptr<mlir::Pass>
 createInferFormatsPass(const InferFormatsPassOptions &options,
                        Decisions *decisions);

@@ -93,6 +93,26 @@ def PinLayoutsPass : Pass<"tbe-pin-layouts", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::tbe::TbeDialect"];
 }
 
+def AssignPrecisionPass : Pass<"tbe-assign-precision", "::mlir::func::FuncOp"> {
+  let summary = "Decide where float32 may be narrowed to float16";
+  let description = [{
+    Sets `tbe.precision` on the operators that leave the model's type, for
+    `--tbe-infer-formats` under `auto`. Without calibration, only a cube that lacks
+    float32 and the harmless operators between its products are narrowed. With it,
+    everything is that leaves the outputs within the tolerance on the samples. A
+    product whose factors do not fit float16 is scaled by powers of two.
+
+    Remarks of category `tbe-precision` give the reasons.
+  }];
+  let options = [
+    ListOption<"calibrationInputs", "calibration-input", "std::string",
+               "A .npy file for each input, and further rounds for further samples">,
+    Option<"tolerance", "calibration-tolerance", "double", "::tbe::kDefaultTolerance",
+           "The error norm that an output may have">,
+  ];
+  let dependentDialects = ["::tbe::TbeDialect"];
+}
+
 def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
   let summary = "Choose a dtype, a layout and a kernel for every operator";
   let description = [{
@@ -101,6 +121,7 @@ def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
     of constants are deferred to compile time. Function signatures do not change.
     A layout that is written on a value pins it.
     An operator that the AI Core cannot run goes to the AI CPU, with a remark.
+    Under `auto`, it first does what `--tbe-assign-precision` does, unless that has run.
 
     Remarks of category `tbe-formats` give the reason for each conversion.
   }];
@@ -114,7 +135,7 @@ def InferFormatsPass : Pass<"tbe-infer-formats", "::mlir::ModuleOp"> {
     ListOption<"keepDtype", "keep-dtype", "std::string",
                "Nodes that keep the model's float type">,
     Option<"precisionMode", "precision-mode", "::tbe::PrecisionMode",
-           "::tbe::PrecisionMode::ForceFp16", "Which float types operators compute in",
+           "::tbe::PrecisionMode::Auto", "Which float types operators compute in",
            "::tbe::precisionModeValues()">,
     Option<"strategy", "format-strategy", "::tbe::FormatStrategy",
            "::tbe::FormatStrategy::Optimal", "How layouts are chosen",

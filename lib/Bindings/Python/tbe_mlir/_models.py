@@ -31,6 +31,8 @@ class Options(TypedDict, total=False):
     soc_version: str
     precision_mode: str
     keep_dtype: Sequence[str]
+    calibration_input: AnyPath | Sequence[AnyPath]
+    calibration_tolerance: float
     format_strategy: str
     pin_layout: str
     buffer_optimize: str
@@ -129,7 +131,7 @@ def _flags(options: Options) -> Iterator[tuple[str, bytes]]:
         if name not in Options.__annotations__:
             raise _tbe.Error(f"there is no option '{name}'")
         values = given if isinstance(given, list | tuple) else [] if given is None else [given]
-        if len(values) > 1 and name not in ("keep_dtype", "op_info"):
+        if len(values) > 1 and name not in ("keep_dtype", "op_info", "calibration_input"):
             raise _tbe.Error(f"{name} takes one value, as its flag does, but was given {given}")
         for value in values:
             yield name, os.fsencode(value if isinstance(value, os.PathLike) else str(value))

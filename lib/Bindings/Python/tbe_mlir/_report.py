@@ -16,6 +16,9 @@ class Summary(TypedDict):
     arena_grows: bool
     scratch_bytes: int
     weights_bytes: int
+    products: int
+    products_in_16_bits: int
+    checks_overflow: bool
 
 
 class Launch(TypedDict):
@@ -23,6 +26,12 @@ class Launch(TypedDict):
     operators: str
     engine: str
     ddr_bytes: int
+
+
+class Precaution(TypedDict):
+    node: str
+    measure: str
+    reason: str
 
 
 class Conversion(TypedDict):
@@ -66,5 +75,6 @@ class Report(_Comparisons):
     soc_version: str
     summary: Summary
     launches: list[Launch]
+    precautions: list[Precaution]
     conversions: list[Conversion]
     refusals: list[Refusal]
