@@ -1,4 +1,5 @@
 # Each library depends only on those above it.
+add_subdirectory(Files)
 add_subdirectory(Layout)
 add_subdirectory(Target)
 add_subdirectory(Runtime)

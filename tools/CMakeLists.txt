@@ -1,4 +1,4 @@
-add_library(TbeDriver STATIC Driver.cpp)
+add_library(TbeDriver STATIC Driver.cpp Flags.cpp Outputs.cpp)
 tbe_configure_target(TbeDriver)
 tbe_use_mlir(TbeDriver)
 target_link_libraries(TbeDriver PUBLIC TbeCompiler)

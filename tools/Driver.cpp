@@ -1,5 +1,7 @@
 #include "Driver.h"
 
+#include "Files/TemporaryFolder.h"
+#include "Flags.h"
 #include "tbe/Compiler/Result.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -73,7 +75,7 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
   CompileOptions options{
       {{socVersion, {opInfo.begin(), opInfo.end()}, platformConfig},
        {precisionMode, strategy},
-       pins,
+       llvm::join(pins, ";"),
        bufferOptimize,
        {{calibrationInputs.begin(), calibrationInputs.end()},
         calibrationTolerance}}};
@@ -99,6 +101,7 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
       addNames(value, ',');
       continue;
     }
+    options.otherInputs.push_back(value);
     auto file = llvm::MemoryBuffer::getFile(value);
     if (!file)
       return emitError(loc)
@@ -140,18 +143,24 @@ static void print(const Diagnostic &diagnostic) {
   }
 }
 
-void tbe::setUpProcess() {
+Process::Process(int &argc, char **&argv) {
+  // LLVM's handlers pass each signal on to those that came before them.
+  TemporaryFolder::removeWithProgram();
+  llvm.emplace(argc, argv);
+  llvm::sys::AddSignalHandler([](void *) { TemporaryFolder::removeAll(); },
+                              nullptr);
   // A cap on memory or on file size gives an error, and not a crash.
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
     llvm::errs() << "error: out of memory\n";
     llvm::sys::RunInterruptHandlers();
+    TemporaryFolder::removeAll();
     std::_Exit(1);
   });
   std::signal(SIGXFSZ, SIG_IGN);
-  // So does a count in damaged bytecode, which MLIR's reader trusts.
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
     llvm::errs() << "error: " << reason << "; is the input damaged?\n";
     llvm::sys::RunInterruptHandlers();
+    TemporaryFolder::removeAll();
     std::_Exit(1);
   });
   cl::AddExtraVersionPrinter(
@@ -160,7 +169,10 @@ void tbe::setUpProcess() {
 
 Driver::Driver(int argc, char **argv, StringRef overview)
     : context(MLIRContext::Threading::DISABLED) {
-  setUpProcess();
+  refuseUnknownFlags(argc, argv, [](const cl::Option &option) {
+    return llvm::is_contained(option.Categories, &flagCategory()) ||
+           llvm::is_contained({"help", "version", "color"}, option.ArgStr);
+  });
   for (char *argument : ArrayRef(argv, argc))
     if (StringRef text = argument; text.starts_with("--"))
       std::replace(argument, argument + text.split('=').first.size(), '_', '-');
@@ -180,6 +192,16 @@ int Driver::fail(const Twine &message) {
   return 1;
 }
 
+LogicalResult Driver::refuse(ArrayRef<const cl::Option *> flags,
+                             const Twine &when) {
+  for (const cl::Option *flag : flags)
+    if (flag->getNumOccurrences())
+      return emitError(UnknownLoc::get(&context))
+             << (flag->ArgStr.size() == 1 ? "-" : "--") << flag->ArgStr
+             << " has no effect " << when;
+  return success();
+}
+
 FailureOr<InputShapes> Driver::check(const ModelFlags &flags) {
   Location loc = UnknownLoc::get(&context);
   // A platform file may describe a chip that is not built in.
@@ -188,5 +210,5 @@ FailureOr<InputShapes> Driver::check(const ModelFlags &flags) {
       flags.socVersion.getNumOccurrences() && !status.ok() &&
       !(platform && platform->getNumOccurrences()))
     return emitError(loc) << messageOf(status);
-  return InputShapes::parse(flags.inputShape, loc);
+  return InputShapes::parse(llvm::join(flags.inputShape, ";"), loc);
 }

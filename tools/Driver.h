@@ -6,11 +6,19 @@
 #include "tbe/Compiler/Compiler.h"
 
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
 
 namespace tbe {
 
-/// Adds our version to `--version`, and turns LLVM's aborts into errors.
-void setUpProcess();
+/// Adds our version to `--version`, turns LLVM's aborts into errors, and has
+/// temporary folders removed however the program ends.
+class Process {
+public:
+  Process(int &argc, char **&argv);
+
+private:
+  std::optional<llvm::InitLLVM> llvm;
+};
 
 /// `--help` lists only the flags in this category.
 llvm::cl::OptionCategory &flagCategory();
@@ -19,7 +27,8 @@ llvm::cl::OptionCategory &flagCategory();
 struct ModelFlags {
   ModelFlags();
 
-  llvm::cl::opt<std::string> socVersion, inputShape;
+  llvm::cl::opt<std::string> socVersion;
+  llvm::cl::list<std::string> inputShape;
 };
 
 /// The flags that say how.
@@ -33,7 +42,8 @@ struct CompileFlags : ModelFlags {
   llvm::cl::opt<FormatStrategy> strategy;
   llvm::cl::list<std::string> opInfo, keepDtype, calibrationInputs;
   llvm::cl::opt<double> calibrationTolerance;
-  llvm::cl::opt<std::string> platformConfig, pins;
+  llvm::cl::opt<std::string> platformConfig;
+  llvm::cl::list<std::string> pins;
   llvm::cl::opt<BufferOptimize> bufferOptimize;
 };
 
@@ -48,6 +58,10 @@ public:
 
   /// Reports an error that has no place in a model, and gives the exit code.
   int fail(const llvm::Twine &message);
+
+  /// Fails, with "--flag has no effect" and `when`, if one of them was given.
+  llvm::LogicalResult refuse(llvm::ArrayRef<const llvm::cl::Option *> flags,
+                             const llvm::Twine &when);
 
   /// Checks the chip's name, and parses `--input-shape`.
   mlir::FailureOr<InputShapes> check(const ModelFlags &flags);

@@ -1,13 +1,11 @@
 #include "Driver.h"
 
-#include "llvm/Support/InitLLVM.h"
-
 using namespace mlir;
 using namespace tbe;
 namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  Process process(argc, argv);
   cl::cat category(flagCategory());
   cl::opt<std::string> model(
       cl::Positional, cl::Required,
@@ -21,6 +19,10 @@ int main(int argc, char **argv) {
       "host-env-cpu",
       cl::desc("The CPU that will run model.o (default: this one)"),
       hostCpuValues(), category);
+  cl::opt<std::string> name(
+      "model-name", cl::value_desc("name"), category,
+      cl::desc("The model's symbol is tbe_model_ and this (default: the "
+               "function's name, or main)"));
   CompileFlags flags;
   Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
 
@@ -34,6 +36,10 @@ int main(int argc, char **argv) {
   FailureOr<CompileOptions> options = flags.options(module->getLoc());
   if (failed(options))
     return 1;
+  if (name.getNumOccurrences() && name.empty())
+    return driver.fail("--model-name is empty");
+  options->modelName = name;
+  options->otherInputs.push_back(model);
   options->hostCpu = hostCpu;
   options->planOnly = planOnly;
   options->htmlReport = true;

@@ -1,6 +1,7 @@
 // Answers questions about storage shapes, and converts dumps. It uses no LLVM,
 // so that it starts at once and can be copied to a device's host.
 
+#include "Files/StagedFile.h"
 #include "tbe/Layout/Array.h"
 #include "tbe/Layout/Pack.h"
 #include "tbe/Target/Chip.h"
@@ -165,6 +166,10 @@ static absl::Status convert(const Flags &flags, Format from, Format to) {
   bool packs = isOriginFormat(from);
   if (flags.files.size() != 1 || !flags.has("o"))
     return invalid("give one .npy file, and -o for the result");
+  if (flags.has("range"))
+    return invalid("--range has no effect on an array");
+  if (isOneOf(flags.get("o"), flags.files))
+    return invalid("cannot write '", flags.get("o"), "': it is the input");
   if (!packs && !isOriginFormat(to))
     return invalid("one of --from and --to must be an origin format; convert "
                    "in two steps");
@@ -201,6 +206,7 @@ static absl::Status run(const Flags &flags) {
 }
 
 int main(int argc, char **argv) {
+  TemporaryFolder::removeWithProgram();
   std::optional<Flags> flags = parseFlags(argc, argv);
   if (!flags)
     return 1;

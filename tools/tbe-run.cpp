@@ -1,11 +1,12 @@
 #include "Comparison.h"
 #include "Driver.h"
+#include "Files/StagedFile.h"
+#include "Outputs.h"
+#include "Runtime/ModelFolder.h"
 #include "tbe/Execution/CompiledModel.h"
 #include "tbe/Layout/Cast.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/InitLLVM.h"
 
 #include <numeric>
 #include <random>
@@ -97,16 +98,6 @@ static void printOutput(const ModelPort &port, const Array &output) {
   llvm::outs() << "\n";
 }
 
-static absl::Status writeOutputs(const std::string &folder,
-                                 ArrayRef<Array> outputs) {
-  if (std::error_code error = fs::create_directories(folder))
-    return invalid("cannot write '", folder, "': ", error.message());
-  for (auto [index, output] : llvm::enumerate(outputs))
-    TBE_RETURN_IF_ERROR(
-        writeNpy(folder + "/output_" + std::to_string(index) + ".npy", output));
-  return absl::OkStatus();
-}
-
 static absl::StatusOr<std::vector<Tensor>> view(MutableArrayRef<Array> arrays) {
   std::vector<Tensor> tensors;
   for (Array &array : arrays) {
@@ -130,7 +121,8 @@ struct Execution {
 
 static absl::StatusOr<Execution> execute(const CompiledModel &model,
                                          const Flags &flags,
-                                         MutableArrayRef<Array> arrays) {
+                                         MutableArrayRef<Array> arrays,
+                                         const std::string &trace) {
   TBE_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, view(arrays));
   TBE_RETURN_IF_ERROR(model.signature().checkInputs(inputs));
   TBE_ASSIGN_OR_RETURN(
@@ -140,8 +132,8 @@ static absl::StatusOr<Execution> execute(const CompiledModel &model,
                   .useBinaries = flags.route == Route::Binary}));
   for (const std::string &fallback : session.fallbacks())
     llvm::errs() << "warning: " << printable(fallback) << "\n";
-  if (!flags.trace.empty())
-    TBE_RETURN_IF_ERROR(traceHostDevice(flags.trace));
+  if (!trace.empty())
+    TBE_RETURN_IF_ERROR(traceHostDevice(trace));
   absl::StatusOr<std::vector<Tensor>> outputs = session.run(inputs);
   if (!outputs.ok())
     return absl::OutOfRangeError(
@@ -162,10 +154,11 @@ static absl::StatusOr<Execution> execute(const CompiledModel &model,
   return result;
 }
 
-/// `report` is called with the inputs, and the outputs if there are any.
+/// No output may replace one of `read`. `report` is called with the inputs, and
+/// the outputs if there are any.
 static int
 run(Driver &driver, const Flags &flags, StringRef folder,
-    std::vector<Array> inputs,
+    std::vector<Array> inputs, std::vector<std::string> read,
     function_ref<LogicalResult(const std::vector<Array> &, ArrayRef<Array>)>
         report = {}) {
   absl::StatusOr<CompiledModel> model = CompiledModel::load(folder.str());
@@ -183,7 +176,15 @@ run(Driver &driver, const Flags &flags, StringRef folder,
     inputs = *std::move(random);
   }
 
-  absl::StatusOr<Execution> execution = execute(*model, flags, inputs);
+  llvm::append_range(read, flags.inputs);
+  read.insert(read.end(), {flags.model, flags.aclConfig, flags.aclLibrary});
+  StagedFile trace;
+  if (absl::Status status = flags.trace.empty() ? absl::OkStatus()
+                                                : trace.open(flags.trace, read);
+      !status.ok())
+    return driver.fail(messageOf(status));
+  absl::StatusOr<Execution> execution =
+      execute(*model, flags, inputs, trace.path());
   if (!execution.ok()) {
     driver.fail(messageOf(execution.status()));
     if (report && absl::IsOutOfRange(execution.status()))
@@ -191,10 +192,12 @@ run(Driver &driver, const Flags &flags, StringRef folder,
     return 1;
   }
   ArrayRef<Array> outputs = execution->outputs;
-  if (!flags.outputFolder.empty())
-    if (absl::Status status = writeOutputs(flags.outputFolder, outputs);
-        !status.ok())
-      return driver.fail(messageOf(status));
+  if (!flags.outputFolder.empty() &&
+      failed(writeArrays(flags.outputFolder, outputs, read,
+                         UnknownLoc::get(&driver.context))))
+    return 1;
+  if (absl::Status status = trace.commit(); !status.ok())
+    return driver.fail(messageOf(status));
   llvm::outs() << "Outputs of " << execution->place
                << (flags.inputs.empty() ? ", for seeded random inputs" : "")
                << "\n";
@@ -203,8 +206,22 @@ run(Driver &driver, const Flags &flags, StringRef folder,
   return report && failed(report(inputs, outputs)) ? 1 : 0;
 }
 
+/// Those that a run reads.
+static std::vector<std::string> filesIn(const std::string &compiled) {
+  std::vector<std::string> paths;
+  for (const char *name :
+       {folder::kManifest, folder::kObject, folder::kWeights})
+    paths.push_back(compiled + "/" + name);
+  std::error_code error;
+  for (fs::directory_iterator entry(compiled + "/" + folder::kKernels, error),
+       end;
+       !error && entry != end; entry.increment(error))
+    paths.push_back(entry->path());
+  return paths;
+}
+
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  Process process(argc, argv);
   Flags flags;
   Driver driver(
       argc, argv,
@@ -215,6 +232,24 @@ int main(int argc, char **argv) {
   if (!flags.trace.empty() && !flags.aclLibrary.empty())
     return driver.fail("--trace is written by the host device, so it cannot "
                        "go with --acl-library");
+  bool isCompiled = fs::is_directory(flags.model);
+  if ((!flags.compare &&
+       failed(driver.refuse(&flags.tolerance, "without --compare"))) ||
+      (isCompiled &&
+       failed(driver.refuse({std::addressof(flags.inputShape),
+                             &flags.precisionMode, &flags.strategy,
+                             std::addressof(flags.opInfo),
+                             std::addressof(flags.keepDtype),
+                             std::addressof(flags.calibrationInputs),
+                             &flags.calibrationTolerance, &flags.platformConfig,
+                             std::addressof(flags.pins), &flags.bufferOptimize},
+                            "on a compiled folder; give it to tbe-compile"))))
+    return 1;
+  if (isCompiled && flags.compare)
+    return driver.fail(
+        "--compare needs the model itself, not a compiled folder");
+  if (!(flags.tolerance >= 0))
+    return driver.fail("--compare-tolerance must be a share, such as 0.02");
   std::vector<Array> inputs;
   for (const std::string &path : flags.inputs) {
     absl::StatusOr<Array> input = readNpy(path);
@@ -223,17 +258,14 @@ int main(int argc, char **argv) {
 
     inputs.push_back(*std::move(input));
   }
-  if (fs::is_directory(flags.model))
-    return flags.compare
-               ? driver.fail(
-                     "--compare needs the model itself, not a compiled folder")
-               : run(driver, flags, flags.model, std::move(inputs));
+  if (isCompiled)
+    return run(driver, flags, flags.model, std::move(inputs),
+               filesIn(flags.model));
 
-  SmallString<128> folder;
-  if (std::error_code error = fs::createUniqueDirectory("tbe-run", folder))
+  TemporaryFolder scratch;
+  if (std::error_code error = scratch.create("tbe-run"))
     return driver.fail("cannot create a temporary folder: " + error.message());
-  llvm::scope_exit cleanUp(
-      [&] { std::ignore = fs::remove_directories(folder); });
+  std::string folder = scratch.path() / "model";
   shapes->data = inputs;
   OwningOpRef<ModuleOp> module =
       loadModel(flags.model, driver.context, *shapes, /*mapWeights=*/true);
@@ -242,13 +274,14 @@ int main(int argc, char **argv) {
   FailureOr<CompileOptions> options = flags.options(module->getLoc());
   if (failed(options))
     return 1;
+  std::vector<std::string> read = inputFiles(*module, *options);
   OwningOpRef<ModuleOp> copy = flags.compare ? module->clone() : ModuleOp();
   FailureOr<Report> report = compile(*module, *options, folder);
   if (failed(report))
     return 1;
   report->printSummary(llvm::outs());
   llvm::outs().flush();
-  return run(driver, flags, folder, std::move(inputs),
+  return run(driver, flags, folder, std::move(inputs), std::move(read),
              [&](const std::vector<Array> &given, ArrayRef<Array> outputs) {
                if (!copy)
                  return success();

@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "Outputs.h"
 #include "tbe/Translate/Ge.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
@@ -6,10 +7,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -96,7 +94,7 @@ static LogicalResult exportLaunches(Action action, ModuleOp module,
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  Process process(argc, argv);
   registerAsmPrinterCLOptions();
   cl::cat category(flagCategory());
   cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
@@ -127,12 +125,32 @@ int main(int argc, char **argv) {
       "group", cl::desc("With --export-ge, only this tbe.fused, from 0"),
       cl::value_desc("index"), category);
   ModelFlags flags;
+  SmallVector<const cl::Option *> printerFlags;
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (name.starts_with("mlir-")) {
+      option->addCategory(flagCategory());
+      option->setHiddenFlag(cl::Hidden);
+      printerFlags.push_back(option);
+    }
   Driver driver(argc, argv,
                 "Translates between the tbe dialect and other formats\n");
 
+  bool imports = action < Action::ExportOpJson;
+  if ((action != Action::ExportGe &&
+       failed(driver.refuse(&group, "without --export-ge"))) ||
+      (action != Action::ImportOnnx &&
+       failed(driver.refuse(std::addressof(flags.inputShape),
+                            "without --import-onnx"))) ||
+      (!imports &&
+       failed(driver.refuse(printerFlags, "where no MLIR is written"))))
+    return 1;
   if (action == Action::ListOnnxOperators) {
-    printOnnxOperators(llvm::outs());
-    return 0;
+    if (input.getNumOccurrences() || flags.socVersion.getNumOccurrences())
+      return driver.fail("--list-onnx-operators takes no input and no chip");
+    return failed(writeOutput(output, {}, [](raw_ostream &os) {
+      printOnnxOperators(os);
+      return success();
+    }));
   }
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
@@ -149,7 +167,6 @@ int main(int argc, char **argv) {
   if (!module || (chip && failed(setChip(*module, *chip))))
     return 1;
 
-  bool imports = action < Action::ExportOpJson;
   std::string exported;
   if (action == Action::ExportGe) {
     StringRef name = output;
@@ -165,19 +182,13 @@ int main(int argc, char **argv) {
              !imports && failed(exportLaunches(action, *module, os))) {
     return 1;
   }
-  // LLVM would take a '%' in the folder for a blank in its temporary's name.
-  std::string target = output;
-  if (StringRef folder = llvm::sys::path::parent_path(output);
-      folder.contains('%') && !llvm::sys::fs::set_current_path(folder))
-    target = ("./" + llvm::sys::path::filename(output)).str();
-  // The file is replaced only once it is whole.
-  llvm::Error error = llvm::writeToOutput(target, [&](raw_ostream &os) {
+  std::vector<std::string> inputs = inputFiles(*module, {});
+  inputs.push_back(input);
+  return failed(writeOutput(output, inputs, [&](raw_ostream &os) {
     // Locations carry the names of the operators.
     if (imports)
       module->print(os, OpPrintingFlags().enableDebugInfo());
     os << exported;
-    return llvm::Error::success();
-  });
-  return error ? driver.fail("cannot write " + llvm::toString(std::move(error)))
-               : 0;
+    return success();
+  }));
 }

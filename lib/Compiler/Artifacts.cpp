@@ -32,7 +32,8 @@ static LogicalResult checkLimits(func::FuncOp function) {
   return success();
 }
 
-LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
+LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os,
+                                FileDigests &digests) {
   if (failed(checkLimits(function)))
     return failure();
   Digest digest;
@@ -58,6 +59,7 @@ LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os) {
     weights->setAttr(kWeightsDigestAttr,
                      Builder(weights).getI64IntegerAttr(digest.value()));
   }
+  digests[folder::kWeights] = digest.value();
   return success();
 }
 
@@ -96,23 +98,17 @@ void tbe::writeHeader(func::FuncOp function, StringRef socVersion,
             stringifyDataType(desc.getDataType()),
             stringifyShape(desc.getStorageShape().value_or(Shape())),
             stringifyFormat(desc.getStorageFormat()));
-  std::string symbol = modelSymbol(function);
+  // A declaration may repeat, so it needs no guard that could hide another's.
   os << llvm::formatv(R"(*/
-
-#ifndef {0}_H
-#define {0}_H
-
 #include "tbe/Runtime/Model.h"
 
 #ifdef __cplusplus
-extern "C" const TbeModel {1};
+extern "C" const TbeModel {0};
 #else
-extern const TbeModel {1};
-#endif
-
+extern const TbeModel {0};
 #endif
 )",
-                      StringRef(symbol).upper(), symbol);
+                      modelSymbol(function));
 }
 
 LogicalResult tbe::writeKernelRequests(func::FuncOp function,

@@ -16,7 +16,7 @@ using FileDigests = std::map<std::string, uint64_t>;
 /// These three take a list of launches. The first leaves the file's digest on
 /// `tbe.weights`.
 llvm::LogicalResult writeWeights(mlir::func::FuncOp function,
-                                 llvm::raw_ostream &os);
+                                 llvm::raw_ostream &os, FileDigests &digests);
 void writeHeader(mlir::func::FuncOp function, llvm::StringRef socVersion,
                  llvm::raw_ostream &os);
 llvm::LogicalResult writeKernelRequests(mlir::func::FuncOp function,

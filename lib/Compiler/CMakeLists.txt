@@ -1,6 +1,6 @@
 tbe_add_library(TbeCompiler USES_MLIR
   Artifacts.cpp Audit.cpp Compare.cpp Compiler.cpp Diagram.cpp Graph.cpp GraphBuilder.cpp
-  Graphviz.cpp HtmlReport.cpp ObjectFile.cpp Options.cpp Pipeline.cpp ProgramWriter.cpp Report.cpp Result.cpp
-  StagedFolder.cpp
+  Graphviz.cpp HtmlReport.cpp ObjectFile.cpp Options.cpp OwnFiles.cpp Pipeline.cpp
+  ProgramWriter.cpp Report.cpp Result.cpp StagedFolder.cpp
   PUBLIC TbeConversion TbeGe TbeTransforms TbeTranslate
   PRIVATE TbeRuntime)

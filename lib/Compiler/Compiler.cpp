@@ -4,6 +4,7 @@
 #include "Artifacts.h"
 #include "Audit.h"
 #include "HtmlReport.h"
+#include "OwnFiles.h"
 #include "PipelineParts.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/Translate/Mlir.h"
@@ -12,6 +13,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -57,6 +59,11 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
   if (failed(function) ||
       (isGraph(*function) && failed(inputShapes.apply(*function))))
     return nullptr;
+  if (!isGraph(*function) && !inputShapes.byName.empty()) {
+    emitError(function->getLoc(),
+              "--input-shape has no effect on a list of launches");
+    return nullptr;
+  }
   // An operator may not take the shapes that were given.
   if (givesShapes && failed(verify(*module)))
     return nullptr;
@@ -200,8 +207,40 @@ FailureOr<Report> tbe::plan(ModuleOp module, const PipelineOptions &options) {
   return decide(module, planOnly, unused);
 }
 
+std::vector<std::string> tbe::inputFiles(ModuleOp module,
+                                         const CompileOptions &options) {
+  std::vector<std::string> paths = options.otherInputs;
+  llvm::append_range(paths, options.calibration.inputs);
+  llvm::append_range(paths, options.target.opInfo);
+  paths.push_back(options.target.platformConfig);
+  if (auto file = module.getLoc()->findInstanceOf<FileLineColLoc>())
+    paths.push_back(file.getFilename().str());
+  // The importer lists the model's external data there.
+  if (auto loc = dyn_cast<FusedLocWith<ArrayAttr>>(module.getLoc()))
+    for (Attribute entry : loc.getMetadata())
+      if (auto path = dyn_cast<StringAttr>(entry))
+        paths.push_back(path.str());
+  return paths;
+}
+
+static LogicalResult checkOutputOptions(const CompileOptions &options,
+                                        Location loc) {
+  if (!llvm::all_of(options.modelName,
+                    [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return emitError(loc) << "--model-name is '" << options.modelName
+                          << "', but a symbol has only letters, digits and '_'";
+  if (options.planOnly && options.hostCpu != HostCpu::Native)
+    return emitError(
+        loc,
+        "--host-env-cpu has no effect with --plan-only, which writes no code");
+  return success();
+}
+
 FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
                                StringRef folder) {
+  if (failed(checkOutputOptions(options, UnknownLoc::get(module.getContext()))))
+    return failure();
+  std::vector<std::string> inputs = inputFiles(module, options);
   Snapshots snapshots;
   FailureOr<Report> report = decide(module, options, snapshots);
   if (failed(report))
@@ -212,6 +251,8 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
 
   // The function is gone once the program is written.
   func::FuncOp function = *module.getOps<func::FuncOp>().begin();
+  if (!options.modelName.empty())
+    function.setName(options.modelName);
   StringRef name = function.getName();
   announce(options, "writing the folder");
   StagedFolder staged(folder, UnknownLoc::get(module.getContext()));
@@ -242,7 +283,11 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
        failed(staged.addFile(folder::kKeptNodes, kept))) ||
       (drawing && failed(staged.addFile(folder::kHtmlReport, html))) ||
       (!options.planOnly && failed(program.finish())) ||
-      failed(staged.commit()))
+      failed(options.planOnly
+                 ? staged.commit(findOwnReports, inputs, {folder::kReport})
+                 : staged.commit(
+                       findOwnFiles, inputs,
+                       {folder::kReport, folder::kManifest, folder::kObject})))
     return failure();
   if (options.planOnly &&
       llvm::sys::fs::exists(folder + "/" + folder::kManifest))

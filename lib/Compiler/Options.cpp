@@ -71,6 +71,8 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     target.opInfo.push_back(value.str());
   else if (flag == "keep-dtype")
     formats.keepDtype.push_back(value.str());
+  else if (flag == "model-name")
+    modelName = value.str();
   else if (flag == "pin-layout")
     pins = value.str();
   else if (flag == "calibration-input")

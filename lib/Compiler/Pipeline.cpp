@@ -32,14 +32,31 @@ struct CheckOptionsPass
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CheckOptionsPass)
   explicit CheckOptionsPass(PipelineOptions given) : given(std::move(given)) {}
 
+  /// Of those that are not at their default.
+  StringRef firstPlanningFlag() const {
+    const FormatOptions &formats = given.formats;
+    return formats.precisionMode != PrecisionMode::Auto  ? "--precision-mode"
+           : formats.strategy != FormatStrategy::Optimal ? "--format-strategy"
+           : !formats.keepDtype.empty()                  ? "--keep-dtype"
+           : !given.calibration.inputs.empty()           ? "--calibration-input"
+           : !given.pins.empty()                         ? "--pin-layout"
+           : given.bufferOptimize != BufferOptimize::Off ? "--buffer-optimize"
+                                                         : "";
+  }
+
   LogicalResult check(func::FuncOp function) const {
     if (!given.calibration.inputs.empty() &&
         given.formats.precisionMode != PrecisionMode::Auto)
       return emitError(function.getLoc(), "--calibration-input takes effect "
                                           "only with --precision-mode=auto");
-    if (!given.calibration.inputs.empty() && !isGraph(function))
-      return emitError(function.getLoc(), "--calibration-input takes a graph, "
-                                          "not a list of launches");
+    if (given.calibration.inputs.empty() &&
+        given.calibration.tolerance != kDefaultTolerance)
+      return emitError(function.getLoc(),
+                       "--calibration-tolerance needs --calibration-input");
+    if (StringRef flag = firstPlanningFlag();
+        !flag.empty() && !function.isExternal() && !isGraph(function))
+      return emitError(function.getLoc())
+             << flag << " has no effect on a list of launches";
     return KeptNodes(given.formats.keepDtype).checkNames(function);
   }
 

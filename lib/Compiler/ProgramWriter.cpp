@@ -14,10 +14,16 @@ LogicalResult ProgramWriter::start(func::FuncOp function, StringRef chip,
   PassManager toLlvm(module.getContext());
   toLlvm.addPass(createConvertTbeToLLVMPass());
   auto header = [&](raw_ostream &os) {
-    writeHeader(function, chip, os);
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    writeHeader(function, chip, stream);
+    digests[folder::kHeader] = Digest::of(text);
+    os << text;
     return success();
   };
-  auto weights = [&](raw_ostream &os) { return writeWeights(function, os); };
+  auto weights = [&](raw_ostream &os) {
+    return writeWeights(function, os, digests);
+  };
   if (failed(staged.addFile(folder::kHeader, header)) ||
       failed(writeKernelRequests(function, staged, digests)) ||
       failed(staged.addFile(folder::kWeights, weights)) ||

@@ -113,6 +113,21 @@ std::string Report::Audit::describe() const {
   return text;
 }
 
+static std::vector<std::string>
+keptNodes(const Decisions::Precisions &precisions) {
+  std::vector<std::string> nodes;
+  llvm::StringSet<> seen;
+  for (const Decisions::Precaution &precaution : precisions.precautions)
+    for (std::string node : precaution.nodes) {
+      // A line cannot hold these, but a wildcard matches them.
+      std::ranges::replace_if(
+          node, [](char c) { return c == '\n' || c == '\r'; }, '?');
+      if (seen.insert(node).second)
+        nodes.push_back(node);
+    }
+  return nodes;
+}
+
 void Report::printJson(raw_ostream &os) const {
   llvm::json::OStream json(os, 2);
   auto text = [&](StringRef key, StringRef value) {
@@ -175,6 +190,10 @@ void Report::printJson(raw_ostream &os) const {
            text("measure", precaution.measure);
            text("reason", precaution.reason);
          });
+    json.attributeArray("kept_nodes", [&] {
+      for (const std::string &node : keptNodes(precisions))
+        json.value(llvm::json::isUTF8(node) ? node : llvm::json::fixUTF8(node));
+    });
     list("conversions", conversions,
          [&](const Decisions::Conversion &conversion) {
            text("tensor", conversion.tensor);
@@ -192,15 +211,8 @@ void Report::printJson(raw_ostream &os) const {
 }
 
 void Report::printKeptNodes(raw_ostream &os) const {
-  llvm::StringSet<> written;
-  for (const Decisions::Precaution &precaution : precisions.precautions)
-    for (std::string node : precaution.nodes) {
-      // A line cannot hold these, but a wildcard matches them.
-      std::ranges::replace_if(
-          node, [](char c) { return c == '\n' || c == '\r'; }, '?');
-      if (written.insert(node).second)
-        os << node << "\n";
-    }
+  for (const std::string &node : keptNodes(precisions))
+    os << node << "\n";
 }
 
 std::string tbe::spellBytes(int64_t bytes) {

@@ -1,12 +1,9 @@
 #include "StagedFolder.h"
 
-#include "Runtime/ModelFolder.h"
+#include "Files/StagedFile.h"
 
 #include "mlir/IR/Diagnostics.h"
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FileSystem.h"
 
-#include <csignal>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -16,10 +13,15 @@ using namespace mlir;
 using namespace tbe;
 namespace fs = std::filesystem;
 
-static constexpr char kScratchPrefix[] = ".tbe-staging";
-
-static int openFolder(const fs::path &path) {
-  return ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+/// -1 if it cannot be opened or, with LOCK_NB, is locked already.
+static int lockFolder(const fs::path &path, int flags = 0) {
+  int folder =
+      ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (folder >= 0 && flock(folder, LOCK_EX | flags) != 0 && flags != 0) {
+    close(folder);
+    return -1;
+  }
+  return folder;
 }
 
 static std::vector<fs::path> namesIn(const fs::path &folder,
@@ -31,38 +33,34 @@ static std::vector<fs::path> namesIn(const fs::path &folder,
   return names;
 }
 
-/// Removes what killed compiles have left. A live one holds a lock from before
-/// it puts anything in its folder.
+/// Removes what killed commands have left. A live one holds a lock from before
+/// it makes its folder of files.
 static void removeStaleScratch(const fs::path &parent) {
   std::error_code ignored;
   for (const fs::path &name : namesIn(parent, ignored)) {
-    int stale = name.string().starts_with(kScratchPrefix)
-                    ? openFolder(parent / name)
+    int stale = name.string().starts_with(kStagingPrefix)
+                    ? lockFolder(parent / name, LOCK_NB)
                     : -1;
     if (stale < 0)
       continue;
-    if (flock(stale, LOCK_EX | LOCK_NB) == 0 &&
-        !fs::is_empty(parent / name, ignored))
+    if (fs::is_directory(parent / name / "model", ignored))
       fs::remove_all(parent / name, ignored);
     close(stale);
   }
 }
 
-StagedFolder::~StagedFolder() {
-  std::error_code ignored;
-  if (!scratch.empty())
-    fs::remove_all(scratch, ignored);
-  if (lock >= 0)
-    close(lock);
+StagedFolder::~StagedFolder() { llvm::for_each(locks, close); }
+
+LogicalResult StagedFolder::refuse(const fs::path &name,
+                                   const Twine &reason) const {
+  return emitError(loc) << "cannot write '"
+                        << (name.empty() ? folder : folder / name).string()
+                        << "': " << reason;
 }
 
 LogicalResult StagedFolder::check(std::error_code error,
                                   const fs::path &name) const {
-  if (!error)
-    return success();
-  return emitError(loc) << "cannot write '"
-                        << (name.empty() ? folder : folder / name).string()
-                        << "': " << error.message();
+  return error ? refuse(name, error.message()) : success();
 }
 
 LogicalResult StagedFolder::open() {
@@ -77,24 +75,24 @@ LogicalResult StagedFolder::open() {
   fs::path home = target;
   while (!error && !fs::exists(home, error))
     home = home.parent_path();
-  // LLVM's functions would also fill in any '%' of the user's path.
-  std::string created = (home / kScratchPrefix).string() + "-XXXXXX";
-  if (!error && !mkdtemp(created.data()))
-    error.assign(errno, std::generic_category());
   if (error)
     return check(error);
-  scratch = created;
-  removeStaleScratch(home);
+  // Another command may swap the folder, with all that is in it.
+  if (home == target)
+    lockTarget();
+  error = scratch.create(home, kStagingPrefix);
   // It stays inside only if the folder is a mount point, or its parent is
   // closed to us.
-  if (fs::path beside = home.parent_path() / scratch.filename();
-      home == target && rename(scratch.c_str(), beside.c_str()) == 0) {
-    scratch = beside;
+  bool isBeside =
+      !error && home == target && scratch.moveInto(home.parent_path());
+  llvm::for_each(std::exchange(locks, {}), close);
+  if (error)
+    return check(error);
+  removeStaleScratch(home);
+  if (isBeside)
     removeStaleScratch(home.parent_path());
-  }
-  lock = openFolder(scratch);
-  flock(lock, LOCK_EX);
-  staging = scratch / "model";
+  locks.push_back(lockFolder(scratch.path()));
+  staging = scratch.path() / "model";
   fs::create_directory(staging, error);
   return check(error);
 }
@@ -106,26 +104,59 @@ LogicalResult StagedFolder::addFolder(StringRef name) {
   return check(error, path);
 }
 
+std::string StagedFolder::addFile(const Twine &name) {
+  return staging / *files.insert(name.str()).first;
+}
+
 LogicalResult StagedFolder::addFile(
     const Twine &name,
     function_ref<LogicalResult(llvm::raw_pwrite_stream &)> write) {
   std::error_code error;
-  const fs::path &path = *files.insert(name.str()).first;
-  llvm::raw_fd_ostream stream((staging / path).string(), error);
-  if (failed(check(error, path)))
+  llvm::raw_fd_ostream stream(addFile(name), error);
+  if (failed(check(error, name.str())))
     return failure();
   LogicalResult written = write(stream);
   stream.close();
   error = stream.error();
   stream.clear_error();
-  return success(succeeded(written) && succeeded(check(error, path)));
+  return success(succeeded(written) && succeeded(check(error, name.str())));
 }
 
-/// Whether a file of that name in the folder belongs to an earlier model.
-bool StagedFolder::replaces(const fs::path &name) const {
-  return files.contains(name) ||
-         (folders.contains(name.parent_path()) &&
-          name.string().ends_with(folder::kKernelRequestSuffix));
+void StagedFolder::lockTarget() {
+  // While we wait, the folder that we wait for may be swapped out.
+  struct stat held, named;
+  do
+    locks.push_back(lockFolder(target));
+  while (fstat(locks.back(), &held) == 0 && stat(target.c_str(), &named) == 0 &&
+         held.st_ino != named.st_ino);
+}
+
+LogicalResult StagedFolder::checkRoom(ArrayRef<std::string> inputs) {
+  std::error_code ignored;
+  for (const fs::path &name : files) {
+    fs::file_status status = fs::symlink_status(target / name, ignored);
+    if (fs::is_directory(status))
+      return check(std::make_error_code(std::errc::is_a_directory), name);
+    if (fs::exists(status) && isOneOf(target / name, inputs))
+      return refuse(name, "it is one of the inputs; choose another folder");
+    if (fs::exists(status) && !old.contains(name))
+      return refuse(name, "no earlier run of ours wrote what is there; move it "
+                          "away, or choose another folder");
+  }
+  std::erase_if(old, [&](const fs::path &name) {
+    return isOneOf(target / name, inputs);
+  });
+  return success();
+}
+
+LogicalResult StagedFolder::syncFiles() const {
+  for (const fs::path &name : files)
+    if (failed(check(prepareToReplace(target / name, staging / name), name)))
+      return failure();
+  for (const fs::path &name : folders)
+    if (failed(check(syncToDisk(staging / name), name)))
+      return failure();
+  return success();
 }
 
 /// Gives `to` the files of `from` that stay. False if some cannot be linked.
@@ -134,33 +165,32 @@ bool StagedFolder::linkOtherFiles(const fs::path &from,
   std::vector<fs::path> parts = {""};
   llvm::append_range(parts, folders);
   for (const fs::path &part : parts) {
-    struct stat old;
-    if (lstat((from / part).c_str(), &old) != 0)
+    struct stat status;
+    if (lstat((from / part).c_str(), &status) != 0)
       continue;
     std::error_code error;
-    if (!S_ISDIR(old.st_mode) || old.st_uid != geteuid() ||
-        chown((to / part).c_str(), old.st_uid, old.st_gid) != 0 ||
-        chmod((to / part).c_str(), old.st_mode) != 0 ||
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+        chown((to / part).c_str(), status.st_uid, status.st_gid) != 0 ||
+        chmod((to / part).c_str(), status.st_mode) != 0 ||
         access((from / part).c_str(), W_OK) != 0)
       return false;
     for (const fs::path &entry : namesIn(from / part, error))
       if (fs::path name = part / entry;
-          !folders.contains(name) && !replaces(name) &&
+          !folders.contains(name) && !old.contains(name) &&
           link((from / name).c_str(), (to / name).c_str()) != 0 &&
           errno != EEXIST)
         return false;
-    if (error)
+    if (error || syncToDisk(to / part))
       return false;
   }
   return true;
 }
 
-/// Swaps the whole folder for the new one. That is only for one that holds a
-/// model and no other folder, and that is not the working directory.
+/// Swaps the whole folder for the new one. That is only for one that holds no
+/// other folder, and that is not the working directory.
 bool StagedFolder::exchange() const {
   std::error_code error;
-  if (scratch.parent_path() == target ||
-      !fs::exists(target / folder::kReport, error) ||
+  if (scratch.path().parent_path() == target ||
       (fs::current_path(error) / "")
           .string()
           .starts_with((target / "").string()) ||
@@ -170,52 +200,74 @@ bool StagedFolder::exchange() const {
     return false;
   // Those that appeared in the meantime.
   linkOtherFiles(staging, target);
+  syncToDisk(target.parent_path());
   return true;
 }
 
-LogicalResult StagedFolder::moveEachFile() const {
-  std::error_code error;
+/// The old files go out before the new ones come in, and the keys are there for
+/// as long as any file that they vouch for.
+LogicalResult StagedFolder::moveEachFile(ArrayRef<StringRef> keys) const {
+  auto keysFirst = [&](const Names &names) {
+    std::vector<fs::path> ordered(names.begin(), names.end());
+    std::ranges::sort(ordered, {}, [&](const fs::path &name) {
+      return std::pair(llvm::find(keys, name.string()), name);
+    });
+    return ordered;
+  };
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  for (const fs::path &name : keysFirst(old))
+    moves.emplace_back(target / name,
+                       scratch.path() / std::to_string(moves.size()));
+  std::ranges::reverse(moves);
+  for (const fs::path &name : keysFirst(files))
+    moves.emplace_back(staging / name, target / name);
+
+  std::error_code error, ignored;
   for (const fs::path &name : folders) {
     fs::create_directory(target / name, error);
     if (failed(check(error, name)))
       return failure();
   }
-  // Only SIGKILL can stop this thread halfway.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  llvm::scope_exit unblock(
-      [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
-  for (const fs::path &name : files) {
-    fs::rename(staging / name, target / name, error);
-    if (failed(check(error, name)))
-      return failure();
+  for (size_t done = 0; done < moves.size(); ++done) {
+    fs::rename(moves[done].first, moves[done].second, error);
+    if (!error)
+      continue;
+    for (const auto &[from, to] :
+         llvm::reverse(ArrayRef(moves).take_front(done)))
+      fs::rename(to, from, ignored);
+    return check(error);
   }
-  for (const fs::path &part : folders)
-    for (const fs::path &entry : namesIn(target / part, error))
-      if (fs::path name = part / entry; replaces(name) && !files.contains(name))
-        fs::remove(target / name, error);
+  if (!old.empty()) {
+    for (const fs::path &name : folders)
+      syncToDisk(target / name);
+    syncToDisk(target);
+  }
   return success();
 }
 
-LogicalResult StagedFolder::commit() {
+LogicalResult
+StagedFolder::commit(function_ref<Names(const fs::path &)> findOld,
+                     ArrayRef<std::string> inputs, ArrayRef<StringRef> keys) {
   std::error_code error;
+  locks.push_back(lockFolder(staging));
   if (!fs::exists(target, error)) {
     fs::create_directories(target.parent_path(), error);
     if (!error)
       fs::rename(staging, target, error);
-    // Another compile may have made it by now.
+    // Another command may have made it by now.
     if (error != std::errc::directory_not_empty)
       return check(error);
   }
-  // These are what could stop the renames halfway.
-  for (const fs::path &name : files)
-    if (fs::is_directory(target / name, error))
-      return check(std::make_error_code(std::errc::is_a_directory), name);
+  lockTarget();
+  old = findOld(target);
+  if (failed(checkRoom(inputs)) || (!old.empty() && failed(syncFiles())))
+    return failure();
+  // Only SIGKILL can stop this halfway.
+  TemporaryFolder::Hold hold;
   errno = 0;
-  if (exchange())
+  if (!keys.empty() && old.contains(keys.front().str()) && exchange())
     return success();
   if (errno == ENOSPC || errno == EDQUOT)
     return check({errno, std::generic_category()});
-  return moveEachFile();
+  return moveEachFile(keys);
 }

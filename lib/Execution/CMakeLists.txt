@@ -1,6 +1,6 @@
-tbe_add_library(TbeExecution CompiledModel.cpp Manifest.cpp
+tbe_add_library(TbeExecution CompiledModel.cpp
   PUBLIC TbeRuntime
-  PRIVATE TbeUpstreamMlir nlohmann_json::nlohmann_json)
+  PRIVATE TbeUpstreamMlir)
 # The host device is loaded at run time, from the run path of the program.
 add_dependencies(TbeExecution TbeHostDevice)
 target_compile_definitions(TbeExecution PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE_NAME:TbeHostDevice>")

@@ -1,11 +1,11 @@
 #include "tbe/Execution/CompiledModel.h"
 
-#include "Manifest.h"
+#include "Files/TemporaryFolder.h"
 #include "Runtime/Digest.h"
+#include "Runtime/Manifest.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/HostDevice/HostDevice.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Object/ObjectFile.h"
@@ -170,12 +170,10 @@ CompiledModel::open(const ExecutionOptions &options) const {
   if (!options.useBinaries)
     return create(host.acl, "");
   // The stand-in binaries must never lie among the files for a real device.
-  llvm::SmallString<128> binaries;
-  if (std::error_code error =
-          fs::createUniqueDirectory("tbe-kernels", binaries))
+  TemporaryFolder binaries;
+  if (std::error_code error = binaries.create("tbe-kernels"))
     return invalid("cannot create a temporary folder: ", error.message());
-  llvm::scope_exit cleanUp(
-      [&] { std::ignore = fs::remove_directories(binaries); });
-  TBE_RETURN_IF_ERROR(buildBinaries(host, folder, digests, binaries.c_str()));
-  return create(host.acl, binaries.c_str());
+  TBE_RETURN_IF_ERROR(
+      buildBinaries(host, folder, digests, binaries.path().c_str()));
+  return create(host.acl, binaries.path());
 }

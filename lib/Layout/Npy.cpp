@@ -1,5 +1,7 @@
+#include "Npy.h"
 #include "StridedCopy.h"
-#include "tbe/Layout/Array.h"
+
+#include "Files/StagedFile.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -12,7 +14,6 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <unistd.h>
 
 using namespace tbe;
 
@@ -140,12 +141,12 @@ absl::StatusOr<Array> tbe::readNpy(const std::string &path) {
   return array;
 }
 
-absl::Status tbe::writeNpy(const std::string &path, const Array &array) {
+absl::StatusOr<std::string> tbe::npyHeader(const Array &array) {
   const auto *type = std::ranges::find_if(kTypeCodes, [&](const auto &entry) {
     return entry.second == array.dtype;
   });
   if (type == std::end(kTypeCodes))
-    return invalid("cannot write '", path, "': NumPy has no ", array.dtype);
+    return invalid("NumPy has no ", array.dtype);
   std::string header = absl::StrCat("{'descr': '<", std::string(type->first),
                                     "', 'fortran_order': False, 'shape': (",
                                     absl::StrJoin(array.shape, ", "),
@@ -154,18 +155,31 @@ absl::Status tbe::writeNpy(const std::string &path, const Array &array) {
   // header.
   header.resize((header.size() + 10) / 64 * 64 + 53, ' ');
   header += '\n';
+  return std::string(kMagic) + '\1' + '\0' +
+         static_cast<char>(header.size() % 256) +
+         static_cast<char>(header.size() / 256) + header;
+}
 
-  std::string partial = absl::StrCat(path, ".partial-", getpid());
-  std::ofstream file(partial, std::ios::binary);
-  file << kMagic << '\1' << '\0' << static_cast<char>(header.size() % 256)
-       << static_cast<char>(header.size() / 256) << header;
+bool tbe::isOwnNpy(const std::string &path) {
+  constexpr size_t kLongestHeader = 1024;
+  std::string start(kLongestHeader, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), kLongestHeader);
+  size_t end = start.find('}', std::string_view(kMagic).size() + 4);
+  return start.starts_with(kMagic) && end != std::string::npos &&
+         start[end - 1] == ')';
+}
+
+absl::Status tbe::writeNpy(const std::string &path, const Array &array) {
+  absl::StatusOr<std::string> header = npyHeader(array);
+  if (!header.ok())
+    return invalid("cannot write '", path, "': ", header.status().message());
+  StagedFile staged;
+  TBE_RETURN_IF_ERROR(staged.open(path));
+  std::ofstream file(staged.path(), std::ios::binary);
+  file << *header;
   file.write(reinterpret_cast<const char *>(array.bytes.data()),
              std::ssize(array.bytes));
   file.close();
-  if (file && std::rename(partial.c_str(), path.c_str()) == 0)
-    return absl::OkStatus();
-  absl::Status status =
-      invalid("cannot write '", path, "': ", std::strerror(errno));
-  std::remove(partial.c_str());
-  return status;
+  return file ? staged.commit()
+              : invalid("cannot write '", path, "': ", std::strerror(errno));
 }

@@ -1,6 +1,6 @@
 tbe_add_library(TbeRuntime
   Acl.cpp BinaryKernel.cpp Device.cpp Digest.cpp KernelFacts.cpp Launcher.cpp
-  OverflowCheck.cpp Session.cpp
+  Manifest.cpp OverflowCheck.cpp Session.cpp
   Signature.cpp SingleOperator.cpp Tensor.cpp TensorBuilder.cpp UnderflowCheck.cpp Weights.cpp
   PUBLIC TbeLayout
   PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

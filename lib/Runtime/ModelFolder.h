@@ -6,8 +6,8 @@
 namespace tbe::folder {
 
 /// `{"version": N, "digests": {"FILE": "HEX", ...}}`. The version is
-/// TbeModelVersion. The files are the object file, which itself has the digest
-/// of the weights, and the kernel requests.
+/// TbeModelVersion. The files are the object file, the header, the weights and
+/// the kernel requests. Version 1 lacks the header and the weights.
 inline constexpr char kManifest[] = "manifest.json";
 inline constexpr char kObject[] = "model.o";
 inline constexpr char kHeader[] = "model.h";

@@ -1,9 +1,11 @@
 #include "tbe/Translate/Mlir.h"
 
 #include "ByteOrderMark.h"
+#include "Bytecode/Structure.h"
 #include "Dialect/IR/Limits.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -26,6 +28,9 @@ LogicalResult tbe::checkNesting(llvm::MemoryBufferRef file,
 LogicalResult tbe::prepareMlir(std::unique_ptr<llvm::MemoryBuffer> &file,
                                MLIRContext &context) {
   StringRef text = file->getBuffer(), name = file->getBufferIdentifier();
+  if (isBytecode(*file))
+    return tbe::bytecode::checkStructure(
+        text, FileLineColLoc::get(&context, name, 0, 0));
   if (failed(
           skipByteOrderMark(text, FileLineColLoc::get(&context, name, 0, 0))))
     return failure();
@@ -41,11 +46,18 @@ OwningOpRef<ModuleOp> tbe::importMlir(std::unique_ptr<llvm::MemoryBuffer> file,
   // Weights in bytecode stay in the buffer, which they then own.
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  const llvm::MemoryBuffer &read = *sources->getMemoryBuffer(1);
+  if (!isBytecode(read))
+    return parseSourceFile<ModuleOp>(sources, &context);
+  Location loc =
+      FileLineColLoc::get(&context, read.getBufferIdentifier(), 0, 0);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
   // MLIR's reader gives up on some damage without a word.
-  if (const llvm::MemoryBuffer &read = *sources->getMemoryBuffer(1);
-      !module && isBytecode(read))
-    emitError(FileLineColLoc::get(&context, read.getBufferIdentifier(), 0, 0),
-              "this bytecode cannot be read");
+  if (!module)
+    emitError(loc, "this bytecode cannot be read");
+  else if (failed(tbe::bytecode::checkContents(*module, loc)) ||
+           failed(verify(*module)))
+    return nullptr;
   return module;
 }

@@ -131,7 +131,9 @@ class ExtremeGraph(RandomGraph):
             return super().add(op_type, *operands, **attributes)
 
     def rounding_of(self, node, y):
-        if y.dtype == np.float16 or (node.proto.op_type in PRODUCTS and not self.is_exact):
+        # Ascend310 has Mish only in float16.
+        rounds = node.proto.op_type in {*PRODUCTS, "Mish"} and not self.is_exact
+        if y.dtype == np.float16 or rounds:
             return ROUNDING
         return max([2.0**-21, *(x.rounding for x in node.inputs if x.is_float)])
 

@@ -211,3 +211,12 @@ def test_a_bias_makes_that_check_needless(tools):
     inputs = [g.inputs[0] * 1e-12]
     tools.ok("tbe-run", folder, *tools.input_flags(inputs), f"--output-dir={folder}/out")
     check(load_outputs(folder / "out"), reference(model, inputs))
+
+
+def test_a_bias_does_not_excuse_a_factor_that_was_scaled_down(tools):
+    g = Graph()
+    model = g.model(g.conv(g.Div(g.input(1, 4, 3, 3), np.float32(1e-9)), 4, 4))
+    folder, _ = tools.compile(model)
+    FP16.check(tools.run(folder, g.inputs).outputs, reference(model, g.inputs))
+    flags = tools.input_flags([g.inputs[0] * 1e-9])
+    assert "float16 underflow at" in tools.refused("tbe-run", folder, *flags)

@@ -29,6 +29,11 @@ struct CompileOptions : PipelineOptions {
   bool planOnly = false;
   /// Also writes report.html, which takes a second plan and a run of Graphviz.
   bool htmlReport = false;
+  /// The model's symbol is `tbe_model_` and this, or else the function's name.
+  std::string modelName;
+  /// Files that the caller has read for this compile, which it must not
+  /// replace.
+  std::vector<std::string> otherInputs;
 };
 
 /// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as a GE graph or
@@ -43,13 +48,18 @@ mlir::OwningOpRef<mlir::ModuleOp>
 loadModel(std::unique_ptr<llvm::MemoryBuffer> file, mlir::MLIRContext &context,
           const InputShapes &inputShapes = {});
 
+/// The files that `module` came from, and those that `options` name.
+std::vector<std::string> inputFiles(mlir::ModuleOp module,
+                                    const CompileOptions &options);
+
 /// Turns the one function of `module` into launches. A graph that GE has
 /// planned is audited, and then planned afresh.
 mlir::FailureOr<Report> plan(mlir::ModuleOp module,
                              const PipelineOptions &options);
 
 /// The same, and then writes `folder`, which uses the module up. The folder
-/// changes only if all went well, and keeps files that are not ours.
+/// changes only if all went well, and only files that an earlier compile wrote
+/// are replaced.
 mlir::FailureOr<Report> compile(mlir::ModuleOp module,
                                 const CompileOptions &options,
                                 llvm::StringRef folder);

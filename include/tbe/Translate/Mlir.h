@@ -13,6 +13,7 @@ llvm::LogicalResult checkNesting(llvm::MemoryBufferRef file,
                                  mlir::MLIRContext &context);
 
 /// Drops a byte-order mark from `file`, refuses UTF-16, and checks the nesting.
+/// Of bytecode, it checks every count and index.
 llvm::LogicalResult prepareMlir(std::unique_ptr<llvm::MemoryBuffer> &file,
                                 mlir::MLIRContext &context);
 

@@ -4,6 +4,7 @@
 #include "Graph.h"
 #include "ModelFile.h"
 #include "Node.h"
+#include "ReplacedDims.h"
 #include "tbe/Translate/Onnx.h"
 
 #include "onnx/onnx_pb.h"
@@ -55,6 +56,9 @@ public:
   }
 
   OwningOpRef<ModuleOp> run(ArrayRef<onnx::NodeProto *> nodes);
+
+  /// For each node in turn, if it takes a shape.
+  std::vector<std::optional<Reshaping>> reshapings;
 
 private:
   Location locate(StringRef name) {
@@ -214,6 +218,10 @@ SmallVector<Value> Importer::convert(onnx::NodeProto &proto) {
 void Importer::addNode(onnx::NodeProto &proto) {
   builder.setLoc(locate(nameOf(proto)));
   SmallVector<Value> results = convert(proto);
+  reshapings.emplace_back();
+  if (!results.empty() && takesShape(proto.op_type()))
+    reshapings.back() = {sizesOf(values.lookup(proto.input(0))),
+                         sizesOf(results[0])};
   for (auto [index, name] : llvm::enumerate(proto.output())) {
     if (!results.empty() && (index >= results.size() || !results[index]))
       omitted[name] = proto.op_type();
@@ -255,6 +263,26 @@ static void recordFoldedNodes(func::FuncOp function,
                                    ArrayAttr::get(context, folded), context));
 }
 
+/// Lets a command see that its output would replace one of them.
+static void recordExternalFiles(ModuleOp module,
+                                const onnx::GraphProto &graph) {
+  MLIRContext *context = module.getContext();
+  StringRef model = cast<FileLineColLoc>(module.getLoc()).getFilename();
+  SetVector<Attribute> paths;
+  auto add = [&](const onnx::TensorProto &tensor) {
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL)
+      paths.insert(StringAttr::get(context, externalPath(tensor, model)));
+  };
+  llvm::for_each(graph.initializer(), add);
+  for (const onnx::NodeProto &node : graph.node())
+    for (const onnx::AttributeProto &attribute : node.attribute())
+      add(attribute.t());
+  if (!paths.empty())
+    module->setLoc(FusedLoc::get(module.getLoc(),
+                                 ArrayAttr::get(context, paths.getArrayRef()),
+                                 context));
+}
+
 OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(fileLoc);
   builder.setInsertionPointToEnd(module->getBody());
@@ -270,6 +298,57 @@ OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
   // Shapes and axes have become attributes.
   eraseKeepingConditions(function);
   recordFoldedNodes(function, nodes);
+  recordExternalFiles(*module, graph);
+  return module;
+}
+
+/// `given`, with each dim that the model fixes put back. Empty if none differs.
+static std::optional<InputShapes> withOwnDims(const onnx::GraphProto &graph,
+                                              const InputShapes &given) {
+  InputShapes own{given.byName};
+  for (const onnx::ValueInfoProto &input : graph.input())
+    if (auto named = own.byName.find(input.name()); named != own.byName.end())
+      for (auto [range, dim] :
+           llvm::zip(named->second, input.type().tensor_type().shape().dim()))
+        if (dim.has_dim_value() && dim.dim_value() > 0)
+          range = {dim.dim_value(), dim.dim_value()};
+  return own.byName == given.byName ? std::nullopt : std::optional(own);
+}
+
+/// Imports `model`. If `shapes` replace dims that it fixes, it is also imported
+/// with those, to see which of its constants stand for them.
+static OwningOpRef<ModuleOp>
+importModel(onnx::ModelProto &model, const InputShapes &shapes, Location loc) {
+  FailureOr<std::vector<onnx::NodeProto *>> nodes =
+      sortNodes(*model.mutable_graph(), loc);
+  if (failed(nodes))
+    return nullptr;
+  std::vector<std::optional<Reshaping>> before;
+  if (std::optional<InputShapes> own = withOwnDims(model.graph(), shapes)) {
+    ScopedDiagnosticHandler silence(loc.getContext(), [](Diagnostic &) {});
+    // An import takes the weights out of its model.
+    onnx::ModelProto copy = model;
+    Importer importer(copy, *own, loc);
+    importer.run(sortNodes(*copy.mutable_graph(), loc)
+                     .value_or(std::vector<onnx::NodeProto *>()));
+    before = std::move(importer.reshapings);
+  }
+  Importer importer(model, shapes, loc);
+  OwningOpRef<ModuleOp> module = importer.run(*nodes);
+  for (auto [node, own, given] : llvm::zip(*nodes, before, importer.reshapings))
+    if (std::optional<size_t> axis =
+            module && own && given ? findStuckDim(node->op_type(), *own, *given)
+                                   : std::nullopt) {
+      emitError(
+          NameLoc::get(StringAttr::get(loc.getContext(), nameOf(*node)), loc))
+          << "a constant shape here depends on a dim that --input-shape "
+             "replaced: "
+          << spell(own->input) << " became " << spell(own->output) << ", but "
+          << spell(given->input) << " would become " << spell(given->output)
+          << ", whose dim " << *axis
+          << " does not follow; export the model with that dim open";
+      return nullptr;
+    }
   return module;
 }
 
@@ -286,14 +365,10 @@ OwningOpRef<ModuleOp> tbe::importOnnx(llvm::MemoryBufferRef file,
       (mapWeights ? model.ParseFromString(referToWeights(file))
                   : model.ParseFromArray(bytes.data(),
                                          static_cast<int>(bytes.size()))) &&
-      model.has_graph() && !model.opset_import().empty()) {
-    if (failed(inlineFunctions(model, loc)))
-      return nullptr;
-    FailureOr<std::vector<onnx::NodeProto *>> nodes =
-        sortNodes(*model.mutable_graph(), loc);
-    return succeeded(nodes) ? Importer(model, inputShapes, loc).run(*nodes)
-                            : nullptr;
-  }
+      model.has_graph() && !model.opset_import().empty())
+    return succeeded(inlineFunctions(model, loc))
+               ? importModel(model, inputShapes, loc)
+               : nullptr;
 
   // Every writer puts the IR version, field 1, first.
   emitError(loc) << (bytes.empty()

@@ -94,6 +94,17 @@ static std::string wrongSize(uint64_t found, uint64_t needed) {
       .str();
 }
 
+std::string onnx_import::externalPath(const TensorProto &tensor,
+                                      StringRef model) {
+  StringRef location;
+  for (const auto &entry : tensor.external_data())
+    if (entry.key() == "location")
+      location = entry.value();
+  SmallString<128> path(llvm::sys::path::parent_path(model));
+  llvm::sys::path::append(path, location);
+  return path.str().str();
+}
+
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 mapExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
   llvm::StringMap<std::string> keys = {{"offset", "0"},
@@ -110,8 +121,7 @@ mapExternal(const TensorProto &tensor, StringRef model, uint64_t bytes) {
     return refuse("with an offset or a length that is no number");
   if (length != bytes)
     return llvm::createStringError(wrongSize(length, bytes));
-  SmallString<128> path(llvm::sys::path::parent_path(model));
-  llvm::sys::path::append(path, keys["location"]);
+  std::string path = onnx_import::externalPath(tensor, model);
   bool isAbsolute = llvm::sys::path::is_absolute(keys["location"]);
   if (std::error_code error = llvm::sys::fs::file_size(path, size);
       error && !isAbsolute)

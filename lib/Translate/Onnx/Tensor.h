@@ -20,6 +20,10 @@ std::string elementTypeName(int64_t onnxType);
 /// model that `loc` names. Null after an error.
 mlir::ElementsAttr convertTensor(onnx::TensorProto &tensor, mlir::Location loc);
 
+/// The file that holds an external tensor of the model at `model`.
+std::string externalPath(const onnx::TensorProto &tensor,
+                         llvm::StringRef model);
+
 } // namespace tbe::onnx_import
 
 #endif // TBE_LIB_TRANSLATE_ONNX_TENSOR_H

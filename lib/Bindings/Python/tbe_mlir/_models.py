@@ -39,6 +39,7 @@ class Options(TypedDict, total=False):
     op_info: AnyPath | Sequence[AnyPath]
     platform_config: AnyPath
     host_env_cpu: str
+    model_name: str
     html_report: bool
 
 

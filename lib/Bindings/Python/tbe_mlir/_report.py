@@ -76,5 +76,6 @@ class Report(_Comparisons):
     summary: Summary
     launches: list[Launch]
     precautions: list[Precaution]
+    kept_nodes: list[str]
     conversions: list[Conversion]
     refusals: list[Refusal]

@@ -84,13 +84,14 @@ private:
 };
 } // namespace
 
-/// Whether a bias outweighs all that factor `index` can lose by being small.
+/// Whether a bias outweighs all that factor `index` can lose by being small
+/// once it is multiplied by `scale`.
 static bool isAnchored(KernelOpInterface op, ArrayRef<Magnitude> operands,
-                       size_t index) {
+                       size_t index, double scale) {
   if (operands.size() < 3 || !operands[1 - index].isConstant())
     return false;
   SmallVector<Magnitude> atLimit(operands);
-  atLimit[index].least = kLeastPrecise;
+  atLimit[index].least = kLeastPrecise / scale;
   return op.getNumerics(atLimit).result.least <= operands[2].least;
 }
 
@@ -116,7 +117,7 @@ Choice Planner::chooseForProduct(KernelOpInterface op,
     double scale = std::ldexp(1, choice.scales[i]);
     choice.guards[i] = !size.isConstant() && size.bound != 0 &&
                        size.least * scale < kLeastPrecise &&
-                       !isAnchored(op, operands, i);
+                       !isAnchored(op, operands, i, scale);
     if (choice.guards[i])
       size.least = kGuarded / scale;
   }

@@ -1,6 +1,6 @@
 #include "Manifest.h"
 
-#include "Runtime/ModelFolder.h"
+#include "ModelFolder.h"
 #include "tbe/Runtime/Model.h"
 
 #include "absl/strings/numbers.h"

@@ -1,7 +1,7 @@
 // What a compiled folder says about itself.
 
-#ifndef TBE_LIB_EXECUTION_MANIFEST_H
-#define TBE_LIB_EXECUTION_MANIFEST_H
+#ifndef TBE_LIB_RUNTIME_MANIFEST_H
+#define TBE_LIB_RUNTIME_MANIFEST_H
 
 #include "tbe/Layout/Status.h"
 
@@ -16,4 +16,4 @@ readManifest(const std::string &path);
 
 } // namespace tbe
 
-#endif // TBE_LIB_EXECUTION_MANIFEST_H
+#endif // TBE_LIB_RUNTIME_MANIFEST_H
