@@ -9,6 +9,9 @@
 using namespace mlir;
 using namespace tbe;
 
+/// No picture helps with a concatenation of thousands.
+static constexpr size_t kMostEdges = 32;
+
 static Format formatOf(Value value) {
   LayoutAttr layout = blockingOf(value);
   return layout ? layout.getValue().storage : Format::ND;
@@ -22,19 +25,20 @@ static std::string spell(Value value) {
 namespace {
 class Tracer {
 public:
-  Diagram run(func::FuncOp function) && {
+  explicit Tracer(func::FuncOp function) : function(function) {}
+
+  Diagram run() && {
+    for (OpOperand &result : function.front().back().getOpOperands())
+      outputs[viewSource(result.get())].push_back(&result);
     for (BlockArgument input : function.getArguments())
-      nodeOf[input] = add(Diagram::Kind::Border, "input",
-                          inputName(function, input.getArgNumber()), input, {});
+      if (outputs.contains(input))
+        addInput(input);
     for (Operation &op : function.getOps())
       addStep(&op);
     diagram.steps = std::max<size_t>(diagram.steps, 1);
-    for (auto [index, result] :
-         llvm::enumerate(function.front().back().getOperands())) {
-      add(Diagram::Kind::Border, "output", outputName(function, index), result,
-          result);
-      diagram.nodes.back().step = diagram.steps - 1;
-    }
+    for (Value result : function.front().back().getOperands())
+      if (auto block = blockOf.find(viewSource(result)); block != blockOf.end())
+        diagram.blocks[block->second].lastStep = diagram.steps;
     return std::move(diagram);
   }
 
@@ -43,21 +47,44 @@ private:
              Value result, ValueRange operands) {
     Diagram::Node node{kind,          title.str(),      std::move(source),
                        spell(result), formatOf(result), diagram.steps};
-    for (Value operand : operands) {
+    for (auto [index, operand] : llvm::enumerate(operands)) {
       Value stored = viewSource(operand);
-      if (auto producer = nodeOf.find(stored); producer != nodeOf.end())
+      if (auto producer = nodeOf.find(stored);
+          producer != nodeOf.end() && index < kMostEdges)
         node.producers.push_back(producer->second);
       if (auto block = blockOf.find(stored); block != blockOf.end())
         diagram.blocks[block->second].lastStep = diagram.steps;
     }
+    if (operands.size() > kMostEdges)
+      node.title += " of " + std::to_string(operands.size());
     diagram.nodes.push_back(std::move(node));
     return diagram.nodes.size() - 1;
+  }
+
+  /// Inputs and outputs stand beside their kernels, so that no part of the
+  /// drawing gets them all.
+  void addInput(BlockArgument input) {
+    nodeOf[input] = add(Diagram::Kind::Border, "input",
+                        inputName(function, input.getArgNumber()), input, {});
+    addOutputs(input);
+  }
+
+  void addOutputs(Value stored) {
+    for (OpOperand *result : outputs.lookup(stored))
+      add(Diagram::Kind::Border, "output",
+          outputName(function, result->getOperandNumber()), result->get(),
+          result->get());
   }
 
   void addStep(Operation *op) {
     SmallVector<KernelOpInterface> kernels = kernelsOf(op);
     if (kernels.empty())
       return;
+    for (KernelOpInterface kernel : kernels)
+      for (Value operand : kernel->getOperands().take_front(kMostEdges))
+        if (auto input = dyn_cast<BlockArgument>(viewSource(operand));
+            input && !nodeOf.contains(input))
+          addInput(input);
     for (KernelOpInterface kernel : kernels) {
       size_t node =
           add(isa<TransDataOp>(kernel) ? Diagram::Kind::Conversion
@@ -81,16 +108,19 @@ private:
                                   storageBytes(result), diagram.steps,
                                   diagram.steps});
       }
+      addOutputs(result);
     }
     ++diagram.steps;
   }
 
+  func::FuncOp function;
   Diagram diagram;
+  DenseMap<Value, SmallVector<OpOperand *, 1>> outputs;
   DenseMap<Value, size_t> nodeOf, blockOf;
 };
 } // namespace
 
-Diagram Diagram::of(func::FuncOp function) { return Tracer().run(function); }
+Diagram Diagram::of(func::FuncOp function) { return Tracer(function).run(); }
 
 StringRef tbe::colourOf(Format format) {
   switch (format) {

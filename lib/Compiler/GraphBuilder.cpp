@@ -59,11 +59,10 @@ static FailureOr<RankedTensorType> tensorOf(DataType dtype, ArrayRef<Size> dims,
 Value GraphBuilder::input(StringRef name, DataType dtype, ArrayRef<Size> dims) {
   return attempt(name, [&](Location loc) -> FailureOr<Value> {
     FailureOr<RankedTensorType> type = tensorOf(dtype, dims, loc);
-    if (failed(type) ||
-        failed(function.insertArgument(function.getNumArguments(), *type,
-                                       nameAttribute(attributes(), name), loc)))
+    if (failed(type))
       return failure();
-    return function.getArguments().back();
+    inputNames.push_back(nameAttribute(attributes(), name));
+    return function.front().addArgument(*type, loc);
   });
 }
 
@@ -192,8 +191,9 @@ Result<Graph> GraphBuilder::finish() && {
     return {std::nullopt, std::move(mistake)};
   auto builder = OpBuilder::atBlockEnd(&function.front());
   func::ReturnOp::create(builder, function.getLoc(), outputs);
-  function.setType(builder.getFunctionType(function.getArgumentTypes(),
+  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
                                            ValueRange(outputs).getTypes()));
+  function.setAllArgAttrs(inputNames);
   function.setAllResultAttrs(outputNames);
   return Graph::create(std::move(context), *builder.getContext(),
                        [&] { return std::move(module); });

@@ -31,7 +31,17 @@ public:
   CodeEmitter(func::FuncOp launches, ModelFunction which, ModelTables &tables)
       : launches(launches), which(which), tables(tables),
         builder(launches.getLoc(), launches),
-        pointer(builder.getType<LLVM::LLVMPointerType>()) {}
+        pointer(builder.getType<LLVM::LLVMPointerType>()) {
+    for (StringRef role : {TbeDialect::kInputAttr, TbeDialect::kOutputAttr}) {
+      int64_t place = 0;
+      for (BlockArgument buffer : launches.getArguments())
+        if (auto desc = launches.getArgAttrOfType<TensorDescAttr>(
+                buffer.getArgNumber(), role)) {
+          firstPlaces[{buffer, role}] = place;
+          place += static_cast<int64_t>(desc.getTensor().getNumDynamicDims());
+        }
+    }
+  }
 
   FailureOr<LLVM::LLVMFuncOp> run(StringRef name,
                                   const DenseMap<Value, int32_t> &buffers);
@@ -78,6 +88,7 @@ private:
   /// length.
   SmallVector<Value> addressArrays, dimArrays;
   DenseSet<Value> measured;
+  DenseMap<std::pair<Value, StringRef>, int64_t> firstPlaces;
   /// Launches repeat their addresses and dims, and LLVM's time goes by the
   /// instruction. So these hold each address, and each element's address with
   /// what was last stored there.
@@ -123,17 +134,17 @@ Value CodeEmitter::onStack(ValueRange elements, SmallVector<Value> &pool) {
 /// A negative axis is its first `?`.
 std::optional<int64_t> CodeEmitter::placeOfDim(Value buffer, StringRef role,
                                                int64_t axis) {
-  int64_t place = 0;
-  for (BlockArgument argument : launches.getArguments()) {
-    auto desc = launches.getArgAttrOfType<TensorDescAttr>(
-        argument.getArgNumber(), role);
-    for (auto [index, dim] : llvm::enumerate(desc ? desc.getTensor().getShape()
-                                                  : ArrayRef<int64_t>())) {
-      if (ShapedType::isDynamic(dim) && argument == buffer &&
-          (axis < 0 || std::cmp_equal(index, axis)))
-        return place;
-      place += ShapedType::isDynamic(dim);
-    }
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  auto desc = argument ? launches.getArgAttrOfType<TensorDescAttr>(
+                             argument.getArgNumber(), role)
+                       : nullptr;
+  if (!desc)
+    return std::nullopt;
+  int64_t place = firstPlaces.at({buffer, role});
+  for (auto [index, dim] : llvm::enumerate(desc.getTensor().getShape())) {
+    if (ShapedType::isDynamic(dim) && (axis < 0 || std::cmp_equal(index, axis)))
+      return place;
+    place += ShapedType::isDynamic(dim);
   }
   return std::nullopt;
 }

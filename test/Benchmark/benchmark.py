@@ -36,6 +36,7 @@ TABLES: dict[str, Callable[[Path], Lines]] = {
     "onnxruntime": compile_time.beside_onnxruntime,
     "iree": compile_time.beside_iree,
     "scaling": scaling.scaling,
+    "width": scaling.width,
     "memory": compile_time.peak_memory,
     "packing": cpu_speed.packing,
     "launch": launch,

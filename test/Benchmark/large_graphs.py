@@ -1,4 +1,4 @@
-"""Graphs of any number of operators, in four shapes that strain different algorithms."""
+"""Graphs of any number of operators, in shapes that strain different algorithms."""
 
 from collections import deque
 from collections.abc import Callable
@@ -80,4 +80,26 @@ KINDS: dict[str, Callable[[int], onnx.ModelProto]] = {
     "residual stack": residual_stack,
     "wide fan-out": fan_out,
     "dense random": dense_random,
+}
+
+
+def many_ports(count: int) -> onnx.ModelProto:
+    graph = Builder()
+    for index in range(count):
+        graph.finish(graph.op("Relu", graph.input(f"x{index}", (1, 4))), (1, 4))
+    return graph.model
+
+
+def many_parts(count: int) -> onnx.ModelProto:
+    graph, parts = Builder(), [f"y{index}" for index in range(count)]
+    whole = graph.input("x", (2, 4 * count))
+    graph.graph.node.append(onnx.helper.make_node("Split", [whole], parts, axis=1))
+    for part in parts:
+        graph.finish(part, (2, 4))
+    return graph.model
+
+
+WIDE: dict[str, Callable[[int], onnx.ModelProto]] = {
+    "inputs and outputs": many_ports,
+    "parts of a Split": many_parts,
 }

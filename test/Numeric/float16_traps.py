@@ -216,3 +216,17 @@ def float_bias_of_a_quantized_product(g):
     x = g.DequantizeLinear(g.QuantizeLinear(given(g, [[1, 2]]), scale, zero), scale, zero)
     weights = g.DequantizeLinear(g.constant([[1, 0], [0, 1]], np.int8), scale, zero)
     return g.Gemm(x, weights, g.constant([0.4, -0.3]))
+
+
+@trap
+def padding_with_minus_infinity_before_a_maximum(g):
+    x = g.Pad(g.input(1, 16, 5, 5), g.ints(0, 0, 1, 1, 0, 0, 0, 0), g.constant(-np.inf))
+    return g.conv(g.MaxPool(x, kernel_shape=[2, 2]), 16, 16)
+
+
+@trap
+def masked_maximum_before_a_product(g):
+    x, keep = g.input(2, 5, 16), given(g, [[[1], [1], [0], [1], [0]]], np.bool_)
+    filled = g.Where(keep, x, g.constant(LOWEST))
+    added = g.Add(x, g.Mul(g.Cast(g.Not(keep), to=1), g.constant(-1e9)))
+    return [g.MatMul(g.ReduceMax(y, g.ints(1)), g.weight(16, 8)) for y in (filled, added)]

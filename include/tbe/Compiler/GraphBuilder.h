@@ -76,7 +76,7 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
   llvm::SmallVector<mlir::Value> outputs;
-  llvm::SmallVector<mlir::DictionaryAttr> outputNames;
+  llvm::SmallVector<mlir::DictionaryAttr> inputNames, outputNames;
   std::vector<Message> mistake;
 };
 

@@ -49,6 +49,8 @@ static bool isMildFactor(const Magnitude &x) {
 static Numerics add(const Magnitude &a, const Magnitude &b, bool subtracts) {
   Magnitude sum{a.bound + b.bound, std::max(a.least, b.least),
                 std::max(a.usual, b.usual)};
+  if (sum.usual > kHuge)
+    sum.unmasked = std::min(a.usual, b.usual);
   if (!a.isConstant() && !b.isConstant())
     return {subtracts ? Amplifies : Adds, sum};
   return {(a.isConstant() ? a : b).bound <= kLargestMild ? Passes : Amplifies,

@@ -13,6 +13,7 @@ Magnitude Magnitude::of(double scalar) {
 
 Magnitude Magnitude::among(ArrayRef<Magnitude> parts) {
   Magnitude whole{.bound = 0, .least = INFINITY, .usual = 0};
+  std::optional<double> unmasked;
   for (const Magnitude &part : parts) {
     // Zeros, as in padding, are exact in every type.
     if (part.bound == 0)
@@ -20,9 +21,21 @@ Magnitude Magnitude::among(ArrayRef<Magnitude> parts) {
     whole.bound = std::max(whole.bound, part.bound);
     whole.least = std::min(whole.least, part.least);
     whole.usual = std::max(whole.usual, part.usual);
+    if (!part.isConstant() || part.usual <= kHuge)
+      unmasked =
+          std::max(unmasked.value_or(0), std::min(part.usual, part.unmasked));
   }
+  whole.unmasked = unmasked.value_or(INFINITY);
   whole.least = std::min(whole.least, whole.usual);
   return whole;
+}
+
+/// A mask is there to lose against the other elements. If it wins, that is an
+/// overflow.
+static Magnitude extremeOf(ArrayRef<Magnitude> operands) {
+  Magnitude result = Magnitude::among(operands);
+  result.usual = std::min(result.usual, result.unmasked);
+  return result;
 }
 
 static double atLeast(const Size &size) {
@@ -79,7 +92,8 @@ Numerics CastOp::getNumerics(ArrayRef<Magnitude> operands) {
 }
 
 Numerics PoolOp::getNumerics(ArrayRef<Magnitude> operands) {
-  return {Passes, Magnitude::among(operands)};
+  return {Passes, getKind() == PoolKind::Max ? extremeOf(operands)
+                                             : Magnitude::among(operands)};
 }
 
 Numerics ResizeOp::getNumerics(ArrayRef<Magnitude> operands) {
@@ -100,7 +114,8 @@ Numerics ReduceOp::getNumerics(ArrayRef<Magnitude> operands) {
   if (getKind() == ReduceKind::Prod)
     return {};
   if (getKind() != ReduceKind::Sum)
-    return {Passes, result};
+    return {Passes,
+            getKind() == ReduceKind::Mean ? result : extremeOf(operands)};
   result.bound = INFINITY;
   return {Amplifies, result};
 }
@@ -132,7 +147,7 @@ Numerics NormOp::getNumerics(ArrayRef<Magnitude> operands) {
 Numerics ArgExtremeOp::getNumerics(ArrayRef<Magnitude>) { return {Compares}; }
 
 Numerics TopKOp::getNumerics(ArrayRef<Magnitude> operands) {
-  return {Compares, Magnitude::among(operands)};
+  return {Compares, extremeOf(operands)};
 }
 
 Numerics PadOp::getNumerics(ArrayRef<Magnitude> operands) {

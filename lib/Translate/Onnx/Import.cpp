@@ -126,6 +126,11 @@ static SmallVector<std::string> dimNamesOf(const onnx::ValueInfoProto &input) {
   return names;
 }
 
+static DictionaryAttr nameAttribute(Builder builder, StringRef name) {
+  return builder.getDictionaryAttr(
+      builder.getNamedAttr(TbeDialect::kNameAttr, builder.getStringAttr(name)));
+}
+
 void Importer::addInputs(func::FuncOp function) {
   SmallVector<InputShapes::Input> inputs;
   for (const onnx::ValueInfoProto &input : graph.input()) {
@@ -142,9 +147,10 @@ void Importer::addInputs(func::FuncOp function) {
     function.front().addArgument(input.type, locate(input.name));
   function.setType(
       builder.getFunctionType(function.front().getArgumentTypes(), {}));
+  function.setAllArgAttrs(llvm::map_to_vector(inputs, [&](const auto &input) {
+    return nameAttribute(builder, input.name);
+  }));
   for (auto [index, input] : llvm::enumerate(inputs)) {
-    function.setArgAttr(index, TbeDialect::kNameAttr,
-                        builder.getStringAttr(input.name));
     auto refuse = [&] {
       return fail(fileLoc) << "input '" << input.name << "' ";
     };
@@ -241,9 +247,10 @@ void Importer::addOutputs(func::FuncOp function) {
   func::ReturnOp::create(builder, fileLoc, results);
   function.setType(builder.getFunctionType(function.getArgumentTypes(),
                                            ValueRange(results).getTypes()));
-  for (auto [index, output] : llvm::enumerate(graph.output()))
-    function.setResultAttr(index, TbeDialect::kNameAttr,
-                           builder.getStringAttr(output.name()));
+  function.setAllResultAttrs(
+      llvm::map_to_vector(graph.output(), [&](const auto &output) {
+        return nameAttribute(builder, output.name());
+      }));
 }
 
 /// Lets `--keep-dtype` tell a node that left no operator from a misspelt one.

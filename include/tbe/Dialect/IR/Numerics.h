@@ -10,6 +10,9 @@
 
 namespace tbe {
 
+/// Sizes beyond these leave float16 no room.
+inline constexpr double kHuge = 0x1p14, kTiny = 0x1p-14;
+
 /// How large the elements of a tensor are, whatever their sign. The defaults
 /// describe a float input of the model.
 struct Magnitude {
@@ -21,6 +24,8 @@ struct Magnitude {
   double usual = 1;
   /// Only for a constant: no element is smaller.
   std::optional<double> floor;
+  /// The same as `usual`, of the elements that no mask or padding has filled.
+  double unmasked = INFINITY;
 
   bool isConstant() const { return floor.has_value(); }
   static Magnitude of(double scalar);

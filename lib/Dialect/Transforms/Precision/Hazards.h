@@ -9,9 +9,6 @@
 
 namespace tbe {
 
-/// Sizes beyond these leave float16 no room.
-inline constexpr double kHuge = 0x1p14, kTiny = 0x1p-14;
-
 /// How much of a value's precision its readers need.
 enum class Demand : uint8_t { None, Compared, Exact };
 
