@@ -36,3 +36,7 @@ endforeach()
 foreach(target TbeDriver TbePlugin)
   target_compile_definitions(${target} PRIVATE TBE_VERSION="${PROJECT_VERSION}")
 endforeach()
+
+# It runs in the Python of CANN's op compiler.
+configure_file(build_kernels.py ${PROJECT_BINARY_DIR}/bin/tbe-build-kernels COPYONLY)
+install(PROGRAMS build_kernels.py DESTINATION bin RENAME tbe-build-kernels)

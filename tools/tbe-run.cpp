@@ -185,6 +185,8 @@ run(Driver &driver, const Flags &flags, StringRef folder,
     return driver.fail(messageOf(status));
   absl::StatusOr<Execution> execution =
       execute(*model, flags, inputs, trace.path());
+  if (absl::Status status = Device::finalize(); execution.ok() && !status.ok())
+    execution = status;
   if (!execution.ok()) {
     driver.fail(messageOf(execution.status()));
     if (report && absl::IsOutOfRange(execution.status()))

@@ -52,13 +52,13 @@ private:
     LayoutAttr layout;
   };
 
-  bool isSeed(unsigned node) const;
   bool isDeadEnd(const Form &form) const;
   const RowSet *settleType(unsigned node) const;
   const Row &judge(unsigned node) const;
   void pushConsumers(unsigned tensor, LayoutAttr layout);
   void expand(unsigned node);
   void arrive(const Arrival &arrival);
+  bool mergeTranspose(const Arrival &arrival);
 
   const FormatGraph &graph;
   const Target &target;
@@ -71,11 +71,6 @@ private:
 
 } // namespace
 
-/// A float32 cube operator spreads nothing, since only it has C0 = 8.
-bool GeSelector::isSeed(unsigned node) const {
-  return heavy[node] && chosen[node]->results[0].dtype != DataType::Float32;
-}
-
 /// A flood that ended on such a mask or integer would leave no plan at all.
 bool GeSelector::isDeadEnd(const Form &form) const {
   auto converts = [&](bool packs) {
@@ -85,13 +80,10 @@ bool GeSelector::isDeadEnd(const Form &form) const {
          (!converts(true) || !converts(false));
 }
 
-/// GE never swaps a heavy operator for another, and where the precision mode
-/// leaves a choice, an operator takes the type of its producer.
+/// Where the precision mode leaves a choice, an operator takes the type of its
+/// producer.
 const RowSet *GeSelector::settleType(unsigned node) const {
   const RowSet *set = graph.nodes[node].legal;
-  if (heavy[node])
-    set = set->subset(
-        [&](const Row &row) { return row.type == set->rows.front().type; });
   if (graph.nodes[node].inputs.empty() ||
       set->rows.front().engine == Engine::View)
     return set;
@@ -149,9 +141,25 @@ void GeSelector::expand(unsigned node) {
   }
 }
 
+/// GE's clean-up lets the TransData after a Transpose do the work of both.
+bool GeSelector::mergeTranspose(const Arrival &arrival) {
+  const FormatGraph::Node &node = graph.nodes[arrival.port.node];
+  if (!arrival.isResult || !isa_and_present<TransposeOp>(node.op) ||
+      graph.tensors[node.outputs[0]].consumers.size() != 1)
+    return false;
+  for (const Row &row : choices[arrival.port.node]->rows)
+    if (row.engine == Engine::View && row.results[0].layout == arrival.layout &&
+        arrival.layout.getValue().storage == Format::NC1HWC0 &&
+        !isDeadEnd(row.operands[0])) {
+      chosen[arrival.port.node] = &row;
+      return true;
+    }
+  return false;
+}
+
 void GeSelector::arrive(const Arrival &arrival) {
   auto [node, index] = arrival.port;
-  if (expanded[node] || heavy[node])
+  if (expanded[node] || heavy[node] || mergeTranspose(arrival))
     return;
   int64_t best = 0;
   for (const Row &row : choices[node]->rows) {
@@ -183,7 +191,7 @@ RowChoices GeSelector::run() && {
     chosen.push_back(&judge(node));
   }
   for (unsigned node = 0; node < graph.nodes.size(); ++node) {
-    if (isSeed(node))
+    if (heavy[node])
       expand(node);
     while (!stack.empty()) {
       Arrival arrival = stack.back();

@@ -12,9 +12,7 @@ bool tbe::hasTransData(const Target &target, DataType dtype,
   PortInfo plain{dtype, blocked.storage == Format::FRACTAL_NZ ? Format::ND
                                                               : blocked.origin};
   PortInfo packed{dtype, blocked.storage};
-  return blocked.groups == 1 &&
-         (!blocked.c0 || blocked.c0 == chip.c0(dtype) ||
-          blocked.c0 == chip.cubeC0(dtype)) &&
+  return blocked.groups == 1 && (!blocked.c0 || blocked.c0 == chip.c0(dtype)) &&
          target.op("TransData")
              .hasAiCoreKernel({packs ? plain : packed}, packs ? packed : plain);
 }

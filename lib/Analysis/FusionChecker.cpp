@@ -3,6 +3,7 @@
 #include "FusionPatterns.h"
 #include "KernelGraph.h"
 #include "MemberFacts.h"
+#include "MemberLimits.h"
 
 #include "L1Chain.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -49,6 +50,8 @@ private:
   bool isConnected() const;
 
   void checkEngines();
+  void checkMembers();
+  void checkEpilogue();
   void checkPattern();
   void checkOtherGroups();
   void checkSize();
@@ -127,6 +130,20 @@ void Judge::checkEngines() {
       refuse(op, "engine", "{0} has no AI Core kernel for {1} in {2}",
              target.chip().name, name(op), stringifyDataType(dtype));
   }
+}
+
+void Judge::checkMembers() {
+  for (Operation *op : members)
+    if (StringRef why = whyNoMember(op, target.chip()); !why.empty())
+      refuse(op, "op-compiler", "{0} {1}", name(op), why);
+}
+
+void Judge::checkEpilogue() {
+  for (Operation *op : isCube() ? members : members.take_front(0))
+    if (StringRef why = verdict.pattern == kFixPipe ? whyNotInFixPipe(op)
+                                                    : whyNoStaticMember(op);
+        !why.empty())
+      refuse(op, "op-compiler", "{0} {1}", name(op), why);
 }
 
 void Judge::checkPattern() {
@@ -342,7 +359,7 @@ void Judge::checkViews() {
 }
 
 void Judge::checkUnifiedBuffer() {
-  if (verdict.pattern.empty() || verdict.pattern == "FixPipe" || !knowsSizes())
+  if (verdict.pattern.empty() || verdict.pattern == kFixPipe || !knowsSizes())
     return;
   // Up to a reduction, a tile is all that one lane of its result combines.
   int64_t tile = isCube() ? kCubeTile : kVectorTile, needed = 0;
@@ -434,6 +451,7 @@ FusionVerdict Judge::run() && {
       {&Judge::checkDynamicShapes, Dynamic}, {&Judge::checkUsers, 0},
       {&Judge::checkLayouts, Unfit},         {&Judge::checkChainTypes, 0},
       {&Judge::checkViews, ReadsView},       {&Judge::checkShapes, 0},
+      {&Judge::checkMembers, Unfit},         {&Judge::checkEpilogue, 0},
       {&Judge::checkUnifiedBuffer, 0},       {&Judge::checkCycle, 0}};
   for (auto [rule, trait] : kRules)
     if ((traits & trait) == trait && (!quick || verdict.isLegal()))
@@ -443,6 +461,7 @@ FusionVerdict Judge::run() && {
 
 bool Judge::isUnfit() && {
   checkEngines();
+  checkMembers();
   checkLayouts();
   return !verdict.isLegal();
 }

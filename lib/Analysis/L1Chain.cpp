@@ -25,6 +25,11 @@ static bool startsStage(KernelOpInterface op) {
       dataTypeOf(op->getOperand(0)) == DataType::Int8 ||
       !isImage(op->getResult(0)))
     return false;
+  // As a member, AvgPoolV2 takes no pads.
+  if (auto pool = dyn_cast<PoolOp>(*op);
+      pool && pool.getKind() == PoolKind::Average &&
+      pool.getPads() != ArrayRef(tbe::detail::kNoPads))
+    return false;
   // Every slice must hold a row that is not padding.
   RowWindow window = sliding.getRowWindow();
   return std::max(window.padTop, window.padBottom) < window.size;
@@ -87,6 +92,16 @@ static int64_t sideBytes(const L1Stage &stage, int64_t rows) {
   return bytes;
 }
 
+int64_t tbe::mostSlices(ArrayRef<L1Stage> stages) {
+  int64_t reads = 1;
+  for (const L1Stage &stage : stages)
+    for (KernelOpInterface op : stage.members)
+      reads += op->getNumOperands() - 1;
+  // One more argument is the result.
+  constexpr int64_t kMostArguments = 128, kMostSlices = 64;
+  return std::clamp<int64_t>((kMostArguments - 1) / reads, 1, kMostSlices);
+}
+
 L1Chain::L1Chain(ArrayRef<L1Stage> stages, int64_t rows) {
   int64_t height = dimsOf(stages.back().result())[2], areas[2] = {};
   for (int64_t begin = 0; begin < height; begin += rows) {
@@ -144,10 +159,11 @@ SmallVector<Violation, 1> tbe::checkL1Group(FusedOp group, const Chip &chip) {
                            depth ? "each read only the one before"
                                  : "all read one input, and not each other")}};
   if (int64_t height = dimsOf(stages.back().result())[2];
-      depth && height > kMostSlices * std::min<int64_t>(
-                                          group.getRowsAttr().getInt(), height))
+      depth &&
+      height > mostSlices(stages) *
+                   std::min<int64_t>(group.getRowsAttr().getInt(), height))
     return {{group, "l1-pattern",
-             llvm::formatv("it has more than {0} slices", kMostSlices)}};
+             llvm::formatv("it has more than {0} slices", mostSlices(stages))}};
 
   int64_t needed =
       depth ? L1Chain(stages, group.getRowsAttr().getInt()).l1Bytes : 0;

@@ -7,9 +7,6 @@
 
 namespace tbe {
 
-/// This bounds the size of a kernel.
-inline constexpr int64_t kMostSlices = 64;
-
 /// A convolution or pool, and the elementwise operators on its result.
 struct L1Stage {
   llvm::SmallVector<KernelOpInterface> members;
@@ -51,6 +48,9 @@ struct L1Chain {
   int64_t l1Bytes = 0;
   int64_t ddrBytes = 0;
 };
+
+/// Each slice's reads from DDR are arguments of the kernel, which has few.
+int64_t mostSlices(llvm::ArrayRef<L1Stage> stages);
 
 } // namespace tbe
 

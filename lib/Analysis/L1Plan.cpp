@@ -65,7 +65,7 @@ Cut L1Planner::cut(ArrayRef<L1Stage> chain) const {
   auto rowsFor = [&](int64_t slices) {
     return llvm::divideCeilSigned(height, slices);
   };
-  auto counts = llvm::seq<int64_t>(1, std::min(height, kMostSlices));
+  auto counts = llvm::seq<int64_t>(1, std::min(height, mostSlices(chain)));
   int64_t rows = rowsFor(*llvm::partition_point(counts, [&](int64_t slices) {
     return L1Chain(chain, rowsFor(slices)).l1Bytes > chip.l1Bytes;
   }));

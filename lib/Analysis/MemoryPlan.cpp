@@ -44,6 +44,20 @@ static void placeMembers(FusedOp group, int64_t bin, MemoryPlan &plan) {
     }
 }
 
+/// CANN clears an output that a kernel adds into, and 32 bytes more.
+static bool mayAccumulate(Value result) {
+  if (auto group = result.getDefiningOp<FusedOp>())
+    result = group.getBody()->back().getOperand(
+        cast<OpResult>(result).getResultNumber());
+  if (auto reduce = result.getDefiningOp<ReduceOp>())
+    return dataTypeOf(result) == DataType::Float32 &&
+           (reduce.getKind() == ReduceKind::Sum ||
+            reduce.getKind() == ReduceKind::Mean);
+  LayoutAttr layout = blockingOf(result);
+  return result.getDefiningOp<TransDataOp>() && layout &&
+         layout.getValue().storage == Format::FRACTAL_Z;
+}
+
 namespace {
 /// Gathers the tensors of one launch order into blocks. Tensors share one if a
 /// kernel works in place, or if they are the parts of a concatenation.
@@ -66,6 +80,8 @@ private:
     std::optional<size_t> parent;
     int64_t offset = 0;
     bool isBounded = true;
+    /// Whether CANN may clear the bytes that follow it.
+    bool spills = false;
   };
 
   Block *wholeBlockOf(Value operand);
@@ -125,15 +141,17 @@ void BlockBuilder::joinOperands(KernelOpInterface op) {
   SmallVector<int64_t> offsets = op.getOperandOffsets();
   llvm::SmallPtrSet<Block *, 8> parts;
   for (auto [operand, offset] : llvm::zip(op->getOperands(), offsets))
-    if (Block *part = wholeBlockOf(operand); !part || part->bytes == 0 ||
-                                             offset % kOperandAlignment != 0 ||
-                                             !parts.insert(part).second)
+    if (Block *part = wholeBlockOf(operand);
+        !part || part->bytes == 0 || offset % kOperandAlignment != 0 ||
+        (part->spills && offset != offsets.back()) ||
+        !parts.insert(part).second)
       return;
   Block &whole = blocks.back();
   for (auto [operand, offset] : llvm::zip(op->getOperands(), offsets)) {
     Block &part = *wholeBlockOf(operand);
     whole.first = std::min(whole.first, part.first);
     whole.last = std::max(whole.last, part.last);
+    whole.spills |= part.spills;
     part.parent = blocks.size() - 1;
     part.offset = offset;
   }
@@ -155,6 +173,7 @@ BlockBuilder::BlockBuilder(const LaunchOrder &order,
       blocks.push_back({{time, std::max(time, lastRead.lookup(result)),
                          storageBytes(result)}});
       blocks.back().isBounded = isBounded(result);
+      blocks.back().spills = mayAccumulate(result);
       if (auto kernel = dyn_cast<KernelOpInterface>(op))
         joinOperands(kernel);
     }

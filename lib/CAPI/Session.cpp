@@ -29,6 +29,8 @@ TbeStatus tbeDeviceDestroy(TbeDevice device) {
   });
 }
 
+TbeStatus tbeFinalize(void) { return guard({}, Device::finalize); }
+
 TbeStatus tbeSessionCreate(const TbeModel *model, TbeDevice device,
                            const TbeSessionOptions *options,
                            TbeSession *session) {

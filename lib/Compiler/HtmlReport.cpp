@@ -128,8 +128,11 @@ static void writeGraph(const Diagram &diagram, Drawing &drawing, Location loc,
 
 static void writeArena(const Report &report, const Diagram &diagram,
                        raw_ostream &os) {
-  os << "<h2>Arena</h2>\n<p>" << spellBytes(report.arenaBytes)
-     << ", of which at most " << spellBytes(report.arenaLowerBound)
+  os << "<h2>Arena</h2>\n<p>" << spellBytes(report.arenaBytes);
+  if (report.arenaGrows)
+    os << " if each unbounded dim is " << Size::kTypical
+       << ". Only tensors with bounds are drawn";
+  os << ", of which at most " << spellBytes(report.arenaLowerBound)
      << " are live at once. Point at a tensor for its name.</p>\n";
   if (diagram.blocks.empty() || report.arenaBytes == 0)
     return;

@@ -1,5 +1,7 @@
 #include "tbe/Compiler/Report.h"
 
+#include "tbe/Analysis/MemoryPlan.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -40,6 +42,26 @@ static int64_t ddrBytesOf(LaunchOp launch) {
   return bytes;
 }
 
+static bool isUnbounded(TensorDescAttr desc) {
+  return llvm::any_of(desc.getOriginBounds().value_or(ShapeRange()),
+                      [](Interval dim) { return !dim.max; });
+}
+
+/// Each tiled operand goes through a TransData to the cube's own tiles.
+static int64_t hiddenKernelsOf(LaunchOp launch, const Chip &chip) {
+  if (!launch.getOpType().starts_with("Conv2D"))
+    return 0;
+  return llvm::count_if(
+      llvm::concat<LaunchTensor>(launch.getInputTensors(),
+                                 launch.getOutputTensors()),
+      [&](const LaunchTensor &tensor) {
+        return takesC0(tensor.desc.getStorageFormat()) &&
+               chip.retilesConvolutions(tensor.desc.getDataType()) &&
+               chip.retilesConvolutions(
+                   launch.getInputTensors()[1].desc.getDataType());
+      });
+}
+
 static Report::Kernel describeKernel(LaunchOp launch) {
   Report::Kernel kernel{sourceName(launch.getLoc()), {}, launch.getEngine(), 0};
   for (LaunchOp member : launch.getMemberLaunches())
@@ -78,14 +100,36 @@ Report::Report(func::FuncOp function, std::string socVersion,
           scratchBytes = scratch.getBytesAttr().getInt();
         })
         .Case([&](LaunchOp launch) {
-          const Kernel &kernel = kernels.emplace_back(describeKernel(launch));
-          launchesWithoutBinaries += std::ssize(kernel.operators);
-          ddrBytes += kernel.ddrBytes;
-          if (launch.getOpType() == "TransData") {
-            ++transData;
-            conversionBytes += kernel.ddrBytes;
-          }
+          // A binary has static shapes.
+          if (launch.isGroup() && !launch.getDims().empty())
+            llvm::for_each(launch.getMemberLaunches(),
+                           [&](LaunchOp member) { add(member); });
+          else
+            add(launch);
         });
+  absl::StatusOr<Chip> chip = Chip::find(this->socVersion);
+  DenseMap<Value, int64_t> bins;
+  function.walk([&](LaunchOp launch) {
+    hiddenKernels += chip.ok() ? hiddenKernelsOf(launch, *chip) : 0;
+    for (const LaunchTensor &tensor : llvm::concat<LaunchTensor>(
+             launch.getInputTensors(), launch.getOutputTensors())) {
+      if (isUnbounded(tensor.desc))
+        assumedDim = Size::kTypical;
+      if (auto bin = dyn_cast_if_present<Value>(tensor.offset))
+        bins[bin] = std::max(bins[bin], slotEnd(0, largestBytes(tensor.desc)));
+    }
+  });
+  arenaBytes += llvm::sum_of(llvm::make_second_range(bins));
+}
+
+void Report::add(LaunchOp launch) {
+  const Kernel &kernel = kernels.emplace_back(describeKernel(launch));
+  launchesWithoutBinaries += std::ssize(kernel.operators);
+  ddrBytes += kernel.ddrBytes;
+  if (launch.getOpType() == "TransData") {
+    ++transData;
+    conversionBytes += kernel.ddrBytes;
+  }
 }
 
 Report::Totals Report::totals() const {
@@ -151,6 +195,7 @@ void Report::printJson(raw_ostream &os) const {
     json.attributeObject("summary", [&] {
       json.attribute("kernels", kernels.size());
       json.attribute("launches_without_binaries", launchesWithoutBinaries);
+      json.attribute("hidden_kernels", hiddenKernels);
       json.attribute("trans_data", transData);
       json.attribute("conversion_bytes", conversionBytes);
       json.attribute("format_cost", formatCost);
@@ -159,6 +204,7 @@ void Report::printJson(raw_ostream &os) const {
       json.attribute("arena_bytes", arenaBytes);
       json.attribute("arena_lower_bound", arenaLowerBound);
       json.attribute("arena_grows", arenaGrows);
+      json.attribute("assumed_dim", assumedDim);
       json.attribute("scratch_bytes", scratchBytes);
       json.attribute("weights_bytes", weightsBytes);
       json.attribute("products", precisions.products);
@@ -260,6 +306,9 @@ void Report::printSummary(raw_ostream &os) const {
   line("kernels") << kernels.size() << " (" << groups << " fused; "
                   << launchesWithoutBinaries
                   << " launches without fused binaries)\n";
+  if (hiddenKernels != 0)
+    line("hidden") << "up to " << hiddenKernels
+                   << " more, with which CANN retiles float32 convolutions\n";
   if (int64_t slow =
           std::ranges::count(kernels, Engine::AiCpu, &Kernel::engine))
     line("on AI CPU") << slow << "\n";
@@ -271,10 +320,13 @@ void Report::printSummary(raw_ostream &os) const {
                       << "\n";
   line("DDR traffic") << spellBytes(ddrBytes) << "\n";
   line("arena") << spellBytes(arenaBytes)
-                << (arenaGrows ? ", and more at run time for unbounded dims"
+                << (arenaGrows ? ", which grows with the dims"
                                : compareWithBound(arenaBytes, arenaLowerBound))
                 << "\n";
   line("weights") << spellBytes(weightsBytes) << "\n";
+  if (assumedDim)
+    line("assumed") << *assumedDim
+                    << " for each unbounded dim, in these byte figures\n";
   if (!audit)
     return;
   os << llvm::formatv("{0,-15}{1,12}{2,12}\n", "Beside ATC's", "ATC", "ours");

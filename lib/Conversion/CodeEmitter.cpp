@@ -57,7 +57,7 @@ private:
         ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)});
   }
   void store(ValueRange elements, Value array, int64_t first = 0);
-  Value addressIn(Value buffer, Value dynamic, int64_t fixed);
+  Value addressIn(Value buffer, OpFoldResult offset);
   SmallVector<Value> lowered(ValueRange originals) {
     return llvm::map_to_vector(originals,
                                [&](Value value) { return values.at(value); });
@@ -108,8 +108,10 @@ void CodeEmitter::store(ValueRange elements, Value array, int64_t first) {
   }
 }
 
-/// The offset is `dynamic`, or `fixed` if that is null.
-Value CodeEmitter::addressIn(Value buffer, Value dynamic, int64_t fixed) {
+Value CodeEmitter::addressIn(Value buffer, OpFoldResult offset) {
+  auto dynamic = dyn_cast<Value>(offset);
+  int64_t fixed =
+      dynamic ? 0 : cast<IntegerAttr>(cast<Attribute>(offset)).getInt();
   Value &address = addressesMade[{buffer, dynamic, fixed}];
   if (!address)
     address = LLVM::GEPOp::create(
@@ -177,12 +179,10 @@ LogicalResult CodeEmitter::emitLaunch(LaunchOp launch) {
   llvm::append_range(parts, launch.getMemberLaunches());
   for (LaunchOp part : parts) {
     dims.append(lowered(part.getDims()));
-    auto dynamic = part.getOffsets().begin();
-    for (auto [buffer, offset] :
-         llvm::zip_equal(part.getBuffers(), part.getStaticOffsets()))
-      addresses.push_back(addressIn(
-          buffer, ShapedType::isDynamic(offset) ? *dynamic++ : Value(),
-          offset));
+    for (const LaunchTensor &tensor : llvm::concat<LaunchTensor>(
+             part.getKernelInputs(), part.getOutputTensors()))
+      if (tensor.buffer)
+        addresses.push_back(addressIn(tensor.buffer, tensor.offset));
   }
   call("tbeLaunch",
        {index, onStack(addresses, addressArrays), onStack(dims, dimArrays)});

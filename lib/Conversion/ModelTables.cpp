@@ -158,22 +158,41 @@ static SmallVector<TensorDescAttr> descsOf(ArrayAttr params) {
   return descs;
 }
 
+static TbeTensorKind kindOfInput(LaunchOp launch, const LaunchTensor &input) {
+  if (!input.buffer)
+    return TbeTensorConstant;
+  if (input.buffer.getDefiningOp<HostIntsOp>())
+    return TbeTensorOnHost;
+  // AscendCL cannot describe a grouped filter that is packed already.
+  bool awaitsPacking = launch.getOpType().starts_with("Conv2D") &&
+                       input.desc.getName() &&
+                       input.desc.getName().getValue() == "filter" &&
+                       isOriginFormat(input.desc.getStorageFormat());
+  return awaitsPacking && input.buffer.getDefiningOp<WeightsOp>()
+             ? TbeTensorWeightAsConstant
+             : TbeTensorInBuffer;
+}
+
 LogicalResult ModelTables::addLaunch(LaunchOp launch) {
   Location loc = launch.getLoc();
   for (const LaunchTensor &output : launch.getOutputTensors())
     if (output.desc.getAtomic() && !launch.isGroup())
       return emitError(loc, "a single operator cannot have an atomic output; "
                             "put it in the slices of a group");
-  FailureOr<TbeSpan> inputs = addTensors(descsOf(launch.getInputs()), loc);
+  SmallVector<LaunchTensor> reads = launch.getKernelInputs();
+  FailureOr<TbeSpan> inputs = addTensors(
+      launch.getSlices().empty()
+          ? descsOf(launch.getInputs())
+          : llvm::map_to_vector(reads, std::mem_fn(&LaunchTensor::desc)),
+      loc);
   FailureOr<TbeSpan> outputs = addTensors(descsOf(launch.getOutputs()), loc);
   if (failed(inputs) || failed(outputs))
     return failure();
-  auto buffer = launch.getBuffers().begin();
+  const LaunchTensor *read = reads.begin();
   for (TbeTensorEntry &tensor :
-       MutableArrayRef(tensors).drop_front(inputs->first))
-    if (tensor.kind == TbeTensorInBuffer &&
-        (*buffer++).getDefiningOp<HostIntsOp>())
-      tensor.kind = TbeTensorOnHost;
+       MutableArrayRef(tensors).slice(inputs->first, inputs->count))
+    if (tensor.kind != TbeTensorAbsent)
+      tensor.kind = kindOfInput(launch, *read++);
   TbeSpan attributeSpan{std::ssize(attributes),
                         std::ssize(launch.getAttrValues())};
   for (CallAttribute attribute : launch.getCallAttributes()) {

@@ -133,11 +133,12 @@ absl::Status tbe::traceHostDevice(const std::string &path) {
                         "tracing");
 }
 
-/// A group whose request is missing runs member by member.
+/// A group whose request is missing runs member by member. So does one of
+/// version 1 that CANN would not build.
 static absl::Status
 buildBinaries(const HostDevice &host, const std::string &root,
               const std::map<std::string, uint64_t> &digests,
-              const char *binaries) {
+              const char *binaries, int64_t version) {
   for (const auto &[file, digest] : digests) {
     std::string path = root + file;
     if (!file.ends_with(folder::kKernelRequestSuffix) || !fs::exists(path))
@@ -145,8 +146,11 @@ buildBinaries(const HostDevice &host, const std::string &root,
     if (Error error = readChecked(path, digest).takeError())
       return invalid("cannot load '", path,
                      "': ", llvm::toString(std::move(error)));
-    TBE_RETURN_IF_ERROR(host.acl.check(host.buildKernel(path.c_str(), binaries),
-                                       "the host device's op compiler"));
+    absl::Status built =
+        host.acl.check(host.buildKernel(path.c_str(), binaries),
+                       "the host device's op compiler");
+    if (version != 1 || acl::errorOf(built) != acl::kNotSupported)
+      TBE_RETURN_IF_ERROR(built);
   }
   return absl::OkStatus();
 }
@@ -173,7 +177,7 @@ CompiledModel::open(const ExecutionOptions &options) const {
   TemporaryFolder binaries;
   if (std::error_code error = binaries.create("tbe-kernels"))
     return invalid("cannot create a temporary folder: ", error.message());
-  TBE_RETURN_IF_ERROR(
-      buildBinaries(host, folder, digests, binaries.path().c_str()));
+  TBE_RETURN_IF_ERROR(buildBinaries(
+      host, folder, digests, binaries.path().c_str(), model->header->version));
   return create(host.acl, binaries.path());
 }

@@ -1,6 +1,7 @@
 // AscendCL's binary launch, and the stand-in op compiler that feeds it.
 
 #include "FusedKernel.h"
+#include "Refusals.h"
 #include "tbe/HostDevice/HostDevice.h"
 
 #include <cstring>
@@ -32,6 +33,8 @@ static absl::StatusOr<Function> compile(std::istream &request) {
   TBE_ASSIGN_OR_RETURN(FusedGroup group, FusedGroup::parse(request));
   if (group.name.empty() || group.name.find('/') != std::string::npos)
     return invalid("'", group.name, "' cannot name a file");
+  if (absl::StatusOr<Chip> chip = Chip::find(group.socVersion); chip.ok())
+    TBE_RETURN_IF_ERROR(checkGroup(group, *chip));
   TBE_ASSIGN_OR_RETURN(FusedKernel kernel,
                        FusedKernel::build(std::move(group)));
   return Function{kernel.task.name + "__kernel0", std::move(kernel)};
@@ -41,8 +44,9 @@ int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder) {
   std::ifstream request(requestPath);
   absl::StatusOr<Function> function = compile(request);
   if (!function.ok())
-    return fail(kInvalidFile, "cannot build '", requestPath,
-                "': ", function.status().message());
+    return fail(
+        absl::IsUnimplemented(function.status()) ? kNotSupported : kInvalidFile,
+        "cannot build '", requestPath, "': ", function.status().message());
   const Task &task = function->kernel.task;
   std::string stem = std::filesystem::path(folder) / task.name;
   std::ofstream binary(stem + ".o"), facts(stem + ".json");
@@ -97,7 +101,6 @@ Error acl::aclrtKernelArgsInit(Function *function, Arguments **arguments) {
 Error acl::aclrtKernelArgsAppend(Arguments *arguments, void *value,
                                  size_t bytes, void **handle) {
   TBE_FAIL_IF_TOLD();
-  constexpr size_t kMostArguments = 128;
   if (bytes != sizeof(void *) || arguments->addresses.size() == kMostArguments)
     return fail(kRuntimeInvalidParameter, "a kernel takes at most ",
                 kMostArguments, " arguments, each an address");

@@ -29,6 +29,15 @@ Error Device::initialize(const char *configPath) {
   return kSuccess;
 }
 
+Error Device::finalize() {
+  std::scoped_lock lock(mutex);
+  if (!users.empty())
+    return fail(kInvalidParameter, "the device has not been reset");
+  return std::exchange(initialized, false)
+             ? kSuccess
+             : fail(kAlreadyFinalized, "AscendCL is not initialized");
+}
+
 Error Device::open(int32_t id) {
   std::scoped_lock lock(mutex);
   if (id != 0)
@@ -81,9 +90,11 @@ Error Device::allocate(void **address, size_t bytes) {
   // Poisoning touches every page, so the host's memory is a hard limit.
   static const size_t capacity =
       sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  // As in CANN, which clears that far past an output that is added into.
+  constexpr size_t kMargin = 64;
   void *memory = nullptr;
   if (bytes > capacity - allocatedBytes ||
-      posix_memalign(&memory, kAlignment, bytes) != 0)
+      posix_memalign(&memory, kAlignment, bytes + kMargin) != 0)
     return fail(kOutOfMemory, "the host has no room for ", bytes, " bytes");
   // These bits are NaN in every float type.
   std::memset(memory, 0xff, bytes);

@@ -22,6 +22,7 @@ extern "C" {
 #pragma GCC visibility pop
 
 inline constexpr Error kOperatorNotFound = 100024;
+inline constexpr Error kAlreadyFinalized = 100037;
 inline constexpr Error kInvalidDevice = 107001;
 inline constexpr Error kNoContext = 107002;
 inline constexpr Error kUnalignedAddress = 107008;
@@ -79,6 +80,7 @@ public:
   static Device &get();
 
   Error initialize(const char *configPath);
+  Error finalize();
   Error open(int32_t id);
   Error close(int32_t id);
   Error getContext(Context **context);

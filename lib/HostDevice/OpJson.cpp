@@ -4,6 +4,7 @@
 #include "tbe/Target/Chip.h"
 
 #include "Device.h"
+#include "Rewrites.h"
 
 #include "nlohmann/json.hpp"
 
@@ -35,11 +36,15 @@ static json toJson(const std::optional<OperandInfo> &info,
 }
 
 std::string acl::traceLineOf(const KernelCall &call,
-                             absl::Span<const std::string> names) {
+                             absl::Span<const std::string> names,
+                             absl::Span<const std::string> placements) {
   json op = {{"name", call.type}, {"type", call.type}};
   const std::string *name = names.begin();
   for (const std::optional<OperandInfo> &input : call.inputs)
     op["input_desc"].push_back(toJson(input, *name++));
+  for (size_t i = 0; i < call.inputs.size(); ++i)
+    if (!placements[i].empty())
+      op["input_desc"][i]["placement"] = placements[i];
   for (const OperandInfo &output : call.outputs)
     op["output_desc"].push_back(toJson(output, *name++));
   for (const auto &[key, value] : call.attributes)
@@ -128,7 +133,10 @@ static absl::StatusOr<FusedGroup::Access> parseAccess(const json &desc) {
 }
 
 static absl::StatusOr<FusedGroup::Member> parseMember(const json &op) {
-  FusedGroup::Member member{{op.at("type")}};
+  FusedGroup::Member member{.call = {op.at("type")},
+                            .pattern = op.value("pattern", ""),
+                            .isDynamicImpl =
+                                op.value("is_dynamic_impl", false)};
   for (const json &desc : op.at("input_desc")) {
     TBE_ASSIGN_OR_RETURN(member.inputs.emplace_back(), parseAccess(desc));
     std::optional<OperandInfo> &input = member.call.inputs.emplace_back();
@@ -158,6 +166,8 @@ static absl::StatusOr<FusedGroup::Member> parseMember(const json &op) {
       return invalid("the outputs of ", op.at("name"), " are out of order");
     }
   }
+  if (op.at("type") == "FixPipe")
+    return member;
   for (const json &attribute : op.value("attr_info_desc", json::array())) {
     TBE_ASSIGN_OR_RETURN(member.call.attributes[attribute.at("name")],
                          parseAttribute(attribute));
@@ -173,19 +183,30 @@ absl::StatusOr<FusedGroup> FusedGroup::parse(std::istream &text) {
         oneLine({{"fusion_op_name", group.name},
                  {"SocInfo", request.value("SocInfo", json::object())},
                  {"op_list", request.at("op_list")}});
+    group.socVersion = request.value("/SocInfo/socVersion"_json_pointer, "");
     // A chip that is not known has the most that any has.
-    absl::StatusOr<Chip> chip =
-        Chip::find(request.value("/SocInfo/socVersion"_json_pointer, ""));
+    absl::StatusOr<Chip> chip = Chip::find(group.socVersion);
     group.l1Bytes = chip.ok() ? chip->l1Bytes : 1 << 20;
     for (const json &op : request.at("op_list")) {
-      if (op.at("type") != "Data") {
-        TBE_ASSIGN_OR_RETURN(group.members.emplace_back(), parseMember(op));
-      } else if (const json &desc = op.at("output_desc").at(0);
-                 desc.at("shape") != "NULL" && !desc.contains("const_value")) {
-        TBE_ASSIGN_OR_RETURN(OperandInfo info, parseOperand(desc));
-        group.data.emplace_back(desc.at("name"), info);
+      if (op.at("type") == "Data") {
+        if (const json &desc = op.at("output_desc").at(0);
+            desc.at("shape") != "NULL") {
+          TBE_ASSIGN_OR_RETURN(OperandInfo info, parseOperand(desc));
+          group.data.emplace_back(desc.at("name"), info);
+        }
+        continue;
+      }
+      TBE_ASSIGN_OR_RETURN(FusedGroup::Member member, parseMember(op));
+      if (op.at("type") == "FixPipe") {
+        TBE_RETURN_IF_ERROR(addFixPipeUnits(
+            member, op.at("attr_desc").at(1).get<std::vector<std::string>>(),
+            group.members));
+      } else {
+        TBE_RETURN_IF_ERROR(reduceAsStored(member));
+        group.members.push_back(std::move(member));
       }
     }
+    TBE_RETURN_IF_ERROR(giveEachUseItsData(group));
     return group;
   } catch (const json::exception &error) {
     return invalid(error.what());

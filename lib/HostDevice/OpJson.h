@@ -7,9 +7,10 @@
 
 namespace tbe::acl {
 
-/// `names` has an entry for each input and then each output.
+/// Both lists have an entry for each input and then each output.
 std::string traceLineOf(const KernelCall &call,
-                        absl::Span<const std::string> names);
+                        absl::Span<const std::string> names,
+                        absl::Span<const std::string> placements);
 
 /// The operators of a fused group, joined by the names of their edges.
 struct FusedGroup {
@@ -28,13 +29,18 @@ struct FusedGroup {
   struct Member {
     KernelCall call;
     std::vector<Access> inputs, outputs;
+    std::string pattern;
+    bool isDynamicImpl = false;
+    /// It stands for one unit of a FixPipe.
+    bool inFixPipe = false;
   };
 
   std::string name;
-  /// The edges that come from outside, in argument order.
+  /// The edges that come from outside, in argument order. Each has one reader.
   std::vector<std::pair<std::string, OperandInfo>> data;
   std::vector<Member> members;
   int64_t l1Bytes = 0;
+  std::string socVersion;
   std::string traceLine;
 
   static absl::StatusOr<FusedGroup> parse(std::istream &text);

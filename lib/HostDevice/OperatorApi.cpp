@@ -4,6 +4,8 @@
 #include "InstalledKernels.h"
 #include "OpJson.h"
 #include "OverflowApi.h"
+#include "Padding.h"
+#include "Refusals.h"
 
 #include <algorithm>
 
@@ -18,6 +20,7 @@ struct acl::TensorDesc {
   Shape storageShape;
   std::string name;
   std::optional<std::vector<std::byte>> constant;
+  bool onHost = false;
   Counted counted;
 };
 
@@ -64,6 +67,12 @@ Error acl::aclSetTensorConst(TensorDesc *desc, void *data, size_t bytes) {
     return fail(kInvalidParameter, "a constant cannot be empty");
   const auto *begin = static_cast<const std::byte *>(data);
   desc->constant.emplace(begin, begin + bytes);
+  return kSuccess;
+}
+
+Error acl::aclSetTensorPlaceMent(TensorDesc *desc, int32_t place) {
+  TBE_FAIL_IF_TOLD();
+  desc->onHost = place != 0;
   return kSuccess;
 }
 
@@ -167,13 +176,17 @@ static std::optional<Format> declaredFormat(int32_t number) {
   return std::nullopt;
 }
 
-static absl::StatusOr<OperandInfo> describe(const TensorDesc &desc) {
+static absl::StatusOr<OperandInfo> describe(const TensorDesc &desc,
+                                            const DataBuffer &buffer) {
   TBE_ASSIGN_OR_RETURN(
       OperandInfo info,
       describeOperand(dataTypeFromNumber(desc.dtype),
                       declaredFormat(desc.originFormat), desc.originShape,
                       declaredFormat(desc.storageFormat), desc.storageShape));
   info.constant = desc.constant;
+  if (const auto *data = static_cast<const std::byte *>(buffer.data);
+      desc.onHost && !info.constant)
+    info.constant.emplace(data, data + buffer.bytes);
   return info;
 }
 
@@ -190,7 +203,8 @@ static absl::StatusOr<Extent> extentOf(const std::optional<OperandInfo> &info,
 
 static absl::StatusOr<Task>
 buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
-          absl::Span<const DataBuffer *const> buffers, size_t numInputs) {
+          absl::Span<const DataBuffer *const> buffers, size_t numInputs,
+          const std::optional<Chip> &chip) {
   std::vector<std::string> names;
   for (size_t i = 0; i < descs.size(); ++i) {
     // GE would take the second for a new description of the first.
@@ -201,13 +215,17 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
       return invalid("two operands have the name '", name, "'");
     names.push_back(name);
     if (i >= numInputs) {
-      TBE_ASSIGN_OR_RETURN(call.outputs.emplace_back(), describe(*descs[i]));
+      TBE_ASSIGN_OR_RETURN(call.outputs.emplace_back(),
+                           describe(*descs[i], *buffers[i]));
     } else if (descs[i]->dtype == kUndefined) {
       call.inputs.emplace_back();
     } else {
-      TBE_ASSIGN_OR_RETURN(call.inputs.emplace_back(), describe(*descs[i]));
+      TBE_ASSIGN_OR_RETURN(call.inputs.emplace_back(),
+                           describe(*descs[i], *buffers[i]));
     }
   }
+  if (chip)
+    TBE_RETURN_IF_ERROR(checkSingleOperator(call, *chip));
   Task task{call.type};
   TBE_ASSIGN_OR_RETURN(task.kernel, installedKernel(call.type).build(call));
   for (size_t i = 0; i < descs.size(); ++i) {
@@ -217,7 +235,19 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
         extentOf(isInput ? call.inputs[i] : call.outputs[i - numInputs], *buffers[i]));
     (isInput ? task.inputs : task.outputs).push_back(extent);
   }
-  task.traceLine = traceLineOf(call, names);
+  if (int64_t bytes = chip ? clearedBytes(call) : 0; bytes != 0) {
+    task.kernel = [bytes,
+                   kernel = std::move(task.kernel)](const KernelBuffers &data) {
+      std::fill_n(data.outputs[0], bytes, std::byte{0});
+      return kernel(data);
+    };
+  }
+  std::vector<std::string> placements;
+  for (const TensorDesc *desc : descs)
+    placements.emplace_back(desc->constant ? "constant"
+                            : desc->onHost ? "host"
+                                           : "");
+  task.traceLine = traceLineOf(call, names, placements);
   task.worksInPlace = installedKernel(call.type).worksInPlace;
   return task;
 }
@@ -250,8 +280,14 @@ Error acl::aclopCompileAndExecute(const char *type, int numInputs,
   KernelCall call{type};
   if (attributes)
     call.attributes = attributes->values;
+  std::optional<Chip> chip;
+  if (Error error = Device::get().withStream(stream, [&](const Stream &own) {
+        chip = own.chip;
+        return kSuccess;
+      }))
+    return error;
   absl::StatusOr<Task> task =
-      buildTask(std::move(call), descs, buffers, numInputs);
+      buildTask(std::move(call), descs, buffers, numInputs, chip);
   if (!task.ok())
     return fail(absl::IsNotFound(task.status()) ? kOperatorNotFound
                                                 : kInvalidParameter,

@@ -35,6 +35,8 @@ static Error afterRelease(Error error) {
   return error == kSuccess ? injectedFault() : error;
 }
 
+Error acl::aclFinalize() { return afterRelease(Device::get().finalize()); }
+
 Error acl::aclrtResetDevice(int32_t id) {
   return afterRelease(Device::get().close(id));
 }

@@ -1,5 +1,6 @@
 #include "Saturation.h"
 
+#include "Padding.h"
 #include "tbe/Layout/Pack.h"
 
 #include <algorithm>
@@ -55,7 +56,8 @@ absl::StatusOr<Kernel> acl::buildSaturatingKernel(const KernelCall &call) {
   TBE_ASSIGN_OR_RETURN(Kernel kernel, buildKernel(call));
   if (onlyCopies(call.type))
     return kernel;
-  return [kernel, outputs = call.outputs](const KernelBuffers &data) {
+  return [kernel = withJunk(call, kernel),
+          outputs = call.outputs](const KernelBuffers &data) {
     TBE_RETURN_IF_ERROR(kernel(data));
     for (size_t i = 0; i < outputs.size(); ++i)
       if (FloatUnit::current().saturates &&

@@ -205,12 +205,13 @@ static Prototype pool(std::string_view type, Combine combine) {
 }
 
 static Prototype resize(std::string_view type, Combine combine) {
-  return {type,
-          2,
-          2,
-          {{"align_corners", false}, {"half_pixel_centers", false}},
-          {Format::NC1HWC0},
-          [=](const Call &call) { return buildResize(call, combine); }};
+  std::vector<AttributeSpec> attributes = {{"align_corners", false},
+                                           {"half_pixel_centers", false}};
+  if (combine != Combine::Copy)
+    attributes.push_back({"dtype", int64_t{0}});
+  return {type, 2, 2, attributes, {Format::NC1HWC0}, [=](const Call &call) {
+            return buildResize(call, combine);
+          }};
 }
 
 void kernels::addImageKernels(Registry &registry) {

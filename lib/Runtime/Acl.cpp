@@ -5,19 +5,17 @@
 
 #include <dlfcn.h>
 #include <filesystem>
+#include <functional>
+#include <vector>
 
 using namespace tbe;
 using namespace tbe::acl;
 
 static constexpr char kErrorPayload[] = "tbe.acl.Error";
 
-/// Takes each function from the first of the two libraries that has it.
-static absl::StatusOr<Library> resolve(void *first, void *second,
-                                       std::string_view owner) {
-  auto find = [&](const char *name) {
-    void *found = dlsym(first, name);
-    return found ? found : dlsym(second, name);
-  };
+static absl::StatusOr<Library>
+resolve(const std::function<void *(const char *)> &find,
+        std::string_view owner) {
   Library library;
 #define TBE_ACL_FUNCTION(result, name, ...)                                    \
   library.name = reinterpret_cast<decltype(library.name)>(find(#name));        \
@@ -32,19 +30,38 @@ static absl::StatusOr<Library> resolve(void *first, void *second,
 absl::StatusOr<Library> Library::load(const std::string &path) {
   if (path.empty())
     return invalid("the path of the AscendCL library is empty");
-  void *core = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), *compiler = core;
-  if (core && dlsym(core, "aclInit") && !dlsym(core, "aclopCompileAndExecute"))
-    compiler = dlopen(std::filesystem::path(path)
-                          .replace_filename("libacl_op_compiler.so")
-                          .c_str(),
-                      RTLD_NOW | RTLD_LOCAL);
-  if (!compiler)
+  std::vector<void *> opened = {dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)};
+  if (!opened[0])
     return invalid("cannot load AscendCL: ", dlerror());
-  return resolve(core, compiler, "'" + path + "'");
+  // CANN 8 has the first beside libascendcl.so, which CANN 9 splits into the
+  // others.
+  const char *const siblings[] = {"libacl_op_compiler.so", "libacl_rt.so",
+                                  "libacl_op_executor.so", "libacl_mdl.so"};
+  std::string failures;
+  if (dlsym(opened[0], "aclInit") && !dlsym(opened[0], "tbeHostDeviceSetChip"))
+    for (const char *name : siblings) {
+      void *sibling =
+          dlopen(std::filesystem::path(path).replace_filename(name).c_str(),
+                 RTLD_NOW | RTLD_LOCAL);
+      if (sibling)
+        opened.push_back(sibling);
+      else
+        absl::StrAppend(&failures, failures.empty() ? "" : "; ", dlerror());
+    }
+  auto find = [&](const char *name) -> void * {
+    for (void *library : opened)
+      if (void *found = dlsym(library, name))
+        return found;
+    return nullptr;
+  };
+  absl::StatusOr<Library> library = resolve(find, "'" + path + "'");
+  if (!library.ok() && !failures.empty())
+    return invalid(library.status().message(), " (", failures, ")");
+  return library;
 }
 
 absl::StatusOr<Library> Library::linked() {
-  return resolve(RTLD_DEFAULT, RTLD_DEFAULT,
+  return resolve([](const char *name) { return dlsym(RTLD_DEFAULT, name); },
                  "what this program is linked with");
 }
 

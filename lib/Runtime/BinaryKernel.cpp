@@ -24,19 +24,28 @@ static absl::Status unusableIfRefused(const absl::Status &status) {
   }
 }
 
+static absl::StatusOr<void *> upload(Context &context, const void *data,
+                                     size_t bytes) {
+  void *copy = nullptr;
+  TBE_ACL_CALL(context.acl, aclrtMalloc, &copy,
+               reservedSize(static_cast<int64_t>(bytes)), 0);
+  TBE_ACL_OWN(context, copy, aclrtFree);
+  if (bytes != 0)
+    TBE_ACL_CALL(context.acl, aclrtMemcpy, copy, bytes, data, bytes,
+                 acl::kHostToDevice);
+  return copy;
+}
+
 absl::Status BinaryKernel::addPreset(Context &context, size_t argument,
                                      const Element &element) {
   Preset &output = presets.emplace_back(Preset{argument, nullptr});
   if (std::ranges::count(element, std::byte{0}) == std::ssize(element))
     return absl::OkStatus();
   size_t bytes = arguments[argument].bytes;
-  TBE_ACL_CALL(context.acl, aclrtMalloc, &output.pattern, bytes, 0);
-  TBE_ACL_OWN(context, output.pattern, aclrtFree);
   std::vector<std::byte> pattern(bytes);
   for (size_t i = 0; i < bytes; ++i)
     pattern[i] = element[i % element.size()];
-  TBE_ACL_CALL(context.acl, aclrtMemcpy, output.pattern, bytes, pattern.data(),
-               bytes, acl::kHostToDevice);
+  TBE_ASSIGN_OR_RETURN(output.pattern, upload(context, pattern.data(), bytes));
   return absl::OkStatus();
 }
 
@@ -51,7 +60,7 @@ absl::StatusOr<BinaryKernel> BinaryKernel::load(Context &context,
   for (TbeSpan span : {entry.inputs, entry.outputs}) {
     kernel.numInputs = tensors.size();
     for (const TbeTensorEntry &tensor : slice(context.model.tensors, span))
-      if (tensor.kind == TbeTensorInBuffer) {
+      if (tensor.kind != TbeTensorAbsent) {
         tensors.push_back(&tensor);
         kernel.arguments.push_back({tensor.bytes});
       }
@@ -76,6 +85,16 @@ absl::StatusOr<BinaryKernel> BinaryKernel::load(Context &context,
       acl.check(acl.aclrtBinaryGetFunction(binary, facts->symbol.c_str(),
                                            &kernel.function),
                 "aclrtBinaryGetFunction")));
+
+  // The kernel has a constant's value built in, and yet takes its address.
+  for (size_t index = 0; index < kernel.numInputs; ++index)
+    if (const TbeTensorEntry &tensor = *tensors[index];
+        tensor.kind == TbeTensorConstant) {
+      TBE_ASSIGN_OR_RETURN(
+          kernel.arguments[index].address,
+          upload(context, context.text(tensor.value), tensor.bytes));
+      kernel.arguments[index].isConstant = true;
+    }
 
   facts->presets.resize(kernel.arguments.size());
   for (size_t index = kernel.numInputs; index < kernel.arguments.size();
@@ -111,9 +130,10 @@ absl::Status BinaryKernel::preset(Context &context,
 absl::Status BinaryKernel::launch(Context &context, void *const *addresses,
                                   void *workspace) {
   for (Argument &argument : arguments)
-    argument.address = argument.offset
-                           ? static_cast<char *>(workspace) + *argument.offset
-                           : *addresses++;
+    if (!argument.isConstant)
+      argument.address = argument.offset
+                             ? static_cast<char *>(workspace) + *argument.offset
+                             : *addresses++;
   for (const Preset &output : presets)
     TBE_RETURN_IF_ERROR(preset(context, output));
 

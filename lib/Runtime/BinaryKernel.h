@@ -26,6 +26,7 @@ private:
     /// Where it lies in the workspace, unless it is a tensor.
     std::optional<int64_t> offset;
     void *address = nullptr;
+    bool isConstant = false;
   };
 
   /// An argument that the kernel accumulates into.

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 using namespace tbe;
 
@@ -29,6 +30,8 @@ struct Uses {
 
   std::mutex mutex;
   std::map<std::pair<uintptr_t, int32_t>, Use> byDevice;
+  /// The libraries whose aclInit was first called here.
+  std::vector<acl::Library> initialized;
 };
 } // namespace
 
@@ -78,14 +81,31 @@ absl::StatusOr<Device> Device::open(const acl::Library &acl,
     acl::Error error = acl.aclInit(
         options.configPath.empty() ? nullptr : options.configPath.c_str());
     // Reading a message clears it, so that it does not show in a later error.
-    if (error == acl::kAlreadyInitialized)
+    if (error == acl::kAlreadyInitialized) {
       acl.aclGetRecentErrMsg();
-    else
+    } else {
       TBE_RETURN_IF_ERROR(acl.check(error, "aclInit"));
+      std::scoped_lock lock(Uses::get().mutex);
+      Uses::get().initialized.push_back(acl);
+    }
     TBE_RETURN_IF_ERROR(device.state->set());
   }
   TBE_RETURN_IF_ERROR(device.makeCurrent());
   return device;
+}
+
+absl::Status Device::finalize() {
+  Uses &uses = Uses::get();
+  std::scoped_lock lock(uses.mutex);
+  for (const auto &[key, use] : uses.byDevice)
+    if (use.count != 0)
+      return invalid(
+          "device ", key.second,
+          " is still in use; destroy its tensors, its sessions and it first");
+  absl::Status status;
+  for (const acl::Library &acl : std::exchange(uses.initialized, {}))
+    status.Update(acl.check(acl.aclFinalize(), "aclFinalize"));
+  return status;
 }
 
 absl::Status Device::close() && {

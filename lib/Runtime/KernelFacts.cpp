@@ -1,5 +1,7 @@
 #include "KernelFacts.h"
 
+#include "tbe/Runtime/Acl.h"
+
 #include "tbe/Layout/Cast.h"
 
 #include "nlohmann/json.hpp"
@@ -112,6 +114,9 @@ absl::Status KernelFacts::checkLaunch(size_t numInputs,
   if (syncsThroughGe)
     return invalid("it needs a sync address that only GE gives");
   size_t own = numInputs + numOutputs + workspaces.size();
+  if (own > acl::kMostArguments)
+    return invalid("it takes ", own, " arguments, but AscendCL at most ",
+                   acl::kMostArguments);
   size_t most = own + takesOverflowBuffer;
   // Only a full list shows that no placeholder lies between the arguments.
   if (presets.size() > most || (takesPlaceholders && presets.size() != most))

@@ -39,7 +39,7 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
       for (const TbeTensorEntry &tensor :
            slice(context.model.tensors, tensors)) {
         step.numAddresses +=
-            tensor.kind == TbeTensorInBuffer || tensor.kind == TbeTensorOnHost;
+            tensor.kind != TbeTensorConstant && tensor.kind != TbeTensorAbsent;
         step.numDims += std::ranges::count(
             slice(context.model.integers, tensor.originShape), kUnknownDim);
         isStatic &= !varies(tensor);

@@ -16,6 +16,8 @@ inline constexpr char kReport[] = "report.json";
 inline constexpr char kHtmlReport[] = "report.html";
 inline constexpr char kKeptNodes[] = "keep_dtype.cfg";
 inline constexpr char kKernels[] = "kernel_meta";
+/// In that folder, once tbe-build-kernels has had CANN fill it.
+inline constexpr char kOperatorCache[] = "op_cache";
 
 /// Follows a fused kernel's name in the file that describes it to the op
 /// compiler, which writes `<name>.o` and `<name>.json`.

@@ -1,11 +1,13 @@
 #include "tbe/Runtime/Session.h"
 
 #include "Launcher.h"
+#include "ModelFolder.h"
 #include "OverflowCheck.h"
 #include "UnderflowCheck.h"
 #include "Weights.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 #include <utility>
 
@@ -78,13 +80,22 @@ absl::Status Session::State::open(const SessionOptions &options) {
   TBE_RETURN_IF_ERROR(overflow.open());
 
   // The compiler has chosen every dtype, so CANN must not choose again.
-  constexpr int32_t kPrecisionMode = 0, kJitCompile = 10, kAllowHf32 = 14;
+  constexpr int32_t kPrecisionMode = 0, kCacheMode = 7, kCacheFolder = 8,
+                    kJitCompile = 10, kAllowHf32 = 14;
   TBE_ACL_CALL(acl, aclSetCompileopt, kPrecisionMode, "must_keep_origin_dtype");
   TBE_ACL_CALL(acl, aclSetCompileopt, kAllowHf32, "false");
   // With ranges, CANN is to prefer its kernels for any shape to new ones. The
   // option is the whole process's, so a static model must not turn it back.
   if (!std::ranges::all_of(signature.inputs, isStatic, &ModelPort::shape))
     TBE_ACL_CALL(acl, aclSetCompileopt, kJitCompile, "disable");
+  std::error_code ignored;
+  if (auto cache = std::filesystem::absolute(options.kernelFolder, ignored) /
+                   folder::kOperatorCache;
+      !options.kernelFolder.empty() &&
+      std::filesystem::is_directory(cache, ignored)) {
+    TBE_ACL_CALL(acl, aclSetCompileopt, kCacheMode, "enable");
+    TBE_ACL_CALL(acl, aclSetCompileopt, kCacheFolder, cache.c_str());
+  }
   TBE_RETURN_IF_ERROR(launcher.load(options.kernelFolder));
 
   buffers.resize(TbeFirstUserBuffer + signature.inputs.size() +

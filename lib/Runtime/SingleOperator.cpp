@@ -103,6 +103,10 @@ static absl::StatusOr<OwnedDesc> describe(Context &context,
   if (!value.empty())
     TBE_ACL_CALL(context.acl, aclSetTensorConst, desc.get(),
                  const_cast<char *>(value.data()), value.size());
+  // As a constant, each of its values would compile the operator again.
+  if (tensor.kind == TbeTensorOnHost)
+    TBE_ACL_CALL(context.acl, aclSetTensorPlaceMent, desc.get(),
+                 acl::kOnHostAtRunTime);
   return desc;
 }
 
@@ -114,16 +118,31 @@ absl::Status SingleOperator::addTensor(Context &context,
   buffers.push_back(TBE_ACL_OWN(context, buffer, aclDestroyDataBuffer));
   tensors.push_back(&tensor);
   descs.emplace_back();
-  if (varies(tensor))
+  if (varies(tensor) || tensor.kind == TbeTensorWeightAsConstant)
     return absl::OkStatus();
-  const TbeModel &model = context.model;
+  return describeOnce(context, descs.size() - 1,
+                      slice(context.model.text, tensor.value));
+}
+
+absl::Status SingleOperator::describeOnce(Context &context, size_t index,
+                                          absl::Span<const char> value) {
+  const TbeTensorEntry &tensor = *tensors[index];
+  const int64_t *integers = context.model.integers;
   TBE_ASSIGN_OR_RETURN(OwnedDesc desc,
                        describe(context, tensor,
-                                slice(model.integers, tensor.originShape),
-                                slice(model.integers, tensor.storageShape),
-                                slice(model.text, tensor.value)));
-  descs.back() = TBE_ACL_OWN(context, desc.release(), aclDestroyTensorDesc);
+                                slice(integers, tensor.originShape),
+                                slice(integers, tensor.storageShape), value));
+  descs[index] = TBE_ACL_OWN(context, desc.release(), aclDestroyTensorDesc);
   return absl::OkStatus();
+}
+
+absl::Status SingleOperator::describeWeight(Context &context, size_t index,
+                                            const void *address) {
+  std::vector<char> value(tensors[index]->bytes);
+  if (!value.empty())
+    TBE_ACL_CALL(context.acl, aclrtMemcpy, value.data(), value.size(), address,
+                 value.size(), acl::kDeviceToHost);
+  return describeOnce(context, index, value);
 }
 
 static absl::StatusOr<Shape> storageShapeAt(const Context &context,
@@ -167,17 +186,16 @@ absl::Status SingleOperator::launch(Context &context, void *const *addresses,
                            storageShapeAt(context, tensor, origin));
       TBE_ASSIGN_OR_RETURN(
           bytes, byteSize(storage, static_cast<DataType>(tensor.dataType)));
-      absl::Span<const char> value;
-      if (tensor.kind == TbeTensorOnHost)
-        value = {static_cast<const char *>(*addresses++),
-                 static_cast<size_t>(bytes)};
       TBE_ASSIGN_OR_RETURN(OwnedDesc desc,
-                           describe(context, tensor, origin, storage, value));
+                           describe(context, tensor, origin, storage, {}));
       descs[i] = fresh.emplace_back(std::move(desc)).get();
     }
-    if (tensor.kind == TbeTensorInBuffer)
+    if (tensor.kind == TbeTensorInBuffer || tensor.kind == TbeTensorOnHost)
       TBE_ACL_CALL(context.acl, aclUpdateDataBuffer, buffers[i], *addresses++,
                    bytes);
+    if (tensor.kind == TbeTensorWeightAsConstant)
+      if (const void *address = *addresses++; !descs[i])
+        TBE_RETURN_IF_ERROR(describeWeight(context, i, address));
     writes |= i >= inputs && bytes != 0;
   }
   if (!writes)

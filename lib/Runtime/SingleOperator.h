@@ -21,6 +21,10 @@ private:
   explicit SingleOperator(const TbeLaunchEntry &entry) : entry(&entry) {}
 
   absl::Status addTensor(Context &context, const TbeTensorEntry &tensor);
+  absl::Status describeOnce(Context &context, size_t index,
+                            absl::Span<const char> value);
+  absl::Status describeWeight(Context &context, size_t index,
+                              const void *address);
 
   const TbeLaunchEntry *entry;
   acl::Attributes *attributes = nullptr;

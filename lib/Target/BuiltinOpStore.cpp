@@ -143,7 +143,7 @@ constexpr Entry kEntries[] = {
 
   {"ReduceProd",   Table, kFloats | kBytes, kI64,        kBF16, kCpuNumbers},
   {"Cumsum",       Table, kFloats | kI32,   0,           kBF16, kCpuNumbers},
-  {"TopKV2",       Table, 0,                kFloats,     kBF16, 0},
+  {"TopKV2",       Table, 0,                kFloats,     kBF16, kCpuNumbers},
   {"LogSoftmaxV2", Table, kFloats,          0,           kBF16, kCpuFloats},
   {"LayerNorm",    Rule,  kFloats,          0,           kBF16, 0},
   {"RmsNorm",      Table, 0,                kFloats,     kBF16, 0},

@@ -130,12 +130,6 @@ int64_t Chip::c0(DataType dtype) const {
   }
 }
 
-int64_t Chip::cubeC0(DataType dtype) const {
-  return family == ChipFamily::Ascend910B && dtype == DataType::Float32
-             ? 8
-             : c0(dtype);
-}
-
 OverflowStatus Chip::overflowStatus() const {
   return family == ChipFamily::Ascend310    ? OverflowStatus::ByOperator
          : family >= ChipFamily::Ascend910B ? OverflowStatus::OnRequest

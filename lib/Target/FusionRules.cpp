@@ -1,5 +1,7 @@
 #include "tbe/Target/FusionRules.h"
 
+#include <algorithm>
+
 using namespace tbe;
 using Rules = std::vector<FusionRule>;
 
@@ -51,7 +53,10 @@ static void addEpilogues(Rules &rules, ChipFamily family) {
     {"TbeFullyconnectionElemwiseDequantFusionPass",
      {{{"FullyConnection", "MatMulV2", "BatchMatMulV2"}}, maybe(kDequant),
       maybe({{"Relu", "Relu6", "Sigmoid", "Tanh", "Gelu", "Add"}}), maybe(kRelu6), maybe(kQuant)}},
-    {"ATbeMatMulElemwiseFusionPass", {{{"MatMulV2"}}, kAny}, false, false},
+    // The op compiler raises an error for any other operator after a product.
+    {"ATbeMatMulElemwiseFusionPass",
+     {{{"MatMulV2"}}, {{"Add", "Elu", "Gelu", "LeakyRelu", "Mul", "Relu", "Relu6", "Sigmoid", "Softplus",
+                        "Swish", "Tanh"}}}, false, false},
     {"TbeBatchMatmulElementWiseFusionPass",
      {{{"BatchMatMulV2"}}, {{"Add", "Div", "RealDiv", "Relu"}}, maybe({{"Add", "Relu"}})}}});
   if (family != ChipFamily::Ascend310B)
@@ -59,30 +64,63 @@ static void addEpilogues(Rules &rules, ChipFamily family) {
 }
 
 /// The units that a cube result passes on its way out, in their fixed order.
-static void addFixPipe(Rules &rules, ChipFamily family) {
-  bool hasPostUnits = family == ChipFamily::Ascend310B;
-  FusionStep sloped = inHalf(hasPostUnits ? kRelus : FusionStep{{"LeakyRelu"}});
-  for (FusionStep convert : {inHalf({{"Cast"}}), FusionStep{{"AscendDequant", "AscendRequant", "AscendQuant"}}}) {
+/// A slope or a quantisation would need a constant that only GE can pack.
+static void addFixPipe(Rules &rules) {
+  for (FusionStep convert : {inHalf({{"Cast"}}), kDequant}) {
     convert.converts = true;
-    for (const FusionStep &activate : {kRelu, sloped}) {
-      rules.push_back({"FixPipe", {kConv, maybe(convert), maybe(activate)}});
-      rules.push_back({"FixPipe", {kMatMuls, maybe(convert), maybe(activate),
-                                   maybe({.types = {"TransData"}, .converts = true})}});
-    }
-    if (hasPostUnits)
-      rules.push_back({"FixPipe", {kConv, maybe(convert), maybe(sloped), inHalf({{"Add", "Sub"}}),
-                                   maybe(sloped), maybe(kQuant)}, false, false});
+    rules.push_back({kFixPipe, {kConv, maybe(convert), maybe(kRelu)}});
+    rules.push_back({kFixPipe, {kMatMuls, maybe(convert), maybe(kRelu),
+                                maybe({.types = {"TransData"}, .converts = true})}});
+  }
+}
+
+/// 310B's FixPipe has more units. We ask for these through the Unified Buffer.
+static void addLaterUnits(Rules &rules) {
+  for (FusionStep convert : {inHalf({{"Cast"}}), kDequant}) {
+    convert.converts = true;
+    rules.push_back({"TbeConvFixPipeFusionPass", {kConv, maybe(convert), maybe(inHalf(kRelus)),
+                     maybe(inHalf({{"Add", "Sub"}})), maybe(inHalf(kRelus)), maybe(kQuant)}, false, false});
   }
 }
 // clang-format on
 
 Rules tbe::builtinFusionRules(ChipFamily family) {
   Rules rules;
-  if (family == ChipFamily::Ascend310B || family == ChipFamily::Ascend910B)
-    addFixPipe(rules, family);
+  if (hasFixPipe(family))
+    addFixPipe(rules);
+  if (family == ChipFamily::Ascend310B)
+    addLaterUnits(rules);
   // Its cube and vector units are separate cores.
   if (family != ChipFamily::Ascend910B)
     addEpilogues(rules, family);
   addVectorRules(rules);
   return rules;
+}
+
+bool tbe::hasOnlyDynamicImpl(std::string_view type) {
+  static constexpr std::string_view kTypes[] = {"ArgMaxV2",
+                                                "ArgMin",
+                                                "BroadcastTo",
+                                                "Conv2DTranspose",
+                                                "Cumsum",
+                                                "GatherElements",
+                                                "GatherV2",
+                                                "GeluV2",
+                                                "IsInf",
+                                                "IsNan",
+                                                "PadV3",
+                                                "Range",
+                                                "ReduceMax",
+                                                "ReduceMean",
+                                                "ReduceMin",
+                                                "ReduceProd",
+                                                "ReduceSum",
+                                                "ResizeBilinearV2",
+                                                "ResizeNearestNeighborV2",
+                                                "RmsNorm",
+                                                "ScatterElements",
+                                                "StridedSlice",
+                                                "TopKV2",
+                                                "Transpose"};
+  return std::ranges::count(kTypes, type) != 0;
 }

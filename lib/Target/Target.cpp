@@ -18,6 +18,27 @@ absl::StatusOr<Chip> TargetSpec::findChip() const {
   return chip;
 }
 
+/// CANN's stores list these kernels, but their own checks decline them.
+static void dropDeclinedKernels(OpStore &store, ChipFamily family) {
+  using enum DataType;
+  auto drop = [&](const char *type, auto isDeclined) {
+    std::erase_if(store[type].aiCoreKernels, [&](const KernelInfo &kernel) {
+      return !kernel.inputs.empty() && !kernel.outputs.empty() &&
+             isDeclined(kernel.inputs[0], kernel.outputs[0]);
+    });
+  };
+  drop("Cast", [](PortInfo from, PortInfo to) {
+    return (from.dtype == Float32 && (to.dtype == Int8 || to.dtype == Int16)) ||
+           (from.dtype == Int16 && to.dtype != Float16);
+  });
+  // In high precision, which AscendCL asks for.
+  drop("FloorMod", [](PortInfo x, PortInfo) { return x.dtype == Float32; });
+  drop("TransData", [&](PortInfo from, PortInfo to) {
+    return family == ChipFamily::Ascend310B && isOriginFormat(from.format) &&
+           isOriginFormat(to.format);
+  });
+}
+
 absl::StatusOr<Target> Target::load(const TargetSpec &spec,
                                     const Repertoire &added) {
   TBE_ASSIGN_OR_RETURN(Chip chip, spec.findChip());
@@ -41,6 +62,7 @@ absl::StatusOr<Target> Target::load(const TargetSpec &spec,
     for (auto &[type, info] : store)
       if (!info.hasPrototype())
         info.aiCoreKernels.clear();
+  dropDeclinedKernels(store, chip.family);
   for (const auto &[type, info] : added.operators)
     store[type].update(info);
   std::vector<FusionRule> rules = builtinFusionRules(chip.family);

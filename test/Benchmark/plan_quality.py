@@ -15,6 +15,7 @@ CHIPS = ("Ascend310P3", "Ascend910B2")
 STRATEGIES = ("origin", "ge", "optimal")
 COLUMNS = {
     "kernels": "Kernels",
+    "launches_without_binaries": "Without binaries",
     "trans_data": "TransData",
     "conversion_bytes": "KiB converted",
     "ddr_bytes": "DDR KiB",
@@ -34,7 +35,7 @@ def plan(folder: Path, model: Path, *flags: str) -> Report:
 
 
 def spell(key: str, value: int) -> str:
-    if key in ("kernels", "trans_data"):
+    if key in ("kernels", "launches_without_binaries", "trans_data"):
         return str(value)
     return f"{value / 1024:,.1f}" if 0 < value < 100 * 1024 else f"{value / 1024:,.0f}"
 
@@ -85,7 +86,8 @@ def beside_atc(folder: Path) -> Lines:
             atc = dict(zip(keys, counts, strict=False)) if counts else report["atc"]
             ours = report["summary"] | {"memory_bytes": report["summary"]["arena_bytes"]}
             plans = [atc, report["ge_strategy"], ours]
-            yield [name, chip, *(compare(key, plans) if key in atc else "" for key in keys)]
+            cells = [compare(key, plans) if key in atc else "" for key in keys]
+            yield [name, chip, cells[0], str(ours["launches_without_binaries"]), *cells[1:]]
 
-    figures = ["Kernels", "TransData", "KiB converted", "Memory, KiB"]
+    figures = ["Kernels", "Ours without binaries", "TransData", "KiB converted", "Memory, KiB"]
     yield from table(["ATC / `ge` / `optimal`", "Chip"], figures, rows())

@@ -187,10 +187,16 @@ def test_names_stay_text(tools):
 def test_damaged_bytecode(tools):
     """MLIR's reader trusts its counts, and gives up on some damage without a word."""
     path = tools.fresh("model.mlirbc")
-    (text := tools.fresh("a.mlir")).write_text("func.func @f() { return }")
+    (text := tools.fresh("a.mlir")).write_text(
+        """func.func @f() -> tensor<2xf32> attributes {a = 0.1 : f32, b = array<i64: 1, 2>} {
+          %0 = tbe.constant dense<[1.0, 2.0]> : tensor<2xf32>
+          return %0 : tensor<2xf32>
+        }"""
+    )
     tools.ok("tbe-opt", text, "--emit-bytecode", "-o", path)
     whole = path.read_bytes()
-    for at in range(whole.index(b"\0") + 1, len(whole), 3):
+    # The names, which no reader trusts, come last.
+    for at in range(whole.index(b"\0") + 1, whole.index(b"builtin")):
         path.write_bytes(whole[:at] + b"\0" + whole[at + 1 :])
         result = tools.call("tbe-compile", path, "--plan-only", "-o", tools.fresh("out"))
         assert result.returncode == 0 or (result.returncode, "error" in result.stderr) == (1, True)

@@ -111,14 +111,42 @@ def test_a_named_library_takes_the_folders_binaries(tools, folder):
 
 
 def test_ascendcl_brings_in_the_op_compiler_beside_it(tools, folder):
-    core = tools.folder / "libascendcl.so"
     source = "int aclInit(const char *path) { return path ? 100003 : 0; }"
-    subprocess.run(["cc", "-shared", "-xc", "-", "-o", core], input=source, text=True, check=True)
+    source += "int aclFinalize(void) { return 0; }"
+    core = shared_library(tools.folder / "libascendcl.so", source)
     flag = f"--acl-library={core}"
     assert "libacl_op_compiler.so" in tools.refused("tbe-run", folder, flag)
     core.with_name("libacl_op_compiler.so").symlink_to(HOST_DEVICE)
     check(tools, folder, flag)
     assert "ACL error 100003" in tools.refused("tbe-run", folder, flag, "--acl-config=acl.json")
+
+
+def shared_library(path, source, *flags):
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path, *flags]
+    subprocess.run(command, input=source, text=True, check=True)
+    return path
+
+
+def test_the_split_libraries_of_cann_9_are_loaded(tools, folder):
+    core = shared_library(tools.folder / "libacl_rt.so", SPY)
+    core.with_name("libacl_op_executor.so").symlink_to(HOST_DEVICE)
+    check(tools, folder, f"--acl-library={core}")
+
+
+SPY = """#include <stdio.h>
+int aclInit(void *path) { return fputs("init\\n", stderr) < 0; }
+int aclFinalize(void) { return fputs("finalize\\n", stderr) < 0; }
+int aclSetCompileopt(int key, char *value) { return fprintf(stderr, "%d=%s\\n", key, value) < 0; }
+"""
+
+
+def test_ascendcl_is_finalized_and_given_the_folders_cache(tools, folder):
+    core = shared_library(tools.folder / "libascendcl.so", SPY)
+    core.with_name("libacl_op_compiler.so").symlink_to(HOST_DEVICE)
+    calls = check(tools, folder, f"--acl-library={core}").splitlines()
+    assert (calls[0], calls[-1]) == ("init", "finalize") and "7=enable" not in calls
+    (cache := folder / "kernel_meta/op_cache").mkdir()
+    assert f"7=enable\n8={cache}\n" in check(tools, folder, f"--acl-library={core}")
 
 
 def test_bad_device_flags(tools, folder):

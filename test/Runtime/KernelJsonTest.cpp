@@ -11,7 +11,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 namespace {
-/// What one run of gate.mlir, whose group has two inputs and an output, does.
+/// What one run of gate.mlir, whose group has two inputs, constant axes and an
+/// output, does.
 struct Launch {
   std::string symbol, fallback;
   uint32_t blockDim = 0;
@@ -51,11 +52,11 @@ static Launch launchWith(std::string_view facts) {
     seen.copiedTo.emplace_back(target, bytes);
     return 0;
   };
-  // Patterns go up first, before the weights.
+  // A pattern goes up after the axes, and before the weights.
   acl.aclrtMemcpy = [](auto, auto, const void *source, size_t bytes, auto) {
     absl::Span<const float> values(static_cast<const float *>(source),
                                    bytes / sizeof(float));
-    if (seen.pattern.empty())
+    if (seen.pattern.size() < 2)
       seen.pattern.assign(values.begin(), values.end());
     return 0;
   };
@@ -77,16 +78,16 @@ static std::string plainWith(const std::string &fields) {
 TEST(KernelJson, GivesBlocksWorkspacesAndPresets) {
   Launch launch = launchWith(plainWith(R"(
     "blockDim": 7, "schedule_mode": 1, "workspace": {"num": 2, "size": [100, 24]},
-    "parameters": [null, null, {"dtype": "float32", "init_value": -2.5}, 0, 1])"));
+    "parameters": [null, null, null, {"dtype": "float32", "init_value": -2.5}, 0, 1])"));
   EXPECT_EQ(launch.blockDim, 7U);
   EXPECT_EQ(launch.scheduleMode, 1);
-  ASSERT_EQ(launch.arguments.size(), 5U);
+  ASSERT_EQ(launch.arguments.size(), 6U);
   // 100 bytes reserve 160, and the next starts at a multiple of 64.
-  EXPECT_EQ(launch.arguments[4] - launch.arguments[3], 192);
+  EXPECT_EQ(launch.arguments[5] - launch.arguments[4], 192);
   EXPECT_THAT(launch.zeroed,
-              ElementsAre(testing::Pair(launch.arguments[4], 24)));
+              ElementsAre(testing::Pair(launch.arguments[5], 24)));
   EXPECT_THAT(launch.copiedTo,
-              ElementsAre(testing::Pair(launch.arguments[2], 8)));
+              ElementsAre(testing::Pair(launch.arguments[3], 8)));
   EXPECT_THAT(launch.pattern, ElementsAre(-2.5, -2.5));
 }
 
@@ -100,7 +101,7 @@ TEST(KernelJson, WhatCannotBeLaunchedFallsBack) {
       {plainWith(R"("opParaSize": 8)"), "needs tiling"},
       {plainWith(R"("workspace": {"num": 1, "size": [-1]})"), "needs tiling"},
       {plainWith(R"("workspace": {"num": 2, "size": [8]})"), "not its \"num\""},
-      {plainWith(R"("parameters": [0, 0, 0, 0])"), "lists 4 parameters"},
+      {plainWith(R"("parameters": [0, 0, 0, 0, 0])"), "lists 5 parameters"},
       {plainWith(R"("parameters": [1, 0, 0])"), "presets argument 0"},
       {plainWith(R"("modeInArgsFirstField": 1)"), "only GE gives"},
       {plainWith(R"("dynamicParamMode": "folded_with_desc")"), "folded"}};
@@ -131,7 +132,7 @@ TEST_F(RealKernelJson, AStaticKernelIsLaunched) {
   EXPECT_EQ(launch.fallback, "");
   EXPECT_THAT(launch.symbol, testing::MatchesRegex("te_mul_6d6a.*_1__kernel0"));
   EXPECT_EQ(launch.blockDim, 40U);
-  EXPECT_EQ(launch.arguments.size(), 3U);
+  EXPECT_EQ(launch.arguments.size(), 4U);
   EXPECT_THAT(launch.zeroed, ElementsAre());
 }
 

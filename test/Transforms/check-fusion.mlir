@@ -85,10 +85,11 @@ func.func @layout(%x: !x, %plain: tensor<1x16x8x8xf16>, %one: tensor<1xf16>) {
   return
 }
 
-func.func @dtype(%x: tensor<16x16xf16>) {
-  %0 = tbe.matmul %x, %x {tbe.scope = 1} : (tensor<16x16xf16>, tensor<16x16xf16>) -> tensor<16x16xf16>
-  // expected-error @+1 {{(Cast) turns float16 into float32, which ATbeMatMulElemwiseFusionPass cannot}}
-  %1 = tbe.cast %0 {tbe.scope = 1} : tensor<16x16xf16> -> tensor<16x16xf32>
+func.func @dtype(%x: tensor<16x16xf16>, %image: !x, %w: !w) {
+  %0 = tbe.conv %image, %w {tbe.scope = 1} : (!x, !w) -> !x
+  %sum = tbe.elementwise <Add> %0, %image {tbe.scope = 1} : !x
+  // expected-error @+1 {{(Cast) turns float16 into float32, which TbeConvDoubleInFusionPass cannot}}
+  %1 = tbe.cast %sum {tbe.scope = 1} : !x -> tensor<1x16x8x8xf32, #tbe.layout<NCHW as NC1HWC0, c0 = 16>>
   %2 = tbe.elementwise <Exp> %x {tbe.scope = 2} : tensor<16x16xf16>
   %3 = tbe.cast %2 {tbe.scope = 2} : tensor<16x16xf16> -> tensor<16x16xf32>
   return

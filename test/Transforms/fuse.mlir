@@ -28,7 +28,7 @@ func.func @with_and_without_a_bias(%x: !x, %w: !w, %b: !b) -> !x {
 
 // CHECK-LABEL: @residual
 // UB-NEXT: tbe.fused "TbeConvDoubleInFusionPass"
-// POST-NEXT: tbe.fused "FixPipe"
+// POST-NEXT: tbe.fused "TbeConvFixPipeFusionPass"
 // SPLIT-NEXT: tbe.conv
 // SPLIT-NEXT: tbe.fused "AutomaticUbFusion"
 func.func @residual(%x: !x, %w: !w) -> !x {

@@ -69,6 +69,6 @@ TEST(Chip, GivesC0) {
   EXPECT_EQ(chip.c0(DataType::Bool), 16);
   EXPECT_EQ(chip.c0(DataType::Int8), 32);
   EXPECT_EQ(chip.c0(DataType::UInt1), 256);
-  EXPECT_EQ(chip.cubeC0(DataType::Float32), 8);
+  EXPECT_TRUE(chip.retilesConvolutions(DataType::Float32));
   EXPECT_EQ(Chip::find("Ascend950PR_9579")->c0(DataType::Float32), 8);
 }

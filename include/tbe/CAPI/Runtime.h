@@ -69,6 +69,11 @@ static inline TbeStatus tbeDeviceOpenLinked(const TbeDeviceOptions *options,
 
 TbeStatus tbeDeviceDestroy(TbeDevice device);
 
+/* Calls aclFinalize, as CANN wants before a process ends, if it was this
+   library that called aclInit. Every device, tensor and session must be
+   destroyed. */
+TbeStatus tbeFinalize(void);
+
 /* Tensors */
 
 /* TbeDataTypeFloat32 and so on, with the values of aclDataType. */

@@ -66,18 +66,25 @@ struct Report {
   int64_t formatCost = 0;
   int64_t formatCostLowerBound = 0;
   int64_t launchesWithoutBinaries = 0;
+  /// At most, that CANN adds inside our launches.
+  int64_t hiddenKernels = 0;
   int64_t transData = 0;
   int64_t conversionBytes = 0;
   int64_t ddrBytes = 0;
   int64_t arenaBytes = 0;
   int64_t arenaLowerBound = 0;
-  /// Whether the runtime adds to that, for tensors of unbounded size.
+  /// Whether the runtime sizes the arena, for tensors of unbounded size.
   bool arenaGrows = false;
+  /// What each unbounded dim counts as in the byte figures, if there is one.
+  std::optional<int64_t> assumedDim;
   int64_t scratchBytes = 0;
   int64_t weightsBytes = 0;
   std::optional<Audit> audit;
   /// The same graph under `FormatStrategy::Ge`.
   std::optional<Totals> geStrategy;
+
+private:
+  void add(LaunchOp launch);
 };
 
 } // namespace tbe

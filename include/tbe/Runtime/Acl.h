@@ -46,6 +46,12 @@ inline constexpr int32_t kHostToDevice = 1;
 inline constexpr int32_t kDeviceToHost = 2;
 inline constexpr int32_t kDeviceToDevice = 3;
 
+/// An operand in host memory, whose value is no part of the compiled kernel.
+inline constexpr int32_t kOnHostAtRunTime = 2;
+
+/// What aclrtKernelArgsAppend takes for one kernel.
+inline constexpr size_t kMostArguments = 128;
+
 /// The modes of aclrtSetDeviceSatMode.
 inline constexpr int32_t kSaturate = 0, kInfNan = 1;
 /// What aclrtGetOverflowStatus writes. Its first 32 bits are the flag.
@@ -65,8 +71,9 @@ struct Library {
   /// The host device's tbeHostDeviceSetChip. Null for any other library.
   Error (*setChip)(void *stream, const char *family) = nullptr;
 
-  /// Takes the host device, or CANN's libascendcl.so, which brings in the
-  /// libacl_op_compiler.so beside it. They stay loaded until the process ends.
+  /// Takes the host device, or CANN's libascendcl.so or libacl_rt.so. What that
+  /// lacks comes from CANN's other libraries beside it. They stay loaded until
+  /// the process ends.
   static absl::StatusOr<Library> load(const std::string &path);
 
   /// The functions that the program itself is linked with.

@@ -21,12 +21,16 @@ struct DeviceOptions {
 
 /// Copies share the device, which is reset once no copy, tensor or session is
 /// left on it. Any thread may use it: work on a device first makes its context
-/// that thread's current one. AscendCL is never finalized, since the rest of
-/// the process may use it.
+/// that thread's current one.
 class Device {
 public:
   static absl::StatusOr<Device> open(const acl::Library &acl,
                                      const DeviceOptions &options = {});
+
+  /// Calls aclFinalize, as CANN wants before a process ends, if it was `open`
+  /// that called aclInit. Fails while a device is in use. CANN 8.1 cannot start
+  /// again afterwards.
+  static absl::Status finalize();
 
   /// Does what the destructor does, but reports a failure.
   absl::Status close() &&;

@@ -28,8 +28,11 @@ typedef enum {
   TbeTensorConstant,
   /* An optional input that is not given. */
   TbeTensorAbsent,
-  /* A constant whose value lies at the next address, in host memory. */
+  /* Integers that follow from dims, at the next address in host memory. */
   TbeTensorOnHost,
+  /* A weight at the next address. CANN gets it as a constant, and so converts
+     it once, and not at each launch. */
+  TbeTensorWeightAsConstant,
 } TbeTensorKind;
 
 /* What every element of an atomic output is set to before its kernel runs. */

@@ -54,8 +54,11 @@ struct Chip {
   /// The tile width of `dtype` unless a layout states another.
   int64_t c0(DataType dtype) const;
 
-  /// The tile width that the cube unit wants for its operands.
-  int64_t cubeC0(DataType dtype) const;
+  /// Whether a convolution of `dtype` needs another tile width. No launch can
+  /// state one, so CANN converts the operands itself.
+  bool retilesConvolutions(DataType dtype) const {
+    return family == ChipFamily::Ascend910B && dtype == DataType::Float32;
+  }
 
   bool hasFloat32Cube() const { return family >= ChipFamily::Ascend910B; }
   OverflowStatus overflowStatus() const;

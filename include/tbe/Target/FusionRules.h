@@ -37,6 +37,17 @@ struct FusionRule {
 /// and every chip has it.
 std::vector<FusionRule> builtinFusionRules(ChipFamily family);
 
+/// Both the rule whose members after the cube are requested as one operator,
+/// and that operator.
+inline constexpr char kFixPipe[] = "FixPipe";
+
+inline bool hasFixPipe(ChipFamily family) {
+  return family == ChipFamily::Ascend310B || family == ChipFamily::Ascend910B;
+}
+
+/// Whether CANN has `type` only under `impl.dynamic`, for static shapes too.
+bool hasOnlyDynamicImpl(std::string_view type);
+
 /// Whether a kernel's result can stay in L1 for the next one.
 inline bool hasL1Fusion(ChipFamily family) {
   return family == ChipFamily::Ascend310P || family == ChipFamily::Ascend910A;

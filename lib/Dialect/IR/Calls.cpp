@@ -193,6 +193,10 @@ OperatorCall &OperatorCall::intAttr(StringRef name, int64_t value) {
   return attr(name, Builder(context).getI64IntegerAttr(value));
 }
 
+OperatorCall &OperatorCall::typeAttr(StringRef name, Type value) {
+  return attr(name, TypeAttr::get(value));
+}
+
 OperatorCall &OperatorCall::floatAttr(StringRef name, float value) {
   return attr(name, Builder(context).getF32FloatAttr(value));
 }

@@ -62,7 +62,7 @@ static bool canReadNhwc(ConvOp op, const Chip &chip, DataType dtype) {
 Rows ConvOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype, Format::NCHW);
   bool isInt8 = dataTypeOf(getInput()) == DataType::Int8;
-  int64_t c0 = target.chip().cubeC0(isInt8 ? DataType::Int8 : dtype);
+  int64_t c0 = target.chip().c0(isInt8 ? DataType::Int8 : dtype);
   LayoutAttr image = rows.layout(Format::NCHW, Format::NC1HWC0, c0);
   LayoutAttr filter = canPackFilter(*this)
                           ? rows.layout(Format::NCHW, Format::FRACTAL_Z, c0,
@@ -173,15 +173,18 @@ Rows ConvTransposeOp::getRows(const Target &target, DataType dtype) {
                {dtype, NC1HWC0}))
     return {};
   RowBuilder rows(*this, target, dtype);
-  int64_t c0 = target.chip().cubeC0(dtype);
+  int64_t c0 = target.chip().c0(dtype);
   LayoutAttr image = rows.layout(NCHW, NC1HWC0, c0);
   LayoutAttr filter =
       canPackFilter(*this)
           ? rows.layout(NCHW, FRACTAL_Z, c0, static_cast<int64_t>(getGroups()))
           : LayoutAttr();
-  rows.append(Engine::AiCore, "Conv2DTranspose", {image, filter}, image)
-      .operands[0]
-      .padding = Padding::Finite;
+  Row &row =
+      rows.append(Engine::AiCore, "Conv2DTranspose", {image, filter}, image);
+  row.operands[0].padding = Padding::Finite;
+  // Unlike Conv2D, it is not seen to pad its bias with zeros.
+  if (getBias())
+    row.results[0].padding = Padding::Finite;
   return rows.take();
 }
 

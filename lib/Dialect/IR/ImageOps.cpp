@@ -126,12 +126,16 @@ StringRef ResizeOp::getDefaultOperator() {
 }
 
 OperatorCall ResizeOp::getCall(StringRef) {
-  return OperatorCall(getContext())
-      .input("x", getInput(), Format::NCHW)
+  OperatorCall call(getContext());
+  call.input("x", getInput(), Format::NCHW)
       .sizesInput("size", getSizes())
       .output("y", getResult(), Format::NCHW)
       .boolAttr("align_corners", getGrid() == PixelGrid::AlignCorners)
       .boolAttr("half_pixel_centers", getGrid() == PixelGrid::HalfPixel);
+  // Without it, CANN computes a float32 result and casts that.
+  if (getKind() != ResizeKind::Nearest)
+    call.typeAttr("dtype", getType().getElementType());
+  return call;
 }
 
 FailureOr<Sizes> LrnOp::inferResultShape(unsigned, Conditions &) {

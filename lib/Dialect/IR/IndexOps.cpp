@@ -56,7 +56,29 @@ FailureOr<Sizes> GatherElementsOp::inferResultShape(unsigned,
   return sizesOf(getIndices());
 }
 
+/// The AI Core declines many reads from a large table, unless each row and its
+/// indices fit the Unified Buffer.
+static bool isTooLarge(GatherElementsOp op, const Chip &chip, DataType dtype) {
+  Sizes table = sizesOf(op->getOperand(0)),
+        indices = sizesOf(op->getOperand(1));
+  if (!isStatic(table) || !isStatic(indices))
+    return false;
+  constexpr int64_t kTableBytes = int64_t{3000} << 10, kIndices = 2048,
+                    kReserved = 2048, kBlock = 32;
+  int64_t width = byteWidth(dtype),
+          indexWidth = byteWidth(dataTypeOf(op->getOperand(1)));
+  bool rowsFit =
+      op.getAxis() + 1 == table.size() &&
+      indices.back().isMultipleOf(kBlock / std::min(width, indexWidth)) &&
+      table.back().dim() * width + indices.back().dim() * (width + indexWidth) <
+          chip.unifiedBufferBytes - kReserved;
+  return !rowsFit && product(table).dim() >= kTableBytes / width - kBlock &&
+         product(indices).dim() >= kIndices;
+}
+
 Rows GatherElementsOp::getRows(const Target &target, DataType dtype) {
+  if (isTooLarge(*this, target.chip(), dtype))
+    return {};
   return rowMajorRows(*this, target, dtype);
 }
 

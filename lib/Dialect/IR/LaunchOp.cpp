@@ -336,6 +336,24 @@ static LogicalResult verifySlices(LaunchOp group) {
   return success();
 }
 
+SmallVector<LaunchTensor> LaunchOp::getKernelInputs() {
+  SmallVector<LaunchTensor> own = getInputTensors(), taken;
+  if (getSlices().empty())
+    return own;
+  SmallVector<std::optional<MemberOutput>> sources = traceInputs(getSlices());
+  const auto *source = sources.begin();
+  for (LaunchOp slice : getSliceLaunches())
+    for (const LaunchTensor &read : slice.getInputTensors())
+      if (!*source++)
+        taken.push_back(read.buffer
+                            ? *llvm::find_if(own,
+                                             [&](const LaunchTensor &whole) {
+                                               return whole.hasAddressOf(read);
+                                             })
+                            : read);
+  return taken;
+}
+
 LogicalResult RequireOp::verify() {
   if (getMessage().count('?') != getDims().size())
     return emitOpError("needs one of its dims for each `?` in the message");

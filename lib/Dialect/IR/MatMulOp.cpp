@@ -41,26 +41,6 @@ FailureOr<Sizes> MatMulOp::inferResultShape(unsigned, Conditions &conditions) {
 
 static bool isBatched(MatMulOp op) { return dimsOf(op.getResult()).size() > 2; }
 
-/// One row times constant weights is a 1x1 convolution of a 1x1 image, which
-/// lets a classifier read NC1HWC0.
-static void addFullyConnection(MatMulOp op, RowBuilder &rows, int64_t c0) {
-  if (isBatched(op) || op.getTransposeLhs() || dimsOf(op.getLhs())[0] != 1 ||
-      !llvm::all_of(op.getOperands().drop_front(), isConstant))
-    return;
-  auto layout = [&](Format origin, Format storage, const char *axes) {
-    return LayoutAttr::get(op.getContext(),
-                           Layout{origin, storage, c0, 1, axes});
-  };
-  LayoutAttr image = layout(Format::NCHW, Format::NC1HWC0, "NC");
-  LayoutAttr weights = op.getTransposeRhs()
-                           ? layout(Format::NCHW, Format::FRACTAL_Z, "NC")
-                           : layout(Format::HWCN, Format::FRACTAL_Z, "CN");
-  if (Row *row = rows.add(
-          "FullyConnection",
-          {image, weights, layout(Format::NCHW, Format::NC1HWC0, "C")}, image))
-    row->operands[0].padding = Padding::Finite;
-}
-
 Rows MatMulOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
   StringRef type = getDefaultOperator();
@@ -109,9 +89,6 @@ Rows MatMulOp::getRows(const Target &target, DataType dtype) {
     if (Row *row = rows.add(type, {}, {}))
       row->slowdown = kNdSlowdown;
   }
-  // The chips with FixPipe have other rows for it, which would gain nothing.
-  if (!streamsNd && target.chip().family != ChipFamily::Ascend310B)
-    addFullyConnection(*this, rows, target.chip().c0(dtype));
   return rows.take();
 }
 
@@ -123,26 +100,7 @@ FusionPattern MatMulOp::getFusionPattern() {
   return isBatched(*this) ? FusionPattern::BatchMatmul : FusionPattern::Matmul;
 }
 
-static OperatorCall callFullyConnection(MatMulOp op) {
-  OperatorCall call(op.getContext());
-  call.input("x", op.getLhs())
-      .input("w", op.getRhs())
-      .optionalInput("b", op.getBias())
-      .optionalInput("offset_w", {})
-      .output("y", op.getResult())
-      .intAttr("num_output", dimsOf(op.getResult()).back())
-      .boolAttr("transpose", false)
-      .intAttr("axis", 1)
-      .intAttr("offset_x", 0);
-  if (TensorDescAttr &weights = call.inputs[1].tensors[0].desc;
-      weights.getOriginFormat() == Format::HWCN)
-    weights = withOrigin(weights, Format::NCHW);
-  return call;
-}
-
-OperatorCall MatMulOp::getCall(StringRef type) {
-  if (type == "FullyConnection")
-    return callFullyConnection(*this);
+OperatorCall MatMulOp::getCall(StringRef) {
   return OperatorCall(getContext())
       .input("x1", getLhs())
       .input("x2", getRhs())

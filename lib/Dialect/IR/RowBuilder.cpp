@@ -31,31 +31,19 @@ LayoutAttr RowBuilder::layout(Format origin, Format storage,
       Layout{origin, storage, c0.value_or(target.chip().c0(dtype)), groups});
 }
 
-static void addImages(MLIRContext *context, size_t rank, int64_t c0,
-                      SmallVectorImpl<LayoutAttr> &layouts) {
+SmallVector<LayoutAttr> RowBuilder::images(size_t rank) const {
   using enum Format;
   // H stands for all pixels, since NC1HWC0 does not tell H from W.
   static constexpr std::pair<Format, StringRef> kAxes[] = {
       {NCHW, "NCHW"}, {NHWC, "NHWC"}, {NCHW, "NCH"}, {NHWC, "NHC"},
       {NCHW, "CHW"},  {NHWC, "HWC"},  {NCHW, "NC"},  {NCHW, "CH"},
       {NHWC, "HC"},   {NCHW, "C"}};
+  SmallVector<LayoutAttr> layouts;
   for (auto [origin, axes] : kAxes)
     if (axes.size() == rank)
-      layouts.push_back(
-          LayoutAttr::get(context, Layout{origin, NC1HWC0, c0, 1,
-                                          rank == 4 ? "" : axes.str()}));
-}
-
-SmallVector<LayoutAttr> RowBuilder::images(size_t rank) const {
-  SmallVector<LayoutAttr> layouts;
-  addImages(op->getContext(), rank, target.chip().c0(dtype), layouts);
-  return layouts;
-}
-
-SmallVector<LayoutAttr> RowBuilder::imagesOfAnyC0(size_t rank) const {
-  SmallVector<LayoutAttr> layouts = images(rank);
-  if (int64_t c0 = target.chip().cubeC0(dtype); c0 != target.chip().c0(dtype))
-    addImages(op->getContext(), rank, c0, layouts);
+      layouts.push_back(LayoutAttr::get(
+          op->getContext(), Layout{origin, NC1HWC0, target.chip().c0(dtype), 1,
+                                   rank == 4 ? "" : axes.str()}));
   return layouts;
 }
 
@@ -71,7 +59,7 @@ tbe::broadcastLayouts(Operation *op, const Target &target, DataType dtype) {
       return isScalar(x) || agrees(sizesOf(x));
     });
   };
-  SmallVector<LayoutAttr> layouts = rows.imagesOfAnyC0(dims.size());
+  SmallVector<LayoutAttr> layouts = rows.images(dims.size());
   llvm::erase_if(layouts, [&](LayoutAttr image) {
     return !allAgree([&, c = channelAxis(image)](ArrayRef<Size> x) {
       return x.size() == dims.size() && x[c] == dims[c];
@@ -103,6 +91,10 @@ Row &RowBuilder::append(Engine engine, StringRef type,
   for (auto [i, operand] : llvm::enumerate(op->getOperands()))
     row.operands.push_back(
         {typeOf(operand), i < operands.size() ? operands[i] : LayoutAttr()});
+  // The cube has no bfloat16 bias.
+  if (isa<ConvOp, ConvTransposeOp, MatMulOp>(op) && row.operands.size() > 2 &&
+      row.operands[2].dtype == DataType::BFloat16)
+    row.operands[2].dtype = DataType::Float32;
   for (Value other : op->getResults().drop_front())
     row.results.push_back({typeOf(other)});
   return row;

@@ -45,8 +45,6 @@ public:
   /// Each way in which NC1HWC0 can hold a tensor of `rank`: with the channels
   /// before or after the pixels and, below rank 4, each choice of axes.
   llvm::SmallVector<LayoutAttr> images(size_t rank) const;
-  /// The same, and again with the cube's C0 if that is another.
-  llvm::SmallVector<LayoutAttr> imagesOfAnyC0(size_t rank) const;
   LayoutAttr nz() const { return layout(Format::ND, Format::FRACTAL_NZ); }
 
   /// Adds a row with these operand and result layouts, if the chip has the

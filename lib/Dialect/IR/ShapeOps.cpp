@@ -148,7 +148,7 @@ Rows ReshapeOp::getRows(const Target &target, DataType dtype) {
   RowBuilder rows(*this, target, dtype);
   rows.addViews({}, {});
   auto layoutsOf = [&](Value value) {
-    SmallVector<LayoutAttr> layouts = rows.imagesOfAnyC0(dimsOf(value).size());
+    SmallVector<LayoutAttr> layouts = rows.images(dimsOf(value).size());
     if (bitWidth(dtype) == 16)
       layouts.push_back(rows.nz());
     return layouts;
@@ -219,7 +219,7 @@ Rows TransposeOp::getRows(const Target &target, DataType dtype) {
   // Without a kernel, the views alone would keep the AI CPU from being chosen.
   if (!rows.add("Transpose", {}, {}))
     return {};
-  SmallVector<LayoutAttr> images = rows.imagesOfAnyC0(getPermutation().size());
+  SmallVector<LayoutAttr> images = rows.images(getPermutation().size());
   for (LayoutAttr from : images)
     for (LayoutAttr to : images)
       if (transposeKeepsBytes(*this, from, to))

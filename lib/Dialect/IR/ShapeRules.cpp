@@ -80,7 +80,8 @@ LogicalResult tbe::checkCubeTypes(Operation *op) {
   if (getElementTypeOrSelf(op->getOperand(1)) != factor ||
       getElementTypeOrSelf(op->getResult(0)) != sum ||
       (op->getNumOperands() > 2 &&
-       getElementTypeOrSelf(op->getOperand(2)) != sum))
+       getElementTypeOrSelf(op->getOperand(2)) != sum &&
+       !(sum.isBF16() && getElementTypeOrSelf(op->getOperand(2)).isF32())))
     return op->emitOpError("needs both factors in ")
            << factor << ", and its bias and result in " << sum;
   return success();

@@ -1,7 +1,6 @@
 // What MLIR's bytecode reader builds without verifying it.
 
 #include "Structure.h"
-#include "tbe/Dialect/IR/Size.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -9,16 +8,6 @@
 
 using namespace mlir;
 using namespace tbe;
-
-static bool holdsItsShape(DenseIntOrFPElementsAttr elements) {
-  ShapedType type = elements.getType();
-  bool isSplat = false;
-  return type.hasStaticShape() && product(Sizes(type.getShape())).isKnown() &&
-         isa<IntegerType, IndexType, FloatType, ComplexType>(
-             type.getElementType()) &&
-         DenseElementsAttr::isValidRawBuffer(type, elements.getRawData(),
-                                             isSplat);
-}
 
 LogicalResult tbe::bytecode::checkContents(Operation *root, Location loc) {
   auto damaged = [&] { return emitError(loc, "this bytecode is damaged: "); };
@@ -34,14 +23,6 @@ LogicalResult tbe::bytecode::checkContents(Operation *root, Location loc) {
   walker.addWalk([&](DenseArrayAttr array) {
     return verdict(DenseArrayAttr::verify(damaged, array.getElementType(),
                                           array.getSize(), array.getRawData()));
-  });
-  walker.addWalk([&](DenseIntOrFPElementsAttr elements) {
-    if (walker.walk(elements.getType()).wasInterrupted())
-      return WalkResult::interrupt();
-    if (holdsItsShape(elements))
-      return WalkResult::advance();
-    damaged() << "a constant does not have the bytes of its type";
-    return WalkResult::interrupt();
   });
   auto visit = [&](Operation *op) {
     bool isDamaged = walker.walk(op->getAttrDictionary()).wasInterrupted();

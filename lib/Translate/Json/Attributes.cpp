@@ -1,5 +1,6 @@
 #include "Attributes.h"
 
+#include "ReducedAxes.h"
 #include "tbe/Layout/Cast.h"
 
 #include "mlir/IR/Builders.h"
@@ -180,7 +181,7 @@ SmallVector<LaunchParam> op_json::pythonInputs(LaunchOp launch) {
 ArrayAttr op_json::pythonAttributes(LaunchOp launch) {
   SmallVector<Attribute> values;
   // GE needs N to build the node. Python counts the inputs itself.
-  for (auto [name, value] : launch.getCallAttributes())
+  for (auto [name, value] : storageAttributes(launch))
     if (name != "N" || !launch.getOpType().starts_with("Concat"))
       values.push_back(value);
   return ArrayAttr::get(launch.getContext(), values);

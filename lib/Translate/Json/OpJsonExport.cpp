@@ -1,5 +1,8 @@
 #include "Attributes.h"
 #include "DescFields.h"
+#include "FixPipe.h"
+#include "ReducedAxes.h"
+#include "tbe/Target/FusionRules.h"
 #include "tbe/Translate/OpJson.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -30,35 +33,6 @@ static std::string functionName(StringRef type) {
   return name;
 }
 
-/// Whether CANN has `type` only under `impl.dynamic`, for static shapes too.
-static bool hasOnlyDynamicImpl(StringRef type) {
-  return llvm::is_contained({"ArgMaxV2",
-                             "ArgMin",
-                             "BroadcastTo",
-                             "Conv2DTranspose",
-                             "Cumsum",
-                             "GatherElements",
-                             "GatherV2",
-                             "GeluV2",
-                             "IsInf",
-                             "IsNan",
-                             "PadV3",
-                             "Range",
-                             "ReduceMax",
-                             "ReduceMean",
-                             "ReduceMin",
-                             "ReduceProd",
-                             "ReduceSum",
-                             "ResizeBilinearV2",
-                             "ResizeNearestNeighborV2",
-                             "RmsNorm",
-                             "ScatterElements",
-                             "StridedSlice",
-                             "TopKV2",
-                             "Transpose"},
-                            type);
-}
-
 static void writeAttributes(LaunchOp launch, json::Object &op) {
   if (launch.getAttrValues().empty())
     return;
@@ -67,7 +41,7 @@ static void writeAttributes(LaunchOp launch, json::Object &op) {
   if (all.nulls)
     op["attr_desc_null_desc"] = std::move(*all.nulls);
   json::Array infos;
-  for (auto [name, value] : launch.getCallAttributes()) {
+  for (auto [name, value] : storageAttributes(launch)) {
     // Older files give only the values.
     if (name.empty())
       return;
@@ -108,7 +82,8 @@ static json::Object describeOperator(LaunchOp launch, StringRef name, size_t id,
       {"dyn_flag", dynamic},
       {"_is_custom_op", false},
       {"int64mode", false},
-      {"op_impl_mode", ""},
+      // As AscendCL asks for a single operator, so that both routes agree.
+      {"op_impl_mode", "high_precision"},
       {"extra_params", ""}};
   if (auto stated =
           launch->getAttrOfType<DictionaryAttr>(TbeDialect::kImplAttr))
@@ -124,7 +99,7 @@ namespace {
 /// name of its own.
 class OpListWriter {
 public:
-  explicit OpListWriter(LaunchOp launch);
+  OpListWriter(LaunchOp launch, ChipFamily family);
 
   json::Array take();
 
@@ -138,6 +113,7 @@ private:
   json::Array writeOutputs(size_t index);
 
   LaunchOp launch;
+  ChipFamily family;
   SmallVector<LaunchOp> members;
   SmallVector<std::string> names;
   SmallVector<LaunchTensor> arguments;
@@ -150,36 +126,29 @@ private:
 };
 } // namespace
 
-/// The edge that all slices share for one of the kernel's arguments. No
-/// operator's edge is called this, since those end in a number.
+/// The edge of an argument that slices read or write parts of. No operator's
+/// edge is called this, since those end in a number.
 static std::string argumentName(StringRef side, size_t index) {
   return (side + Twine(index) + "__whole").str();
 }
 
-/// Where `tensor` is among `arguments`: by its address, or else by its value.
 static size_t positionOf(const LaunchTensor &tensor,
-                         ArrayRef<LaunchTensor> arguments) {
-  return llvm::find_if(arguments,
-                       [&](const LaunchTensor &argument) {
-                         return tensor.buffer ? argument.hasAddressOf(tensor)
-                                              : argument.desc == tensor.desc;
+                         ArrayRef<LaunchTensor> results) {
+  return llvm::find_if(results,
+                       [&](const LaunchTensor &result) {
+                         return result.hasAddressOf(tensor);
                        }) -
-         arguments.begin();
+         results.begin();
 }
 
-OpListWriter::OpListWriter(LaunchOp launch)
-    : launch(launch), members(launch.getMemberLaunches()),
-      arguments(launch.getInputTensors()),
+OpListWriter::OpListWriter(LaunchOp launch, ChipFamily family)
+    : launch(launch), family(family), members(launch.getMemberLaunches()),
+      arguments(launch.getKernelInputs()),
       sources(LaunchOp::traceInputs(isSliced() ? launch.getSlices()
                                                : launch.getMembers())) {
   size_t perSlice = members.size();
-  if (isSliced()) {
+  if (isSliced())
     members = llvm::to_vector(launch.getSliceLaunches());
-    for (auto [index, argument] : llvm::enumerate(arguments))
-      addData(argumentName("input", index),
-              writeDesc(argument.desc, /*isOutput=*/false),
-              /*besideConvolution=*/false);
-  }
   if (!launch.isGroup()) {
     members = {launch};
     sources.resize(arguments.size());
@@ -235,7 +204,10 @@ json::Object OpListWriter::writeInput(LaunchOp member,
   }
   if (isSliced()) {
     json::Object desc = writeDesc(tensor.desc, /*isOutput=*/false);
-    desc["name"] = argumentName("input", positionOf(tensor, arguments));
+    std::string name = argumentName("input", nextArgument);
+    desc["name"] = name;
+    addData(name, writeDesc(arguments[nextArgument++].desc, /*isOutput=*/false),
+            /*besideConvolution=*/false);
     return desc;
   }
   // The kernel's own argument may be stored better than the member's.
@@ -318,12 +290,23 @@ static json::Array pythonOutputs(LaunchOp launch) {
   return outputs;
 }
 
+static bool isVectorOperator(LaunchOp member) {
+  using enum FusionPattern;
+  return llvm::is_contained({ElemWise, Broadcast, CommReduce, Quant},
+                            member.getPattern().value_or(Opaque));
+}
+
 json::Array OpListWriter::take() {
   SmallVector<json::Object, 0> ops;
-  // One kernel cannot mix the two kinds of implementation.
-  bool needsDynamicImpl = llvm::any_of(members, [](LaunchOp member) {
-    return hasOnlyDynamicImpl(member.getOpType());
-  });
+  // One kernel cannot mix the two kinds of implementation. After the 310, GE
+  // takes the dynamic ones of vector operators.
+  bool needsDynamicImpl =
+      llvm::any_of(members,
+                   [](LaunchOp member) {
+                     return hasOnlyDynamicImpl(member.getOpType());
+                   }) ||
+      (family != ChipFamily::Ascend310 &&
+       llvm::all_of(members, isVectorOperator));
   for (auto [index, member] : llvm::enumerate(members)) {
     ops.push_back(
         describeOperator(member, names[index], index, needsDynamicImpl));
@@ -332,8 +315,11 @@ json::Array OpListWriter::take() {
   for (auto [index, op] : llvm::enumerate(ops)) {
     op["output_desc"] = writeOutputs(index);
     op["output_data_desc"] = pythonOutputs(members[index]);
-    data.push_back(std::move(op));
   }
+  if (hasFixPipe(family) && !isSliced() && fitsFixPipe(members))
+    mergeIntoFixPipe(ops, data);
+  for (json::Object &op : ops)
+    data.push_back(std::move(op));
   return std::move(data);
 }
 
@@ -403,6 +389,6 @@ FailureOr<std::string> tbe::exportOpJson(LaunchOp launch) {
       {"graph_name", ""},
       {"scope_id", -1},
       {"l1_size", -1},
-      {"op_list", OpListWriter(launch).take()}};
+      {"op_list", OpListWriter(launch, chip->family).take()}};
   return toText(std::move(request), /*indent=*/2);
 }

@@ -1,5 +1,6 @@
 #include "Attributes.h"
 #include "LaunchAssembler.h"
+#include "ReducedAxes.h"
 #include "tbe/Translate/OpJson.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -288,6 +289,7 @@ void RequestReader::readOperator(const json::Value &value, size_t index) {
   readAttributes(op, member);
   readInputs(op, member);
   readOutputs(op, member);
+  restoreOriginAxes(member.type, member.inputs, member.attributes);
   valid &= !op.failed;
   members.push_back(std::move(member));
 }

@@ -38,6 +38,7 @@ int main(int argc, char **argv) {
   check(tbeTensorDestroy(input));
   check(tbeSessionDestroy(session));
   check(tbeDeviceDestroy(device));
+  check(tbeFinalize());
 
   /* These are exact in float16 too. */
   const float expected[6] = {7, 7, 0, 0, 0, 7};

@@ -58,6 +58,7 @@ public:
 
   Self boolAttr(llvm::StringRef name, bool value);
   Self intAttr(llvm::StringRef name, int64_t value);
+  Self typeAttr(llvm::StringRef name, mlir::Type value);
   Self floatAttr(llvm::StringRef name, float value);
   Self stringAttr(llvm::StringRef name, llvm::StringRef value);
   Self intsAttr(llvm::StringRef name, llvm::ArrayRef<int64_t> values);

@@ -222,6 +222,9 @@ def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     ::llvm::SmallVector<LaunchTensor> getInputTensors();
     ::llvm::SmallVector<LaunchTensor> getOutputTensors();
 
+    /// The inputs as the kernel takes them: once for each read by a slice.
+    ::llvm::SmallVector<LaunchTensor> getKernelInputs();
+
     ::llvm::SmallVector<CallAttribute> getCallAttributes();
 
     bool isGroup() { return !getMembers().empty(); }

@@ -6,6 +6,7 @@ from typing import TypedDict
 class Summary(TypedDict):
     kernels: int
     launches_without_binaries: int
+    hidden_kernels: int
     trans_data: int
     conversion_bytes: int
     format_cost: int
@@ -14,6 +15,7 @@ class Summary(TypedDict):
     arena_bytes: int
     arena_lower_bound: int
     arena_grows: bool
+    assumed_dim: int | None
     scratch_bytes: int
     weights_bytes: int
     products: int
