@@ -46,7 +46,9 @@ def cann(tools, monkeypatch):
 def compiled(tools):
     g = Graph()
     x = g.input(4, 8)
-    model = g.model(*(getattr(g, kind)(g.Neg(g.input(4, 8))) for kind in ("Exp", "Erf")), g.Tanh(g.Abs(x)))
+    model = g.model(
+        *(getattr(g, kind)(g.Neg(g.input(4, 8))) for kind in ("Exp", "Erf")), g.Tanh(g.Abs(x))
+    )
     return model, g.inputs, tools.compile(model)[0]
 
 

@@ -94,7 +94,11 @@ def test_a_sum_is_joined_in_place_only_as_the_last_part(tools, sum_is_last):
     g = Graph()
     soft = g.Softmax(g.input(1, 64))
     total = g.Relu(g.Neg(g.ReduceSum(g.Mul(g.input(4, 64), soft), g.ints(0))))
-    parts = [soft, total] if sum_is_last else [g.ReduceSum(g.Mul(g.input(4, 64), soft), g.ints(0)), soft]
+    parts = (
+        [soft, total]
+        if sum_is_last
+        else [g.ReduceSum(g.Mul(g.input(4, 64), soft), g.ints(0)), soft]
+    )
     model = g.model(g.Softmax(g.Concat(*parts, axis=1)))
     setting = Setting("Ascend310P3", "must_keep_origin_dtype")
     run = tools.check(model, g.inputs, setting, "--launch-route=single-op")
@@ -107,7 +111,9 @@ def test_only_listed_operators_follow_a_product(tools, setting, op_type):
     g = Graph(opset=20)
     model = g.model(getattr(g, op_type)(g.MatMul(g.input(32, 32), g.weight(32, 32))))
     tools.check(model, g.inputs, setting)
-    found = [r for r in requests(tools, model, *setting.flags) if members(r)[0]["type"] == "MatMulV2"]
+    found = [
+        r for r in requests(tools, model, *setting.flags) if members(r)[0]["type"] == "MatMulV2"
+    ]
     assert len(found) == (op_type == "Sigmoid")
     for request in found:
         members(request)[1]["type"] = "Erf"
@@ -164,7 +170,9 @@ def test_each_read_by_a_slice_has_its_data_node(tools):
 def test_constant_axes_are_a_parameter_of_the_kernel(tools):
     g = Graph()
     model = g.model(g.ReduceMax(g.Abs(g.input(4, 16)), axes=[1]))
-    assert ["fusion_op_name" in kernel for kernel in tools.check(model, g.inputs, FP32).trace] == [True]
+    assert ["fusion_op_name" in kernel for kernel in tools.check(model, g.inputs, FP32).trace] == [
+        True
+    ]
     (request,) = requests(tools, model, *FP32.flags)
     assert op_compiler_error(tools, request) is None
     facts = json.loads((tools.folder / f"{request['fusion_op_name']}.json").read_text())
@@ -202,7 +210,12 @@ def test_what_follows_from_a_dim_is_no_constant(tools):
     g = Graph()
     model = g.model(g.Slice(g.input(5, 8), g.ints(1), g.ints(-1), g.ints(0)))
     (cut,) = tools.check(model, g.inputs, FP32, "--input-shape=x0:2~9,8").operators("StridedSlice")
-    assert [port.get("placement") for port in cut["input_desc"]] == [None, "constant", "host", "constant"]
+    assert [port.get("placement") for port in cut["input_desc"]] == [
+        None,
+        "constant",
+        "host",
+        "constant",
+    ]
 
 
 def test_a_bilinear_resize_states_its_type(tools):

@@ -123,7 +123,7 @@ def test_float16_stops_at_what_can_make_things_worse(tools, op_type):
     x = g.Relu(g.conv(g.input(1, 16, 4, 4), 16, 16))
     y = getattr(g, op_type)(*[x] * (2 if op_type == "Mul" else 1))
     run = tools.check(g.model(g.conv(y, 16, 16)), g.inputs, SMALL)
-    assert (ports(run, "Conv2D"), ports(run, "Relu")) == ([("16", "32")] * 2, [("32", "32")])
+    assert (ports(run, "Conv2D"), ports(run, "FixPipe")) == ([("16", "32")] * 2, [("32", "32")])
 
 
 def test_a_float32_cube_keeps_float32_and_says_how_to_get_float16(tools):
@@ -215,8 +215,8 @@ def test_a_bias_makes_that_check_needless(tools):
 
 def test_a_bias_does_not_excuse_a_factor_that_was_scaled_down(tools):
     g = Graph()
-    model = g.model(g.conv(g.Div(g.input(1, 4, 3, 3), np.float32(1e-9)), 4, 4))
+    model = g.model(g.conv(g.Div(g.input(1, 4, 3, 3), g.constant(1e-9)), 4, 4))
     folder, _ = tools.compile(model)
     FP16.check(tools.run(folder, g.inputs).outputs, reference(model, g.inputs))
     flags = tools.input_flags([g.inputs[0] * 1e-9])
-    assert "float16 underflow at" in tools.refused("tbe-run", folder, *flags)
+    assert "too small" in tools.refused("tbe-run", folder, *flags)

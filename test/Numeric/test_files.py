@@ -44,7 +44,9 @@ def test_even_if_a_compile_wrote_that(tools):
     folder, _ = tools.compile(dense()[0])
     g = Graph()
     borrowing = g.model(g.Add(g.input(300), g.weight(300)))
-    onnx.external_data_helper.set_external_data(borrowing.graph.initializer[0], "weights.bin", 0, 1200)
+    onnx.external_data_helper.set_external_data(
+        borrowing.graph.initializer[0], "weights.bin", 0, 1200
+    )
     borrowing.graph.initializer[0].ClearField("raw_data")
     (model := folder / "model.onnx").write_bytes(borrowing.SerializeToString())
     message = refused_without_a_change(tools, folder, "tbe-compile", model, "-o", folder)
@@ -117,7 +119,9 @@ def test_compiles_at_once_leave_one_model(tools, has_subfolder):
     slow = ["strace", "-o", os.devnull, "-e", "inject=/^rename:delay_enter=5000"]
     for _ in range(3):
         runs = [
-            subprocess.Popen([*slow, BIN / "tbe-compile", model, "-o", folder], stdout=subprocess.DEVNULL)
+            subprocess.Popen(
+                [*slow, BIN / "tbe-compile", model, "-o", folder], stdout=subprocess.DEVNULL
+            )
             for model in models
         ]
         assert [run.wait() for run in runs] == [0] * 4

@@ -39,7 +39,9 @@ PLANNING += ["--calibration-input=x.npy"]
 def test_what_is_compiled_already_takes_no_flag_of_the_compiler(tools):
     folder, _ = tools.compile(EXAMPLE)
     launches = tools.fresh("launches.mlir")
-    tools.ok("tbe-opt", EXAMPLE, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false", "-o", launches)
+    tools.ok(
+        "tbe-opt", EXAMPLE, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false", "-o", launches
+    )
     for flag in [*PLANNING, "--op-info=ops.json", "--platform-config=chip.ini"]:
         assert f"{flag.split('=')[0]} has no effect" in tools.refused("tbe-run", folder, flag)
     for flag in PLANNING:
@@ -84,8 +86,12 @@ def reshaped(shape, target):
     ],
 )
 def test_a_constant_shape_that_stands_for_a_replaced_dim_is_refused(tools, shape, target, given):
-    message = tools.refused("tbe-run", tools.save(reshaped(shape, target)), f"--input-shape=x0:{given}")
-    assert "at 'flat': a constant shape here depends on a dim that --input-shape replaced" in message
+    message = tools.refused(
+        "tbe-run", tools.save(reshaped(shape, target)), f"--input-shape=x0:{given}"
+    )
+    assert (
+        "at 'flat': a constant shape here depends on a dim that --input-shape replaced" in message
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,7 +118,9 @@ def test_so_are_the_sizes_of_a_resize_and_the_ends_of_a_slice(tools):
         model = g.model(y)
         unused = [node for node in model.graph.node if node.output[0] != y]
         model.graph.node.remove(*unused)
-        assert "does not follow" in tools.refused("tbe-run", tools.save(model), "--input-shape=x0:2,2,4,4")
+        assert "does not follow" in tools.refused(
+            "tbe-run", tools.save(model), "--input-shape=x0:2,2,4,4"
+        )
         tools.ok("tbe-run", tools.save(model), "--input-shape=x0:1,2,6,6")
 
 
@@ -131,4 +139,6 @@ def test_two_models_link_into_one_program(tools):
     subprocess.run([program], check=True)
     assert "scores" in tools.ok("tbe-run", folders[0])
     for name in ("a-b", "x;y", ""):
-        assert "--model-name" in tools.refused("tbe-compile", EXAMPLE, "-o", program, f"--model-name={name}")
+        assert "--model-name" in tools.refused(
+            "tbe-compile", EXAMPLE, "-o", program, f"--model-name={name}"
+        )

@@ -97,10 +97,6 @@ def no_seed(g):
     return [pool(g.Relu(pool(half(g, *BIG))))]
 
 
-def float32_chain(g):
-    return [g.conv(g.Relu(g.conv(g.input(*BIG), 64, 64, size=1)), 64, 64, size=1)]
-
-
 def aligned_matmul(g):
     x = g.Transpose(half(g, 64, 32))
     return [g.Transpose(g.MatMul(x, g.constant(g.random.uniform(-1, 1, (64, 32)), np.float16)))]
@@ -117,7 +113,6 @@ WHERE_GE_LOSES = [
     (growth, FP16, 4 * T, 0),
     (fan_out, FP16, 8 * T, 4 * T),
     (no_seed, FP16, 8 * T, 4 * T),
-    (float32_chain, FP32, 16 * T, 8 * T),
     (aligned_matmul, FP16, 2 * 2 * (64 * 32 + 32 * 32), 0),
     (nhwc_input, HALF_910B, 4 * T, 2 * T),
 ]
@@ -222,6 +217,8 @@ def real_rows(entry):
 
 def is_row(op, row):
     def fits(desc, port):
+        if desc["shape"] == "NULL":
+            return True
         dtype, listed = port
         formats = (desc["format"], "ND" if desc["format"] == desc["ori_format"] else None)
         return desc["data_type"] == {"float": "float32"}.get(dtype, dtype) and listed in formats

@@ -84,7 +84,7 @@ def test_l1_fusion_lowers_ddr_traffic(tools, name):
 def test_resnet50_through_l1(tools):
     onnx.save(networks.light_before_softmax("resnet50"), model := tools.fresh("resnet50.onnx"))
     run = tools.check(model, [networks.image()], FP16, L1)
-    assert len(run.trace) == tools.plan(model, L1)["summary"]["kernels"]
+    assert len(run.trace) == tools.plan(model, *FP16.flags, L1)["summary"]["kernels"]
     assert any(op["input_desc"][0].get("addr_type") == 1 for op in run.operators("Conv2D"))
 
 

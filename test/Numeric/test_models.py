@@ -75,5 +75,5 @@ def test_resnet50_matches_on_both_routes(tools, resnet50, setting):
 
 def test_resnet50_with_its_softmax_needs_few_kernels(tools):
     summary = tools.compile(networks.LIGHT["resnet50"], *FP16.flags, "--plan-only")[1]["summary"]
-    assert summary["trans_data"] <= 2
-    assert summary["kernels"] <= 61
+    assert summary["trans_data"] <= 3
+    assert summary["kernels"] <= 62

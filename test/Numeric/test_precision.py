@@ -54,7 +54,7 @@ def test_mixed_precision_follows_the_lists_and_else_the_cost(tools):
         model, g.inputs, "--soc-version=Ascend910B2", "--precision_mode=allow_mix_precision"
     )
     FP16.check(run.outputs, reference(model, g.inputs))
-    assert [dtypes(run, op) for op in ("Conv2D", "Relu", "Log", "Neg")] == [
+    assert [dtypes(run, op) for op in ("Conv2D", "FixPipe", "Log", "Neg")] == [
         ["float16"] * 2,
         ["float16"],
         ["float32"],

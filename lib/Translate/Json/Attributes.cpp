@@ -180,9 +180,13 @@ SmallVector<LaunchParam> op_json::pythonInputs(LaunchOp launch) {
 
 ArrayAttr op_json::pythonAttributes(LaunchOp launch) {
   SmallVector<Attribute> values;
-  // GE needs N to build the node. Python counts the inputs itself.
+  // Only GE needs these, to build the node and to infer its type.
+  StringRef type = launch.getOpType();
+  StringRef unused = type.starts_with("Concat")   ? "N"
+                     : type == "ResizeBilinearV2" ? "dtype"
+                                                  : "";
   for (auto [name, value] : storageAttributes(launch))
-    if (name != "N" || !launch.getOpType().starts_with("Concat"))
+    if (unused.empty() || name != unused)
       values.push_back(value);
   return ArrayAttr::get(launch.getContext(), values);
 }
