@@ -48,7 +48,7 @@ def outcome(folder, scratch):
     return "passed"
 
 
-@pytest.mark.parametrize(("suite", "least"), [("node", 1212), ("pytorch-converted", 82)])
+@pytest.mark.parametrize(("suite", "least"), [("node", 1440), ("pytorch-converted", 82)])
 def test_suite(suite, least, tmp_path):
     folders = sorted((SUITES / suite).iterdir())
     with ThreadPoolExecutor(2) as pool:

@@ -143,3 +143,24 @@ Expr Expr::matmul(Value other, bool transposeOther) const {
   return node->create<MatMulOp>(element(), *this, other, Value(), false,
                                 transposeOther);
 }
+
+Expr onnx_import::stack(ArrayRef<Expr> parts, int64_t axis) {
+  // A kernel takes few arguments.
+  constexpr size_t kMostOperands = 32;
+  auto level = llvm::map_to_vector(parts, [&](const Expr &part) -> Value {
+    return part.flatten(axis, axis);
+  });
+  Node &node = *parts.front().node;
+  while (level.size() > 1) {
+    SmallVector<Value> joined;
+    for (ArrayRef<Value> left = level; !left.empty();
+         left = left.drop_front(std::min(left.size(), kMostOperands)))
+      joined.push_back(
+          left.size() == 1
+              ? left[0]
+              : node.create<ConcatOp>(parts.front().element(),
+                                      left.take_front(kMostOperands), axis));
+    level = std::move(joined);
+  }
+  return {node, level.front()};
+}

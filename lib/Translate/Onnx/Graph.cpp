@@ -75,6 +75,11 @@ countExpansion(const google::protobuf::RepeatedPtrField<NodeProto> &nodes,
                Functions &functions, int depth, Location loc) {
   int64_t count = 0;
   for (const NodeProto &node : nodes) {
+    // Its names would have to change with those around it.
+    if (depth != 0 && llvm::any_of(node.attribute(),
+                                   std::mem_fn(&onnx::AttributeProto::has_g)))
+      return errorAt(node, loc) << "control flow in a local function is not "
+                                   "supported; inline the model's functions";
     FailureOr<Function *> callee = calleeOf(node, functions, loc);
     if (failed(callee))
       return failure();

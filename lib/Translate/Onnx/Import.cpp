@@ -1,6 +1,7 @@
 // Reads an ONNX file, and walks its graph.
 
 #include "Dialect/IR/KeptConditions.h"
+#include "Dialect/IR/Limits.h"
 #include "Graph.h"
 #include "ModelFile.h"
 #include "Node.h"
@@ -18,10 +19,12 @@ static const Converters &allConverters() {
   static const Converters converters = [] {
     Converters all;
     for (auto *add :
-         {addAttentionConverters, addImageConverters, addIndexConverters,
-          addMathConverters, addMatrixConverters, addNormConverters,
-          addQuantConverters, addReduceConverters, addResizeConverters,
-          addShapeConverters})
+         {addAttentionConverters, addControlFlowConverters, addConvConverters,
+          addIndexConverters, addLossConverters, addMathConverters,
+          addMatrixConverters, addNormConverters, addPoolConverters,
+          addQuantConverters, addRecurrentConverters, addReduceConverters,
+          addResizeConverters, addSamplingConverters, addShapeConverters,
+          addSignalConverters})
       add(all);
     return all;
   }();
@@ -74,6 +77,9 @@ private:
   Value lookup(StringRef name, Location user);
   const Converter *converterFor(const onnx::NodeProto &proto);
   SmallVector<Value> convert(onnx::NodeProto &proto);
+  void bind(const onnx::NodeProto &proto, ArrayRef<Value> results);
+  SmallVector<Value> convertInner(onnx::NodeProto &proto);
+  SmallVector<Value> inlineGraph(onnx::GraphProto &inner, ValueRange arguments);
   void addNode(onnx::NodeProto &proto);
   void addOutputs(func::FuncOp function);
 
@@ -87,6 +93,10 @@ private:
   llvm::StringMap<Value> values;
   /// The optional outputs that a converter does not give, and its operator.
   llvm::StringMap<std::string> omitted;
+  /// An import takes a tensor's bytes, so a body's constants are kept for its
+  /// next step.
+  DenseMap<const void *, Value> innerConstants;
+  int64_t innerNodes = 0;
   bool failed = false;
 };
 } // namespace
@@ -189,11 +199,7 @@ const Converter *Importer::converterFor(const onnx::NodeProto &proto) {
   if (found != allConverters().end() && opset > 0)
     return &found->second;
   fail(builder.getLoc()) << "unsupported operator " << proto.op_type()
-                         << " (domain " << domain << ", opset " << opset << ")"
-                         << (llvm::is_contained({"If", "Loop", "Scan"},
-                                                proto.op_type())
-                                 ? "; control flow is not supported"
-                                 : "");
+                         << " (domain " << domain << ", opset " << opset << ")";
   return nullptr;
 }
 
@@ -208,8 +214,11 @@ SmallVector<Value> Importer::convert(onnx::NodeProto &proto) {
     if (!name.empty() && !inputs.back())
       return {};
   }
+  auto inliner = [&](onnx::GraphProto &inner, ValueRange arguments) {
+    return inlineGraph(inner, arguments);
+  };
   Node node(proto, opsets.lookup(domainName(proto.domain())), inputs,
-            inputShapes.data, builder);
+            inputShapes.data, builder, inliner);
   try {
     SmallVector<Value> results = {converter->convert(node)};
     node.checkAllAttributesRead();
@@ -228,6 +237,76 @@ void Importer::addNode(onnx::NodeProto &proto) {
   if (!results.empty() && takesShape(proto.op_type()))
     reshapings.back() = {sizesOf(values.lookup(proto.input(0))),
                          sizesOf(results[0])};
+  bind(proto, results);
+}
+
+SmallVector<Value> Importer::convertInner(onnx::NodeProto &proto) {
+  if (Value known = innerConstants.lookup(&proto))
+    return {known};
+  if (proto.op_type() == "ConstantOfShape") {
+    onnx::NodeProto copy = proto;
+    return convert(copy);
+  }
+  SmallVector<Value> results = convert(proto);
+  if (proto.op_type() == "Constant" && !results.empty())
+    innerConstants[&proto] = results[0];
+  return results;
+}
+
+SmallVector<Value> Importer::inlineGraph(onnx::GraphProto &inner,
+                                         ValueRange arguments) {
+  Location outer = builder.getLoc();
+  if ((innerNodes += inner.node_size() + 1) > kMaxNodes) {
+    fail(outer) << "unrolled, the graph passes the limit of " << kMaxNodes
+                << " nodes";
+    throw Refused();
+  }
+  // What the graph's own names hide, to be put back.
+  SmallVector<std::pair<StringRef, std::optional<Value>>> hidden;
+  auto hide = [&](StringRef name) {
+    auto found = values.find(name);
+    hidden.emplace_back(name, found == values.end()
+                                  ? std::nullopt
+                                  : std::optional(found->second));
+    values.erase(name);
+  };
+  for (onnx::TensorProto &initializer : *inner.mutable_initializer()) {
+    Value &known = innerConstants[&initializer];
+    if (ElementsAttr value =
+            known ? nullptr : convertTensor(initializer, outer))
+      known = ConstantOp::create(builder, locate(initializer.name()), value);
+    hide(initializer.name());
+    values[initializer.name()] = known;
+  }
+  for (auto [input, argument] : llvm::zip_equal(inner.input(), arguments)) {
+    hide(input.name());
+    values[input.name()] = argument;
+  }
+  bool isWhole = true;
+  for (onnx::NodeProto &proto : *inner.mutable_node()) {
+    builder.setLoc(
+        locate((cast<NameLoc>(outer).getName().getValue() + "/" + nameOf(proto))
+                   .str()));
+    SmallVector<Value> results = convertInner(proto);
+    isWhole &= !results.empty();
+    llvm::for_each(proto.output(), hide);
+    bind(proto, results);
+  }
+  builder.setLoc(outer);
+  SmallVector<Value> results;
+  for (const onnx::ValueInfoProto &output : inner.output())
+    results.push_back(lookup(output.name(), outer));
+  for (auto [name, value] : llvm::reverse(hidden))
+    if (value)
+      values[name] = *value;
+    else
+      values.erase(name);
+  if (!isWhole || llvm::is_contained(results, Value()))
+    throw Refused();
+  return results;
+}
+
+void Importer::bind(const onnx::NodeProto &proto, ArrayRef<Value> results) {
   for (auto [index, name] : llvm::enumerate(proto.output())) {
     if (!results.empty() && (index >= results.size() || !results[index]))
       omitted[name] = proto.op_type();
@@ -280,10 +359,17 @@ static void recordExternalFiles(ModuleOp module,
     if (tensor.data_location() == onnx::TensorProto::EXTERNAL)
       paths.insert(StringAttr::get(context, externalPath(tensor, model)));
   };
-  llvm::for_each(graph.initializer(), add);
-  for (const onnx::NodeProto &node : graph.node())
-    for (const onnx::AttributeProto &attribute : node.attribute())
-      add(attribute.t());
+  for (SmallVector<const onnx::GraphProto *> pending = {&graph};
+       !pending.empty();) {
+    const onnx::GraphProto *next = pending.pop_back_val();
+    llvm::for_each(next->initializer(), add);
+    for (const onnx::NodeProto &node : next->node())
+      for (const onnx::AttributeProto &attribute : node.attribute()) {
+        add(attribute.t());
+        if (attribute.has_g())
+          pending.push_back(&attribute.g());
+      }
+  }
   if (!paths.empty())
     module->setLoc(FusedLoc::get(module.getLoc(),
                                  ArrayAttr::get(context, paths.getArrayRef()),

@@ -115,6 +115,42 @@ static Value convertScatterNd(Node &node) {
       .reshape(x.sizes());
 }
 
+/// `values`, with its only dim as dim `axis` of `rank`.
+static Expr along(Expr values, int64_t axis, int64_t rank) {
+  Sizes sizes(rank, 1);
+  sizes[axis] = values.size(0);
+  return values.reshape(sizes);
+}
+
+static Value convertTensorScatter(Node &node) {
+  Expr cache = node.input(), update = node.input(1, cache.rank());
+  int64_t axis = node.axisAttr(-2);
+  std::string mode = node.stringAttr("mode", "linear");
+  node.require(axis > 0 && (mode == "linear" || mode == "circular"),
+               "it needs an axis after the batch, and a known mode");
+  Expr places = along(node.range(0, update.size(axis)), axis, cache.rank());
+  if (node.hasInput(2))
+    places = places + along(node.input(2, 1), 0, cache.rank());
+  if (mode == "circular")
+    places = places.apply(FloorMod, node.ints(cache.size(axis), {}));
+  return node.create<ScatterOp>(cache.element(), ScatterKind::Replace, cache,
+                                places.expand(update.sizes()), update, axis);
+}
+
+static Value convertReverseSequence(Node &node) {
+  Expr x = node.input();
+  int64_t time = node.intAttr("time_axis", 0),
+          batch = node.intAttr("batch_axis", 1);
+  node.require(x.rank() >= 2 && (time == 0 || time == 1) && batch == 1 - time,
+               "time and batch must be the first two axes");
+  Expr steps = along(node.range(0, x.size(time)), time, x.rank()),
+       lengths = along(node.input(1, 1), batch, x.rank());
+  Expr places =
+      steps.apply(Less, lengths).apply(Select, {lengths - steps - 1, steps});
+  return node.create<GatherElementsOp>(x.element(), x, places.expand(x.sizes()),
+                                       time);
+}
+
 static Value convertOneHot(Node &node) {
   Expr indices = node.input().cast(node.builder.getI64Type()),
        values = node.input(2, 1);
@@ -204,5 +240,7 @@ void onnx_import::addIndexConverters(Converters &converters) {
                      node.axisAttr(0));
     }};
   converters["ScatterND"] = {convertScatterNd};
+  converters["ReverseSequence"] = {convertReverseSequence};
+  converters["TensorScatter"] = {convertTensorScatter};
   converters["Trilu"] = {convertTrilu};
 }

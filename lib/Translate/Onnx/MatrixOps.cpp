@@ -1,6 +1,6 @@
 // Matrix products and Einsum.
 
-#include "Node.h"
+#include "Int8Operand.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -56,7 +56,29 @@ static Value convertFusedMatMul(Node &node) {
   return alpha == 1 ? result : result * alpha;
 }
 
+/// By constant weights, it runs on the cube.
+static Expr multiplyByWeights(Node &node) {
+  Int8Operand x = Int8Operand::read(node, 0, 2),
+              weights = Int8Operand::read(node, 1, 3);
+  Type sum = node.builder.getI32Type();
+  Expr rows = x.values.flatten(0, x.values.rank() - 1);
+  Expr sums = weights.centered([&](Expr matrix) {
+    return node.create<MatMulOp>(sum, rows, matrix, Value(), false, false);
+  });
+  if (x.hasZero)
+    sums =
+        sums -
+        (weights.values.cast(sum) - weights.zero).reduce(ReduceKind::Sum, 0) *
+            x.zero.reshape({});
+  return sums.unflatten(0, ArrayRef(x.values.sizes()).drop_back());
+}
+
 static Value convertMatMulInteger(Node &node) {
+  if (Expr weights = node.input(1);
+      isConstant(weights) && weights.rank() == 2 && node.input().rank() > 0 &&
+      (!node.hasInput(2) || product(node.input(2).sizes()) == 1) &&
+      (!node.hasInput(3) || isConstant(node.input(3))))
+    return multiplyByWeights(node);
   auto centered = [&](size_t index) {
     Expr x = node.input(index).cast(node.builder.getI32Type());
     if (!node.hasInput(index + 2))
@@ -68,6 +90,24 @@ static Value convertMatMulInteger(Node &node) {
                     : zero);
   };
   return multiply(centered(0), centered(1));
+}
+
+static Value convertQGemm(Node &node) {
+  bool transposeA = node.intAttr("transA", 0),
+       transposeB = node.intAttr("transB", 0);
+  Expr a = dequantizeInputs(node, 0, 0),
+       b = dequantizeInputs(node, 3, transposeB ? 0 : 1), bias(node, {});
+  if (node.hasInput(6))
+    bias = node.input(6).cast(a.element()) * (node.input(1) * node.input(4));
+  bool isBias = bias && b.rank() == 2 &&
+                bias.sizes() == Sizes{b.size(transposeB ? 0 : 1)};
+  Expr result = node.create<MatMulOp>(
+      a.element(), a, b, isBias ? bias : Value(), transposeA, transposeB);
+  if (bias && !isBias)
+    result = result + bias;
+  if (float alpha = node.floatAttr("alpha", 1); alpha != 1)
+    result = result * alpha;
+  return node.hasInput(7) ? quantizeWithInputs(result, 7) : result;
 }
 
 namespace {
@@ -203,11 +243,14 @@ void onnx_import::addMatrixConverters(Converters &converters) {
   converters["Gemm"] = {convertGemm, "whole factors for integers"};
   converters["MatMul"] = {
       [](Node &node) { return multiply(node.input(0), node.input(1)); }};
-  converters["MatMulInteger"] = {convertMatMulInteger, "runs in int32"};
+  converters["MatMulInteger"] = {
+      convertMatMulInteger,
+      "in int32, unless the second factor is a constant matrix"};
   converters["QLinearMatMul"] = {[](Node &node) {
     Expr a = dequantizeInputs(node, 0, -2);
     return quantizeWithInputs(multiply(a, dequantizeInputs(node, 3, -1)), 6);
   }};
+  converters["com.microsoft.QGemm"] = {convertQGemm};
   converters["com.microsoft.FusedGemm"] = {
       [](Node &node) {
         bool isLeaky = node.stringAttr("activation", "") == "LeakyRelu";

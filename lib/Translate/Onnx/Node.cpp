@@ -84,6 +84,33 @@ SmallVector<float> Node::floatsAttr(StringRef name) {
                    : SmallVector<float>();
 }
 
+SmallVector<std::string> Node::stringsAttr(StringRef name) {
+  AttributeProto *attribute = find(name, AttributeProto::STRINGS);
+  return attribute ? SmallVector<std::string>(attribute->strings().begin(),
+                                              attribute->strings().end())
+                   : SmallVector<std::string>();
+}
+
+SmallVector<Expr> Node::inlineGraph(StringRef name, ArrayRef<Expr> arguments) {
+  AttributeProto *attribute = find(name, AttributeProto::GRAPH);
+  if (!attribute ||
+      std::cmp_not_equal(attribute->g().input_size(), arguments.size()))
+    refuse("attribute '" + name + "' must be a graph with " +
+           Twine(arguments.size()) + " inputs");
+  SmallVector<Expr> results;
+  for (Value result :
+       inliner(*attribute->mutable_g(),
+               SmallVector<Value>(arguments.begin(), arguments.end())))
+    results.emplace_back(*this, result);
+  return results;
+}
+
+Value Node::giveAll(ArrayRef<Expr> results) {
+  require(!results.empty(), "it has no outputs");
+  moreResults.assign(results.begin() + 1, results.end());
+  return results.front();
+}
+
 ElementsAttr Node::tensorAttr(StringRef name) {
   AttributeProto *attribute = find(name, AttributeProto::TENSOR);
   if (!attribute)
@@ -111,15 +138,9 @@ int64_t Node::countAttr(StringRef name, int64_t fallback) {
 }
 
 template <typename T>
-SmallVector<T> Node::constantAs(size_t index, DataType dtype) {
-  if (!hasInput(index))
-    return {};
-  Value value = inputs[index];
-  auto refuseInput = [&] {
-    refuse("input " + Twine(index) + " ('" +
-           proto.input(static_cast<int>(index)) +
-           "') must be a small constant");
-  };
+SmallVector<T> Node::constantAs(Value value, DataType dtype,
+                                const Twine &what) {
+  auto refuseInput = [&] { refuse(what + " must be a small constant"); };
   if (!isStatic(sizesOf(value)) ||
       product(sizesOf(value)).dim() > kSmallConstantElements)
     refuseInput();
@@ -157,12 +178,26 @@ SmallVector<T> Node::constantAs(size_t index, DataType dtype) {
   return values;
 }
 
+std::string Node::nameOfInput(size_t index) const {
+  return ("input " + Twine(index) + " ('" +
+          proto.input(static_cast<int>(index)) + "')")
+      .str();
+}
+
+Dims Node::constantInts(Value value, const Twine &what) {
+  return constantAs<int64_t>(value, DataType::Int64, what);
+}
+
 Dims Node::constantInts(size_t index) {
-  return constantAs<int64_t>(index, DataType::Int64);
+  return hasInput(index) ? constantInts(inputs[index], nameOfInput(index))
+                         : Dims();
 }
 
 SmallVector<double> Node::constantFloats(size_t index) {
-  return constantAs<double>(index, DataType::Float64);
+  if (!hasInput(index))
+    return {};
+  return constantAs<double>(inputs[index], DataType::Float64,
+                            nameOfInput(index));
 }
 
 Sizes Node::constantSizes(size_t index) {

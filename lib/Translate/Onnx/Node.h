@@ -13,6 +13,7 @@
 
 namespace onnx {
 class AttributeProto;
+class GraphProto;
 class NodeProto;
 } // namespace onnx
 
@@ -78,14 +79,24 @@ TBE_EXPR_OPERATOR(*, Mul)
 TBE_EXPR_OPERATOR(/, Div)
 #undef TBE_EXPR_OPERATOR
 
+/// Joins `parts` along a new dim at `axis`.
+Expr stack(llvm::ArrayRef<Expr> parts, int64_t axis);
+
+/// How often a loop or a recurrent layer is unrolled at most.
+inline constexpr int64_t kMostSteps = 4096;
+
+/// Imports a graph on arguments, and gives its outputs. Throws after an error.
+using GraphInliner = llvm::function_ref<llvm::SmallVector<mlir::Value>(
+    onnx::GraphProto &, mlir::ValueRange)>;
+
 class Node {
 public:
   /// `data` has the value of each argument of the function, or nothing.
   Node(onnx::NodeProto &proto, int64_t opset,
        llvm::ArrayRef<mlir::Value> inputs, llvm::ArrayRef<Array> data,
-       mlir::ImplicitLocOpBuilder &builder)
+       mlir::ImplicitLocOpBuilder &builder, GraphInliner inliner)
       : opset(opset), inputs(inputs), builder(builder), proto(proto),
-        data(data) {}
+        data(data), inliner(inliner) {}
 
   bool hasInput(size_t index) {
     readInputs.insert(index);
@@ -106,6 +117,7 @@ public:
   std::string stringAttr(llvm::StringRef name, llvm::StringRef fallback);
   Dims intsAttr(llvm::StringRef name, Dims fallback = {});
   llvm::SmallVector<float> floatsAttr(llvm::StringRef name);
+  llvm::SmallVector<std::string> stringsAttr(llvm::StringRef name);
   mlir::ElementsAttr tensorAttr(llvm::StringRef name);
   /// The element type that an attribute names, or `fallback` without it.
   mlir::Type typeAttr(llvm::StringRef name, mlir::Type fallback);
@@ -119,6 +131,8 @@ public:
   /// The elements of an input that must be a constant. None if it is absent.
   Dims constantInts(size_t index);
   llvm::SmallVector<double> constantFloats(size_t index);
+  /// The same for any value, which an error calls `what`.
+  Dims constantInts(mlir::Value value, const llvm::Twine &what);
   /// The same for an input that may also be computed from shapes.
   Sizes constantSizes(size_t index);
   /// The same for an input with one element.
@@ -131,6 +145,12 @@ public:
     return opset < since ? Sizes(llvm::ArrayRef(intsAttr(name)))
                          : constantSizes(index);
   }
+
+  /// The outputs of the graph in the attribute `name`, on `arguments`.
+  llvm::SmallVector<Expr> inlineGraph(llvm::StringRef name,
+                                      llvm::ArrayRef<Expr> arguments);
+  /// For a converter to return.
+  mlir::Value giveAll(llvm::ArrayRef<Expr> results);
 
   /// `axis` counted from the front.
   int64_t normalize(int64_t axis, int64_t rank);
@@ -170,10 +190,13 @@ public:
 private:
   onnx::AttributeProto *find(llvm::StringRef name, int type);
   template <typename T>
-  llvm::SmallVector<T> constantAs(size_t index, DataType dtype);
+  llvm::SmallVector<T> constantAs(mlir::Value value, DataType dtype,
+                                  const llvm::Twine &what);
+  std::string nameOfInput(size_t index) const;
 
   onnx::NodeProto &proto;
   llvm::ArrayRef<Array> data;
+  GraphInliner inliner;
   llvm::StringSet<> read;
   llvm::SmallDenseSet<size_t, 16> readInputs;
 };
@@ -190,15 +213,21 @@ struct Converter {
 using Converters = std::map<std::string, Converter, std::less<>>;
 
 void addAttentionConverters(Converters &converters);
-void addImageConverters(Converters &converters);
+void addControlFlowConverters(Converters &converters);
+void addConvConverters(Converters &converters);
 void addIndexConverters(Converters &converters);
+void addLossConverters(Converters &converters);
 void addMathConverters(Converters &converters);
 void addMatrixConverters(Converters &converters);
 void addNormConverters(Converters &converters);
+void addPoolConverters(Converters &converters);
 void addQuantConverters(Converters &converters);
+void addRecurrentConverters(Converters &converters);
 void addReduceConverters(Converters &converters);
 void addResizeConverters(Converters &converters);
+void addSamplingConverters(Converters &converters);
 void addShapeConverters(Converters &converters);
+void addSignalConverters(Converters &converters);
 
 /// Input `first`, with the scale and the zero point that follow it, as floats.
 Expr dequantizeInputs(Node &node, size_t first, int64_t axis);

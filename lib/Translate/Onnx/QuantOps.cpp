@@ -1,6 +1,6 @@
 // Linear quantisation.
 
-#include "Node.h"
+#include "Int8Operand.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -55,7 +55,33 @@ Expr onnx_import::dequantizeInputs(Node &node, size_t first, int64_t axis) {
 }
 
 Expr onnx_import::quantizeWithInputs(Expr x, size_t first) {
-  return applyLinear<QuantizeOp>(x, first, uint8Type(*x.node), 1, 0);
+  // Without a zero point, the result has the type of the first operand.
+  Type given = x.node->input().element();
+  return applyLinear<QuantizeOp>(
+      x, first, given.isInteger(8) ? given : uint8Type(*x.node), 1, 0);
+}
+
+Int8Operand Int8Operand::read(Node &node, size_t index, size_t zeroIndex) {
+  Expr given = node.input(index), wide = given.cast(node.builder.getI32Type());
+  node.require(given.element().isInteger(8),
+               "input " + Twine(index) + " must have 8-bit integers");
+  double shift = given.element().isUnsignedInteger() ? 128 : 0;
+  Expr zero =
+      (node.hasInput(zeroIndex) ? node.input(zeroIndex).cast(wide.element())
+                                : wide.like(0)) -
+      shift;
+  bool hasZero =
+      !isConstant(zero) ||
+      llvm::any_of(node.constantInts(zero, "a zero point"), std::identity());
+  return {shift == 0 ? given : (wide - shift).cast(node.builder.getI8Type()),
+          zero, hasZero};
+}
+
+Expr Int8Operand::centered(function_ref<Expr(Expr)> multiply) const {
+  return hasZero
+             ? multiply(values) -
+                   multiply(zero.cast(values.element()).expand(values.sizes()))
+             : multiply(values);
 }
 
 static Value convertQuantize(Node &node) {
@@ -93,6 +119,49 @@ static Value convertDynamicQuantize(Node &node) {
       node.builder, UnrankedTensorType::get(zero.element()), x, scale, zero));
 }
 
+/// onnxruntime's operators on quantised tensors, each as its float form.
+static void addOperatorForms(Converters &converters) {
+  for (ElementwiseKind kind : {Add, Mul})
+    converters["com.microsoft.QLinear" +
+               stringifyElementwiseKind(kind).str()] = {[=](Node &node) {
+      Expr a = dequantizeInputs(node, 0, 1);
+      return quantizeWithInputs(a.apply(kind, dequantizeInputs(node, 3, 1)), 6);
+    }};
+  auto addUnary = [&](StringRef name, Expr (*function)(Expr)) {
+    converters["com.microsoft.QLinear" + name.str()] = {[=](Node &node) {
+      return quantizeWithInputs(function(dequantizeInputs(node, 0, 1)), 3);
+    }};
+  };
+  addUnary("Sigmoid", [](Expr x) { return x.apply(Sigmoid); });
+  addUnary("LeakyRelu", [](Expr x) {
+    return x.apply(LeakyRelu, {}, x.node->floatAttr("alpha", 0.01F));
+  });
+  addUnary("GlobalAveragePool", [](Expr x) {
+    int64_t first = x.node->intAttr("channels_last", 0) ? 1 : 2;
+    x.node->require(x.rank() >= 3, "the input has no spatial dims");
+    return x.reduce(ReduceKind::Mean,
+                    llvm::to_vector(llvm::seq(first, first + x.rank() - 2)));
+  });
+  addUnary("Softmax", [](Expr x) {
+    int64_t axis = x.node->axisAttr(-1);
+    Expr rows =
+        x.node->intAttr("opset", 13) < 13 ? x.flatten(axis, x.rank()) : x;
+    return x.node->create<SoftmaxOp>(x.element(), rows, axis, false)
+        .reshape(x.sizes());
+  });
+  converters["com.microsoft.QLinearConcat"] = {[](Node &node) {
+    SmallVector<Value> parts = {dequantizeInputs(node, 2, 1)};
+    for (size_t first = 5; first < node.inputs.size(); first += 3)
+      parts.push_back(dequantizeInputs(node, first, 1));
+    Expr like(node, parts[0]);
+    return quantizeWithInputs(
+        node.create<ConcatOp>(
+            like.element(), parts,
+            node.normalize(node.intAttr("axis", 0), like.rank())),
+        0);
+  }};
+}
+
 void onnx_import::addQuantConverters(Converters &converters) {
   for (std::string domain : {"", "com.microsoft."}) {
     converters[domain + "QuantizeLinear"] = {convertQuantize,
@@ -100,5 +169,6 @@ void onnx_import::addQuantConverters(Converters &converters) {
     converters[domain + "DequantizeLinear"] = {convertDequantize,
                                                "8-, 16- and 32-bit integers"};
   }
+  addOperatorForms(converters);
   converters["DynamicQuantizeLinear"] = {convertDynamicQuantize};
 }

@@ -80,6 +80,26 @@ static Value convertCumSum(Node &node) {
       node.intAttr("exclusive", 0) != 0, node.intAttr("reverse", 0) != 0);
 }
 
+/// Each step doubles the run that an element is the product of.
+static Value convertCumProd(Node &node) {
+  Expr x = node.input();
+  int64_t axis = node.normalize(node.constantSize(1).dim(), x.rank());
+  Size length = x.size(axis);
+  std::optional<int64_t> most = length.bounds().max;
+  node.require(most.has_value(),
+               "its axis needs a bound; give one with --input-shape");
+  bool reverses = node.intAttr("reverse", 0);
+  auto shifted = [&](int64_t distance) {
+    return reverses ? x.pad(axis, 0, distance, 1).slice(axis, distance, length)
+                    : x.pad(axis, distance, 0, 1).slice(axis, 0, length);
+  };
+  if (node.intAttr("exclusive", 0))
+    x = shifted(1);
+  for (int64_t run = 1; run < most; run *= 2)
+    x = x * shifted(run);
+  return x;
+}
+
 static Value convertTopK(Node &node) {
   Expr x = node.input();
   Size k = node.opset < 10 ? node.countAttr("k") : node.constantSize(1);
@@ -151,6 +171,7 @@ void onnx_import::addReduceConverters(Converters &converters) {
       });
     }};
   }
+  converters["CumProd"] = {convertCumProd, "a bounded axis"};
   converters["CumSum"] = {convertCumSum};
   converters["Hardmax"] = {[](Node &node) { return alongAxis(node, hardmax); }};
   converters["TopK"] = {convertTopK};

@@ -208,12 +208,29 @@ static Size larger(const Size &a, const Size &b) {
 /// A bound of a slice, counted from the front and kept from `least` to `most`.
 static Size placeBound(const Size &at, const Size &dim, int64_t least,
                        const Size &most) {
-  // Exporters write the largest integers for "to the end", and no dim is
-  // longer.
-  if (!dim.isStatic() && at.isStatic() && std::abs(at.dim()) >= INT32_MAX)
+  // For "to the end", exporters write the largest integers, and TensorFlow
+  // this.
+  constexpr int64_t kToTheEnd = 1'000'000'000;
+  if (!dim.isStatic() && at.isStatic() &&
+      std::abs(at.dim()) >=
+          std::max(kToTheEnd, dim.bounds().max.value_or(0) + 1))
     return at.dim() > 0 ? most : least;
   Size isNegative = minOf(maxOf(0 - at, 0), 1);
   return smaller(larger(at + dim * isNegative, least), most);
+}
+
+static Value convertCenterCropPad(Node &node) {
+  Expr x = node.input();
+  Sizes sizes = node.constantSizes(1);
+  Dims axes = node.intsAttr("axes", llvm::to_vector(llvm::seq(x.rank())));
+  node.require(axes.size() == sizes.size(), "it needs a size for each axis");
+  for (auto [given, size] : llvm::zip_equal(axes, sizes)) {
+    int64_t axis = node.normalize(given, x.rank());
+    Size kept = minOf(x.size(axis), size), before = floorDiv(size - kept, 2);
+    x = x.slice(axis, floorDiv(x.size(axis) - kept, 2), kept)
+            .pad(axis, before, size - kept - before);
+  }
+  return x;
 }
 
 static Value convertSlice(Node &node) {
@@ -321,6 +338,7 @@ static Value convertPad(Node &node) {
 }
 
 void onnx_import::addShapeConverters(Converters &converters) {
+  converters["CenterCropPad"] = {convertCenterCropPad};
   converters["Concat"] = {convertConcat};
   converters["Constant"] = {convertConstant, "dense numbers"};
   converters["ConstantOfShape"] = {convertConstantOfShape};
