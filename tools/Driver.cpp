@@ -173,9 +173,13 @@ Driver::Driver(int argc, char **argv, StringRef overview)
     return llvm::is_contained(option.Categories, &flagCategory()) ||
            llvm::is_contained({"help", "version", "color"}, option.ArgStr);
   });
-  for (char *argument : ArrayRef(argv, argc))
-    if (StringRef text = argument; text.starts_with("--"))
-      std::replace(argument, argument + text.split('=').first.size(), '_', '-');
+  for (char *argument : ArrayRef(argv, argc)) {
+    std::string flag = StringRef(argument).split('=').first.str();
+    std::ranges::replace(flag, '_', '-');
+    if (flag.starts_with('-') &&
+        cl::getRegisteredOptions().contains(StringRef(flag).ltrim('-')))
+      llvm::copy(flag, argument);
+  }
   cl::HideUnrelatedOptions(flagCategory());
   cl::ParseCommandLineOptions(argc, argv, overview);
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the tools, then checks pretrained models against onnxruntime: those named, or all that
-# --help lists. The first run installs PyTorch and downloads the models from Hugging Face. PyTorch
+# --help lists and then PyTorch's own objects.
+# The first run installs PyTorch and downloads the models from Hugging Face. PyTorch
 # and the ONNX files stay in build/pretrained.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,4 +18,8 @@ if ! cmp -s "$requirements" "$venv/requirements.txt"; then
   cp "$requirements" "$venv/requirements.txt"
 fi
 echo
-exec "$venv/bin/python" test/Benchmark/pretrained.py "$@"
+"$venv/bin/python" test/Benchmark/pretrained.py "$@"
+if (($# == 0)); then
+  cmake --build build --target TbePython
+  "$venv/bin/python" test/Benchmark/from_torch.py
+fi

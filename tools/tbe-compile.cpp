@@ -1,4 +1,4 @@
-#include "Driver.h"
+#include "AtcFlags.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -8,10 +8,9 @@ int main(int argc, char **argv) {
   Process process(argc, argv);
   cl::cat category(flagCategory());
   cl::opt<std::string> model(
-      cl::Positional, cl::Required,
-      cl::desc("<model .onnx, .mlir, .mlirbc or GE graph>"), category);
-  cl::opt<std::string> folder("o", cl::Required,
-                              cl::desc("The folder to write"),
+      cl::Positional, cl::desc("<model .onnx, .mlir, .mlirbc or GE graph>"),
+      category);
+  cl::opt<std::string> folder("o", cl::desc("The folder to write"),
                               cl::value_desc("folder"), category);
   cl::opt<bool> planOnly("plan-only", cl::desc("Write only the reports"),
                          category);
@@ -24,13 +23,22 @@ int main(int argc, char **argv) {
       cl::desc("The model's symbol is tbe_model_ and this (default: the "
                "function's name, or main)"));
   CompileFlags flags;
+  AtcFlags atc;
   Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
 
+  if (model.getNumOccurrences() + atc.model.getNumOccurrences() != 1)
+    return driver.fail("give one model, by itself or as --model; see --help");
+  if (folder.getNumOccurrences() + atc.output.getNumOccurrences() != 1)
+    return driver.fail("give one folder to write, as -o or --output");
+  model += atc.model;
+  folder += atc.output;
+  if (failed(atc.translate(flags, UnknownLoc::get(&driver.context))))
+    return 1;
   FailureOr<InputShapes> shapes = driver.check(flags);
   if (failed(shapes))
     return 1;
-  OwningOpRef<ModuleOp> module =
-      loadModel(model, driver.context, *shapes, /*mapWeights=*/true);
+  OwningOpRef<ModuleOp> module = loadModel(model, driver.context, *shapes,
+                                           /*mapWeights=*/true, atc.outNodes);
   if (!module)
     return 1;
   FailureOr<CompileOptions> options = flags.options(module->getLoc());
@@ -38,6 +46,7 @@ int main(int argc, char **argv) {
     return 1;
   if (name.getNumOccurrences() && name.empty())
     return driver.fail("--model-name is empty");
+  atc.addTo(*options);
   options->modelName = name;
   options->otherInputs.push_back(model);
   options->hostCpu = hostCpu;

@@ -34,7 +34,7 @@ FailureOr<func::FuncOp> tbe::onlyFunction(ModuleOp module) {
 static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
                                   MLIRContext &context,
                                   const InputShapes &inputShapes,
-                                  bool mapWeights) {
+                                  bool mapWeights, StringRef outNodes) {
   StringRef path = file->getBufferIdentifier();
   bool givesShapes = !inputShapes.byName.empty() || !inputShapes.data.empty();
   OwningOpRef<ModuleOp> module;
@@ -51,10 +51,14 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
     if (module && givesShapes)
       dropRanges(*module->getOps<func::FuncOp>().begin());
   } else {
-    return importOnnx(*file, context, inputShapes, mapWeights);
+    return importOnnx(*file, context, inputShapes, mapWeights, outNodes);
   }
   if (!module)
     return nullptr;
+  if (!outNodes.empty()) {
+    emitError(module->getLoc(), "--out-nodes cuts only ONNX models");
+    return nullptr;
+  }
   FailureOr<func::FuncOp> function = onlyFunction(*module);
   if (failed(function) ||
       (isGraph(*function) && failed(inputShapes.apply(*function))))
@@ -72,7 +76,7 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
 
 OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
                                      const InputShapes &inputShapes,
-                                     bool mapWeights) {
+                                     bool mapWeights, StringRef outNodes) {
   auto file = llvm::MemoryBuffer::getFile(
       path, /*IsText=*/false,
       /*RequiresNullTerminator=*/!path.ends_with_insensitive(".onnx"),
@@ -88,13 +92,14 @@ OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
       mapWeights &&
       (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap &&
       !llvm::sys::fs::real_path(path, name);
-  return load(std::move(*file), context, inputShapes, isMapped);
+  return load(std::move(*file), context, inputShapes, isMapped, outNodes);
 }
 
 OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
                                      MLIRContext &context,
                                      const InputShapes &inputShapes) {
-  return load(std::move(file), context, inputShapes, /*mapWeights=*/false);
+  return load(std::move(file), context, inputShapes, /*mapWeights=*/false,
+              /*outNodes=*/"");
 }
 
 static void announce(const CompileOptions &options, StringRef stage) {
@@ -213,6 +218,7 @@ std::vector<std::string> tbe::inputFiles(ModuleOp module,
   llvm::append_range(paths, options.calibration.inputs);
   llvm::append_range(paths, options.target.opInfo);
   paths.push_back(options.target.platformConfig);
+  paths.push_back(options.aippConfig);
   if (auto file = module.getLoc()->findInstanceOf<FileLineColLoc>())
     paths.push_back(file.getFilename().str());
   // The importer lists the model's external data there.

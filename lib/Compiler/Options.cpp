@@ -73,6 +73,12 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     formats.keepDtype.push_back(value.str());
   else if (flag == "model-name")
     modelName = value.str();
+  else if (flag == "input-fp16-nodes")
+    float16Inputs = value.str();
+  else if (flag == "output-type")
+    outputType = value.str();
+  else if (flag == "insert-op-conf")
+    aippConfig = value.str();
   else if (flag == "pin-layout")
     pins = value.str();
   else if (flag == "calibration-input")

@@ -2,6 +2,7 @@
 
 #include "Analysis/KeptNodes.h"
 #include "Analysis/Stages.h"
+#include "Boundary.h"
 #include "PipelineParts.h"
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
@@ -69,6 +70,19 @@ struct CheckOptionsPass
   PipelineOptions given;
 };
 
+struct AdaptBoundaryPass
+    : PassWrapper<AdaptBoundaryPass, OperationPass<func::FuncOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AdaptBoundaryPass)
+  explicit AdaptBoundaryPass(PipelineOptions given) : given(std::move(given)) {}
+
+  void runOnOperation() override {
+    if (failed(adaptBoundary(getOperation(), given)))
+      signalPassFailure();
+  }
+
+  PipelineOptions given;
+};
+
 struct MarkKeptPass : PassWrapper<MarkKeptPass, OperationPass<func::FuncOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MarkKeptPass)
   explicit MarkKeptPass(std::vector<std::string> names)
@@ -89,6 +103,9 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
   OpPassManager &simplify = passes.nest<func::FuncOp>();
   simplify.addPass(std::make_unique<CheckOptionsPass>(options));
   simplify.addPass(createInferShapesPass());
+  if (!options.float16Inputs.empty() || !options.outputType.empty() ||
+      !options.aippConfig.empty())
+    simplify.addPass(std::make_unique<AdaptBoundaryPass>(options));
   PrecisionMode mode = options.formats.precisionMode;
   simplify.addPass(
       createLowerQuantizationPass({mode == PrecisionMode::Auto ||

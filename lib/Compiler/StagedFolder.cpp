@@ -237,12 +237,12 @@ LogicalResult StagedFolder::moveEachFile(ArrayRef<StringRef> keys) const {
       fs::rename(to, from, ignored);
     return check(error);
   }
-  if (!old.empty()) {
-    for (const fs::path &name : folders)
-      syncToDisk(target / name);
-    syncToDisk(target);
-  }
-  return success();
+  if (old.empty())
+    return success();
+  for (const fs::path &name : folders)
+    if (failed(check(syncToDisk(target / name))))
+      return failure();
+  return check(syncToDisk(target));
 }
 
 LogicalResult

@@ -12,7 +12,7 @@ EXACT = DEFAULTS[-1]
 
 
 @pytest.mark.parametrize("tool", ["tbe-compile", "tbe-run", "tbe-translate", "tbe-opt"])
-@pytest.mark.parametrize("flag", ["--host_env_os=linux", "--out_nodes=x", "-help_me", "-ox"])
+@pytest.mark.parametrize("flag", ["--host_name=linux", "--out_ports=x", "-help_me", "-ox"])
 def test_an_unknown_flag_is_one_short_error(tools, tool, flag):
     output = tools.fresh("out")
     result = tools.call(tool, EXAMPLE, *(["-o", output] if tool != "tbe-run" else []), flag)

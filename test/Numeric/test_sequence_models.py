@@ -82,20 +82,26 @@ def matrix(*shape):
     return np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32)
 
 
-NESTED = """net (float[3, 4] x) => (float[3, 4] y, float[5, 3] sums) <int64 count = {9}, bool go = {1}> {
+NESTED = """net (float[3, 4] x) => (float[3, 4] y, float[5, 3] sums)
+    <int64 count = {9}, bool go = {1}> {
   y, sums = Loop (count, go, x) <body = body (int64 i, bool c, float[3, 4] v)
-      => (bool more, float[3, 4] next, float[3] sum) <int64 four = {4}, int64 two = {2}, int64[1] axis = {1}> {
+      => (bool more, float[3, 4] next, float[3] sum)
+      <int64 four = {4}, int64 two = {2}, int64[1] axis = {1}> {
     more = Less (i, four)
     rest = Mod (i, two)
     odd = Cast <to = 9> (rest)
     next = If (odd) <
       then_branch = a () => (float[3, 4] r) { r = Add (v, x) },
-      else_branch = b () => (float[3, 4] r) { k = Constant <value = float {0.5}> () r = Mul (v, k) }>
+      else_branch = b () => (float[3, 4] r) {
+        k = Constant <value = float {0.5}> ()
+        r = Mul (v, k)
+      }>
     sum = ReduceSum <keepdims = 0> (next, axis)
   }>
 }"""
 SCAN = """net (float[2] first, float[2, 40] x) => (float[2] last, float[2, 40] all) {
-  last, all = Scan (first, x) <num_scan_inputs = 1, scan_input_axes = [1], scan_input_directions = [1],
+  last, all = Scan (first, x) <num_scan_inputs = 1, scan_input_axes = [1],
+      scan_input_directions = [1],
       scan_output_axes = [-1], scan_output_directions = [1],
       body = body (float[2] state, float[2] column) => (float[2] next, float[2] copy) {
     sum = Add (state, column)

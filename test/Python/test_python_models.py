@@ -198,3 +198,16 @@ def test_the_name_tbe_is_left_to_cann(tmp_path):
     (tmp_path / "tbe.py").write_text("owner = 'CANN'\n")
     script = "import sys, tbe_mlir; sys.path.append(sys.argv[1]); import tbe; print(tbe.owner)"
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path]) == b"CANN\n"
+
+
+def test_an_onnx_object_is_a_source_and_its_boundary_can_change():
+    model = onnx.load_from_string(network())
+    options = {"input_fp16_nodes": "skip", "output_type": "FP16"}
+    compiled = tbe_mlir.compile(model, **options)
+    dtypes = [port.dtype for port in (*compiled.inputs, *compiled.outputs)]
+    assert dtypes == ["float32", "float16", "float16"]
+    assert tbe_mlir.plan(model, **options)["launches"] == compiled.report["launches"]
+    with pytest.raises(tbe_mlir.Error, match="only for a PyTorch module"):
+        tbe_mlir.plan(model, example_inputs=[])
+    with pytest.raises(tbe_mlir.Error, match="not a dict"):
+        tbe_mlir.plan({})

@@ -40,10 +40,12 @@ struct CompileOptions : PipelineOptions {
 /// ONNX, by its contents. The context needs `registerDialects`. Null after an
 /// error. `mapWeights` leaves the weights in the file, to save time and memory.
 /// Like ONNX's external data, it must then not change while the context lives.
+/// `outNodes` is ATC's `--out_nodes`, for ONNX.
 mlir::OwningOpRef<mlir::ModuleOp> loadModel(llvm::StringRef path,
                                             mlir::MLIRContext &context,
                                             const InputShapes &inputShapes = {},
-                                            bool mapWeights = false);
+                                            bool mapWeights = false,
+                                            llvm::StringRef outNodes = "");
 mlir::OwningOpRef<mlir::ModuleOp>
 loadModel(std::unique_ptr<llvm::MemoryBuffer> file, mlir::MLIRContext &context,
           const InputShapes &inputShapes = {});

@@ -29,6 +29,8 @@ struct PipelineOptions {
   BufferOptimize bufferOptimize = BufferOptimize::Off;
   Calibration calibration;
   Progress progress;
+  /// As ATC's `--input_fp16_nodes`, `--output_type` and `--insert_op_conf`.
+  std::string float16Inputs, outputType, aippConfig;
 };
 
 /// Adds the passes from a graph to a list of launches. `decisions` may be null.

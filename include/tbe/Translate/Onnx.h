@@ -14,10 +14,12 @@ namespace tbe {
 /// Null after errors, which cover every unsupported node. External data is
 /// looked for beside the path that names `file`. With `mapWeights`, so are the
 /// large tensors of `file` itself, which must then stay as it is while the
-/// context lives.
+/// context lives. `outNodes` replaces the outputs: `node:0;node:1`, or names of
+/// tensors.
 mlir::OwningOpRef<mlir::ModuleOp>
 importOnnx(llvm::MemoryBufferRef file, mlir::MLIRContext &context,
-           const InputShapes &inputShapes = {}, bool mapWeights = false);
+           const InputShapes &inputShapes = {}, bool mapWeights = false,
+           llvm::StringRef outNodes = "");
 
 /// Prints a Markdown page of the operators that it takes.
 void printOnnxOperators(llvm::raw_ostream &os);

@@ -27,7 +27,11 @@ llvm::cl::ValuesClass tbe::precisionModeValues() {
       clEnumValN(PrecisionMode::ForceFp32, "force_fp32",
                  "float32 wherever there is a kernel"),
       clEnumValN(PrecisionMode::AllowMixPrecision, "allow_mix_precision",
-                 "by the store's white and black lists, and else the cheaper"));
+                 "by the store's white and black lists, and else the cheaper"),
+      clEnumValN(PrecisionMode::AllowMixPrecision, "allow_mix_precision_fp16",
+                 "the same as allow_mix_precision"),
+      clEnumValN(PrecisionMode::ForceFp32, "cube_fp16in_fp32out",
+                 "the same as force_fp32"));
 }
 
 llvm::cl::ValuesClass tbe::formatStrategyValues() {

@@ -5,6 +5,7 @@
 #include "google/protobuf/unknown_field_set.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <map>
@@ -204,6 +205,58 @@ LogicalResult onnx_import::inlineFunctions(onnx::ModelProto &model,
              << kMaxInlinedBytes << " bytes";
     std::ranges::move(llvm::reverse(body), std::back_inserter(pending));
   }
+  return success();
+}
+
+/// Adds what `node` reads, and for its graphs every name that they use.
+static void addReads(const NodeProto &node, SmallVectorImpl<StringRef> &names) {
+  llvm::append_range(names, node.input());
+  for (const onnx::AttributeProto &attribute : node.attribute()) {
+    for (const NodeProto &inner : attribute.g().node())
+      addReads(inner, names);
+    for (const onnx::ValueInfoProto &output : attribute.g().output())
+      names.push_back(output.name());
+  }
+}
+
+LogicalResult onnx_import::cutAt(onnx::GraphProto &graph, StringRef outNodes,
+                                 Location loc) {
+  if (outNodes.empty())
+    return success();
+  llvm::StringMap<const NodeProto *> producers, nodes;
+  for (const NodeProto &node : graph.node()) {
+    nodes[node.name()] = &node;
+    for (const std::string &name : node.output())
+      producers[name] = &node;
+  }
+  producers.erase("");
+  graph.clear_output();
+  SmallVector<StringRef> pending;
+  for (StringRef entry : llvm::split(outNodes.trim("; "), ';')) {
+    StringRef name = entry.trim();
+    auto [nodeName, port] = name.rsplit(':');
+    int index = 0;
+    if (const NodeProto *node = nodes.lookup(nodeName);
+        node && !port.getAsInteger(10, index) && index >= 0 &&
+        index < node->output_size())
+      name = node->output(index);
+    if (!producers.contains(name))
+      return emitError(loc)
+             << "--out-nodes names '" << entry
+             << "', which is neither node:port nor the output of a node";
+    graph.add_output()->set_name(name.str());
+    pending.push_back(name);
+  }
+  DenseSet<const NodeProto *> needed;
+  while (!pending.empty())
+    if (const NodeProto *node = producers.lookup(pending.pop_back_val());
+        node && needed.insert(node).second)
+      addReads(*node, pending);
+  google::protobuf::RepeatedPtrField<NodeProto> kept;
+  for (NodeProto &node : *graph.mutable_node())
+    if (needed.contains(&node))
+      *kept.Add() = std::move(node);
+  *graph.mutable_node() = std::move(kept);
   return success();
 }
 

@@ -16,6 +16,11 @@ llvm::StringRef nameOf(const onnx::NodeProto &node);
 llvm::LogicalResult inlineFunctions(onnx::ModelProto &model,
                                     mlir::Location loc);
 
+/// Unless `outNodes` is empty, makes those the outputs, and drops the nodes
+/// that they do not need.
+llvm::LogicalResult cutAt(onnx::GraphProto &graph, llvm::StringRef outNodes,
+                          mlir::Location loc);
+
 /// The nodes in their own order, but each after those that it reads.
 mlir::FailureOr<std::vector<onnx::NodeProto *>>
 sortNodes(onnx::GraphProto &graph, mlir::Location loc);

@@ -448,7 +448,7 @@ importModel(onnx::ModelProto &model, const InputShapes &shapes, Location loc) {
 OwningOpRef<ModuleOp> tbe::importOnnx(llvm::MemoryBufferRef file,
                                       MLIRContext &context,
                                       const InputShapes &inputShapes,
-                                      bool mapWeights) {
+                                      bool mapWeights, StringRef outNodes) {
   context.loadDialect<TbeDialect, func::FuncDialect>();
   Location loc =
       FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0);
@@ -459,7 +459,8 @@ OwningOpRef<ModuleOp> tbe::importOnnx(llvm::MemoryBufferRef file,
                   : model.ParseFromArray(bytes.data(),
                                          static_cast<int>(bytes.size()))) &&
       model.has_graph() && !model.opset_import().empty())
-    return succeeded(inlineFunctions(model, loc))
+    return succeeded(cutAt(*model.mutable_graph(), outNodes, loc)) &&
+                   succeeded(inlineFunctions(model, loc))
                ? importModel(model, inputShapes, loc)
                : nullptr;
 

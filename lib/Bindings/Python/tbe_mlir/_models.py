@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
 
 from numpy.typing import ArrayLike, NDArray
 
-from . import _tbe
+from . import _tbe, _torch
 from ._layouts import Bounds
 from ._report import Report
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from typing import Unpack
 
 AnyPath = str | os.PathLike[str]
+# A path, bytes, or an object of a package that need not be installed.
+Source = Any
 
 
 class Options(TypedDict, total=False):
@@ -40,6 +42,9 @@ class Options(TypedDict, total=False):
     platform_config: AnyPath
     host_env_cpu: str
     model_name: str
+    input_fp16_nodes: str
+    output_type: str
+    insert_op_conf: AnyPath
     html_report: bool
 
 
@@ -117,6 +122,10 @@ class Model:
         outputs = self._run([inputs[0][name] for name in names])
         return {port.name: output for port, output in zip(self.outputs, outputs, strict=True)}
 
+    def __call__(self, *inputs: Any) -> Any:
+        """Takes and gives PyTorch's tensors, as the module did."""
+        return _torch.as_tensors(self._run([x.detach().contiguous() for x in inputs]))
+
     def _run(self, inputs: Sequence[Any]) -> list[NDArray[Any]]:
         names = [port.name for port in self.inputs]
         for name, given in zip(names, inputs, strict=False):
@@ -139,13 +148,29 @@ def _flags(options: Options) -> Iterator[tuple[str, bytes]]:
 
 
 def _compile(
-    source: AnyPath | bytes, folder: AnyPath | None, input_shape: str, options: Options
+    source: Source,
+    folder: AnyPath | None,
+    input_shape: str,
+    tracing: tuple[Sequence[Any] | None, object],
+    options: Options,
 ) -> tuple[str, list[str]]:
     if not isinstance(input_shape, str):
         raise _tbe.Error('input_shape is text, as in "x:1~8,3,224,224;y:1,16"')
-    is_path = not isinstance(source, bytes)
-    target = None if folder is None else os.fsencode(folder)
-    return _tbe.compile(os.fsencode(source), is_path, input_shape, target, [*_flags(options)])
+    target, flags = None if folder is None else os.fsencode(folder), [*_flags(options)]
+    if _torch.is_from_torch(source):
+        with tempfile.TemporaryDirectory(prefix="tbe-") as scratch:
+            own = _torch.export(source, *tracing, path := Path(scratch, "module.onnx"))
+            return _tbe.compile(os.fsencode(path), True, input_shape or own, target, flags)
+    if any(given is not None for given in tracing):
+        raise _tbe.Error("example_inputs and dynamic_shapes are only for a PyTorch module")
+    if hasattr(source, "SerializeToString"):
+        source = source.SerializeToString()
+    if not isinstance(source, bytes | str | os.PathLike):
+        kind = type(source).__name__
+        raise _tbe.Error(f"a model is a path, bytes, or an object of ONNX or PyTorch, not a {kind}")
+    return _tbe.compile(
+        os.fsencode(source), not isinstance(source, bytes), input_shape, target, flags
+    )
 
 
 def _remove(folder: AnyPath, owner: int) -> None:
@@ -155,13 +180,15 @@ def _remove(folder: AnyPath, owner: int) -> None:
 
 
 def compile(
-    source: AnyPath | bytes,
+    source: Source,
     folder: AnyPath | None = None,
     *,
     input_shape: str = "",
+    example_inputs: Sequence[Any] | None = None,
+    dynamic_shapes: object = None,
     **options: Unpack[Options],
 ) -> Model:
-    """Compiles a file that tbe-compile takes, or the bytes of an ONNX or GE model.
+    """Compiles a file that tbe-compile takes or its bytes, an ONNX model, or PyTorch's.
 
     Without a folder, a temporary one lives as long as the model does.
     """
@@ -169,14 +196,23 @@ def compile(
         target = tempfile.mkdtemp(prefix="tbe-") if folder is None else folder
         if folder is None:
             cleanup.callback(_remove, target, os.getpid())
-        _, messages = _compile(source, target, input_shape, options)
+        tracing = example_inputs, dynamic_shapes
+        _, messages = _compile(source, target, input_shape, tracing, options)
         model = Model(target)
         model.messages = messages
         weakref.finalize(model, cleanup.pop_all().close)
     return model
 
 
-def plan(source: AnyPath | bytes, *, input_shape: str = "", **options: Unpack[Options]) -> Report:
+def plan(
+    source: Source,
+    *,
+    input_shape: str = "",
+    example_inputs: Sequence[Any] | None = None,
+    dynamic_shapes: object = None,
+    **options: Unpack[Options],
+) -> Report:
     """The report alone. It writes nothing, and needs no weight values."""
-    report: Report = json.loads(_compile(source, None, input_shape, options)[0])
+    tracing = example_inputs, dynamic_shapes
+    report: Report = json.loads(_compile(source, None, input_shape, tracing, options)[0])
     return report

@@ -1,0 +1,219 @@
+"""ATC's command line, given to tbe-compile."""
+
+import shlex
+
+import numpy as np
+import pytest
+from harness import DEFAULTS, FP16, FP32, Graph, reference
+
+# The flags that scripts of Ascend's model zoo combine.
+COMMANDS = [
+    "--framework=5 --input_format=NCHW --input_shape=x0:1,3,8,8 --log=debug --soc_version=Ascend310",
+    "--framework 5 -input_shape=x0:1,3,8,8 --log info --output_type=FP32",
+    "--input_format=ND --optypelist_for_implmode=Sigmoid --op_select_implmode=high_performance",
+    "--soc_version=Ascend310B1 --precision_mode_v2=origin --host_env_os=linux",
+    "--precision_mode=cube_fp16in_fp32out --enable_small_channel=1 --mode=0",
+    "--input_format=ND --input_shape=x0:-1,3,8,8 --dynamic_dims=1;2;3",
+    "--input_shape=x0:-1,3,8,8 --dynamic_batch_size=1,2,4",
+    "--input_shape=x0:1,3,-1,-1 --dynamic_image_size=8,8;12,16",
+]
+
+
+def network(height=8, width=8, channels=3):
+    g = Graph()
+    x = g.Relu(g.conv(g.input(1, channels, height, width), channels, 8), name="stem")
+    return g, g.model(g.Sigmoid(x, name="gate"), g.Neg(x))
+
+
+def atc(tools, model, *flags):
+    folder = tools.fresh("model")
+    result = tools.call("tbe-compile", f"--model={tools.save(model)}", f"--output={folder}", *flags)
+    assert folder.exists() == (result.returncode == 0)
+    return folder, result.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_gives_a_folder_that_runs(tools, command):
+    g, model = network()
+    folder, message = atc(tools, model, *shlex.split(command))
+    assert ("the gears share one plan" in message) == ("--dynamic" in command), message
+    FP16.check(tools.run(folder, g.inputs).outputs, reference(model, g.inputs))
+
+
+def test_gears_bound_what_a_model_takes(tools):
+    folder, _ = atc(tools, network()[1], "--input_shape=x0:-1,3,8,8", "--dynamic_batch_size=2,4")
+    assert tools.run(folder, [np.zeros((4, 3, 8, 8), "f")]).outputs[0].shape == (4, 8, 8, 8)
+    tools.refused("tbe-run", folder, *tools.input_flags([np.zeros((5, 3, 8, 8), "f")]))
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("--framework=3", "convert the model to ONNX"),
+        ("--host_env_os=minios", "is for Linux"),
+        ("--input_format=NHWC", "the model's own order of axes"),
+        ("--modify_mixlist=ops.json", "--keep-dtype"),
+        ("--precision_mode_v2=mixed_hif8", "use fp16, origin"),
+        ("--precision_mode_v2=fp16 --precision_mode=force_fp16", "cannot go with"),
+        ("--dynamic_batch_size=1,2", "has -1 in 0 dim(s)"),
+        ("--input_shape=x0:-1,3,8,8 --dynamic_dims=1;2,3", "each gear is 1 positive"),
+        ("--out_nodes=stem:1", "neither node:port nor"),
+        ("--input_fp16_nodes=y", "the model's inputs are 'x0'"),
+        ("--output_type=FP12", "use a type such as"),
+        ("--output_type=stem:0:FP16", "is no output"),
+        ("other.onnx", "give one model"),
+    ],
+)
+def test_what_cannot_be_honoured_is_one_line(tools, command, reason):
+    [line] = atc(tools, network()[1], *shlex.split(command))[1].splitlines()
+    assert reason in line
+
+
+def test_the_graph_is_cut_before_what_would_be_refused(tools):
+    g, whole = network()
+    model = g.model(g.NonZero(whole.graph.output[0].name))
+    assert "NonZero" in atc(tools, model)[1]
+    expected = reference(whole, g.inputs)
+    for names in (f"{whole.graph.output[1].name};gate:0", f" {g.nodes[-2].name}:0; gate:0;"):
+        folder, _ = atc(tools, model, f"--out_nodes={names}")
+        FP16.check(tools.run(folder, g.inputs).outputs, expected[::-1])
+
+
+@pytest.mark.parametrize(("types", "expected"), [("FP16", "ee"), ("gate:0:fp16", "ef")])
+def test_inputs_and_outputs_change_their_types(tools, types, expected):
+    g, model = network()
+    folder, _ = atc(tools, model, "--input_fp16_nodes=x0", f"--output_type={types}")
+    outputs = tools.run(folder, [g.inputs[0].astype(np.float16)]).outputs
+    assert "".join(output.dtype.char for output in outputs) == expected
+    FP16.check([x.astype(np.float32) for x in outputs], reference(model, g.inputs))
+
+
+def config(tools, **fields):
+    lines = [
+        f"  {name} : {str(value).lower() if isinstance(value, bool) else value}"
+        for name, value in fields.items()
+    ]
+    (path := tools.fresh("aipp.cfg")).write_text(
+        "\n".join(["aipp_op {", "  aipp_mode: static", *lines, "}"])
+    )
+    return path
+
+
+def preprocessed(tools, path, picture, shape, setting=FP32):
+    g = Graph()
+    folder, message = atc(
+        tools, g.model(g.Neg(g.input(*shape))), f"--insert_op_conf={path}", *setting.flags
+    )
+    assert folder.exists(), message
+    return -tools.run(folder, [picture]).outputs[0]
+
+
+def picture(*shape):
+    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+
+
+def converted(planes, matrix, before=0, after=0):
+    sums = (planes.astype(int) - before) @ np.transpose(matrix)
+    return np.clip(((sums + 128) >> 8) + after, 0, 255)
+
+
+@pytest.mark.parametrize("setting", DEFAULTS, ids=str)
+def test_nv21_is_cropped_converted_normalised_and_padded(tools, setting):
+    fields = {
+        "src_image_size_h": 8,
+        "src_image_size_w": 12,
+        "rbuv_swap_switch": True,
+        "csc_switch": True,
+    }
+    fields |= {
+        "crop": True,
+        "load_start_pos_h": 2,
+        "load_start_pos_w": 4,
+        "crop_size_h": 5,
+        "crop_size_w": 6,
+    }
+    fields |= {
+        "padding": True,
+        "top_padding_size": 1,
+        "right_padding_size": 2,
+        "padding_value": -2.5,
+    }
+    fields |= {"mean_chn_0": 100, "min_chn_0": 0.5, "var_reci_chn_2": 0.25}
+    data = picture(2, 12, 12)
+    actual = preprocessed(
+        tools, config(tools, input_format="YUV420SP_U8", **fields), data, (2, 3, 6, 8), setting
+    )
+    chroma = data[:, 8:].reshape(2, 4, 6, 2)[..., ::-1].repeat(2, 1).repeat(2, 2)
+    yuv = np.concatenate([data[:, :8, :, None], chroma], -1)[:, 2:7, 4:10]
+    bgr = converted(yuv, [[298, 516, 0], [298, -100, -208], [298, 0, 409]], before=[16, 128, 128])
+    planes = ((bgr - [100.5, 0, 0]) * [1, 1, 0.25]).transpose(0, 3, 1, 2)
+    np.testing.assert_array_equal(
+        actual, np.pad(planes, [(0, 0), (0, 0), (1, 0), (0, 2)], constant_values=-2.5)
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "depth", "expected"),
+    [
+        ({"input_format": "RGB888_U8"}, 3, lambda x: x),
+        ({"input_format": "RGB888_U8", "rbuv_swap_switch": True}, 3, lambda x: x[..., ::-1]),
+        (
+            {"input_format": "RGB888_U8", "csc_switch": True},
+            3,
+            lambda x: converted(x, [[66, 129, 25]], after=16),
+        ),
+        ({"input_format": "XRGB8888_U8"}, 4, lambda x: x[..., :3]),
+        ({"input_format": "XRGB8888_U8", "ax_swap_switch": True}, 4, lambda x: x[..., 1:]),
+        ({"input_format": "YUV400_U8"}, 1, lambda x: x),
+    ],
+)
+def test_packed_pictures(tools, fields, depth, expected):
+    planes = expected(data := picture(1, 4, 5, depth)).transpose(0, 3, 1, 2)
+    np.testing.assert_array_equal(
+        preprocessed(tools, config(tools, **fields), data, planes.shape), planes
+    )
+
+
+def test_a_configuration_reads_the_same_however_it_is_saved(tools):
+    data, path = picture(1, 4, 5, 3), tools.fresh("aipp.cfg")
+    text = "\ufeff# mean\n\nAIPP_OP:{\n\taipp_mode :STATIC, input_format:rgb888_u8 # }\nmean_chn_1: 7 }"
+    for end in ("\r\n", "\r"):
+        path.write_bytes(text.replace("\n", end).encode())
+        np.testing.assert_array_equal(
+            preprocessed(tools, path, data, (1, 3, 4, 5))[:, 1], data[..., 1] - 7.0
+        )
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        (
+            {"src_image_size_w": 10},
+            ":4:1: error: src_image_size_w gives a width of 10, but the model takes 8",
+        ),
+        ({"crop": True, "load_start_pos_h": 1}, "the crop ends at 9, but src_image_size_h is 8"),
+        ({"input_format": "YUV400_U8"}, "with 1 channel, but the model takes 1x3x8x8"),
+        ({"input_format": "RAW10"}, "input_format is 'RAW10', but only"),
+        ({"mean_chn_0": 1.5}, "not a whole number from 0 to 255"),
+        ({"related_input_rank": 1}, "the model has 1 input(s)"),
+        ({"dtc_pixel_mean_chn0": 1}, "is no field"),
+    ],
+)
+def test_a_configuration_that_does_not_fit_names_its_field(tools, fields, message):
+    path = config(tools, **{"input_format": "RGB888_U8"} | fields)
+    assert message in atc(tools, network()[1], f"--insert_op_conf={path}")[1]
+
+
+def test_real_configurations(tools, test_data):
+    sizes = {
+        "aipp_ut": (234, 244),
+        "inception": (299, 299),
+        "resnet50": (224, 224),
+        "ssd": (300, 300),
+        "yolov3": (416, 416),
+    }
+    for name, size in sizes.items():
+        (path,) = test_data.glob(f"samples/aipp/{name}*.cfg")
+        folder, message = atc(tools, network(*size)[1], f"--insert_op_conf={path}")
+        assert folder.exists(), message
+        tools.ok("tbe-run", folder)
