@@ -8,7 +8,7 @@ from harness import DEFAULTS, FP16, FP32, Graph, reference
 
 # The flags that scripts of Ascend's model zoo combine.
 COMMANDS = [
-    "--framework=5 --input_format=NCHW --input_shape=x0:1,3,8,8 --log=debug --soc_version=Ascend310",
+    "--framework=5 --input_format=NCHW --input_shape=x0:1,3,8,8 --soc_version=Ascend310",
     "--framework 5 -input_shape=x0:1,3,8,8 --log info --output_type=FP32",
     "--input_format=ND --optypelist_for_implmode=Sigmoid --op_select_implmode=high_performance",
     "--soc_version=Ascend310B1 --precision_mode_v2=origin --host_env_os=linux",
@@ -176,7 +176,8 @@ def test_packed_pictures(tools, fields, depth, expected):
 
 def test_a_configuration_reads_the_same_however_it_is_saved(tools):
     data, path = picture(1, 4, 5, 3), tools.fresh("aipp.cfg")
-    text = "\ufeff# mean\n\nAIPP_OP:{\n\taipp_mode :STATIC, input_format:rgb888_u8 # }\nmean_chn_1: 7 }"
+    text = "\ufeff# mean\n\nAIPP_OP:{\n\taipp_mode :STATIC, input_format:rgb888_u8 # }\n"
+    text += "mean_chn_1: 7 }"
     for end in ("\r\n", "\r"):
         path.write_bytes(text.replace("\n", end).encode())
         np.testing.assert_array_equal(
