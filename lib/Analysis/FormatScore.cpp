@@ -11,7 +11,10 @@ static int64_t slowdownOf(KernelOpInterface op, const Target &target) {
   auto isStored = [](const Form &form, Value value) {
     return form.layout == blockingOf(value);
   };
-  for (const Row &row : op.getRows(target, dataTypeOf(op->getResult(0))))
+  // A product that writes float32 has the rows of its factors.
+  Value typed = isFloat(dataTypeOf(op->getOperand(0))) ? op->getOperand(0)
+                                                       : op->getResult(0);
+  for (const Row &row : op.getRows(target, dataTypeOf(typed)))
     if (llvm::equal(row.operands, op->getOperands(), isStored))
       return row.slowdown;
   return 1;

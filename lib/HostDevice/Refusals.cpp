@@ -34,12 +34,11 @@ static OperandInfo inputOf(const KernelCall &call, size_t index) {
 }
 
 template <typename T>
-static T attributeOf(const KernelCall &call, std::string_view name,
-                     T fallback = {}) {
+static T attributeOf(const KernelCall &call, std::string_view name) {
   auto found = call.attributes.find(name);
   const T *value =
       found == call.attributes.end() ? nullptr : std::get_if<T>(&found->second);
-  return value ? *value : fallback;
+  return value ? *value : T();
 }
 
 static bool isBlocked(const OperandInfo &info) {

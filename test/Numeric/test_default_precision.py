@@ -220,3 +220,11 @@ def test_a_bias_does_not_excuse_a_factor_that_was_scaled_down(tools):
     FP16.check(tools.run(folder, g.inputs).outputs, reference(model, g.inputs))
     flags = tools.input_flags([g.inputs[0] * 1e-9])
     assert "too small" in tools.refused("tbe-run", folder, *flags)
+
+
+def test_a_product_that_writes_float32_is_scored_as_it_was_planned(tools):
+    g = Graph()
+    model = g.model(g.Softmax(g.MatMul(g.Tanh(g.input(16, 16)), g.weight(16, 16))))
+    report = tools.plan(model)
+    assert report["summary"]["trans_data"] == 0
+    assert report["summary"]["format_cost"] == report["summary"]["format_cost_lower_bound"]
