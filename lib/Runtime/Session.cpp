@@ -140,7 +140,8 @@ absl::Status Session::State::finish() {
       [&](auto hasFault) -> absl::StatusOr<std::optional<std::string>> {
         TBE_RETURN_IF_ERROR(reserve(
             TbeScratchBuffer, model->header->bufferBytes[TbeScratchBuffer]));
-        return launcher.findFault(runDims.data(), addresses.data(), hasFault);
+        return launcher.findFault(runDims.data(), addresses.data(),
+                                  std::move(hasFault));
       });
 }
 

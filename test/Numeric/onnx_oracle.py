@@ -164,6 +164,16 @@ class Oracle:
         # Its OneHot of nothing crashes.
         unfit = ("OneHot", "ReduceMax", "ReduceMin")
         need(op_type not in unfit or not any(x.is_empty for x in inputs))
+        # Its batched product of nothing has a wrong shape, and its norm of one element cancels.
+        need(op_type != "MatMul" or not any(x.is_empty and x.rank > 2 for x in inputs))
+        if op_type == "InstanceNormalization":
+            need(
+                all(
+                    value[0, 0].size > 1 or np.abs(value).max() < 1e3
+                    for value in inputs[0].values
+                    if value.size
+                )
+            )
         need(not noisy or op_type not in NEEDS_EXACT)
         # Its fmod of integers goes through a double.
         need(op_type != "Mod" or all(np.all(abs(v) < 2**53) for x in inputs for v in x.values))

@@ -228,3 +228,10 @@ def test_a_product_that_writes_float32_is_scored_as_it_was_planned(tools):
     report = tools.plan(model)
     assert report["summary"]["trans_data"] == 0
     assert report["summary"]["format_cost"] == report["summary"]["format_cost_lower_bound"]
+
+
+def test_a_factor_that_is_far_smaller_than_it_seemed_fails_the_run(tools):
+    g = Graph()
+    x = g.Clip(g.Add(g.input(1, 4, 3, 3), g.constant(1e7)), "", g.constant(0.625))
+    folder, _ = tools.compile(g.model(g.Conv(x, g.weight(4, 4, 1, 1))))
+    assert "too small" in tools.refused("tbe-run", folder, *tools.input_flags(g.inputs))

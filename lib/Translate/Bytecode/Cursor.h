@@ -21,7 +21,7 @@ public:
 
   void require(bool holds, const char *what) const {
     if (!holds)
-      throw Damage{rest.data(), what};
+      throw Damage{rest.begin(), what};
   }
 
   llvm::StringRef bytes(uint64_t size) {

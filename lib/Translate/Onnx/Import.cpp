@@ -256,7 +256,8 @@ SmallVector<Value> Importer::convertInner(onnx::NodeProto &proto) {
 SmallVector<Value> Importer::inlineGraph(onnx::GraphProto &inner,
                                          ValueRange arguments) {
   Location outer = builder.getLoc();
-  if ((innerNodes += inner.node_size() + 1) > kMaxNodes) {
+  innerNodes += inner.node_size() + 1;
+  if (innerNodes > kMaxNodes) {
     fail(outer) << "unrolled, the graph passes the limit of " << kMaxNodes
                 << " nodes";
     throw Refused();

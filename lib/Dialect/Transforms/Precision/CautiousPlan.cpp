@@ -115,8 +115,9 @@ Choice Planner::chooseForProduct(KernelOpInterface op,
       choice.reason = "a factor is too far from 1 for float16";
     }
     double scale = std::ldexp(1, choice.scales[i]);
+    // An estimate that is too large would otherwise scale a factor to nothing.
     choice.guards[i] = !size.isConstant() && size.bound != 0 &&
-                       size.least * scale < kLeastPrecise &&
+                       (scale < 1 || size.least * scale < kLeastPrecise) &&
                        !isAnchored(op, operands, i, scale);
     if (choice.guards[i])
       size.least = kGuarded / scale;
