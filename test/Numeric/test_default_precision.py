@@ -235,3 +235,12 @@ def test_a_factor_that_is_far_smaller_than_it_seemed_fails_the_run(tools):
     x = g.Clip(g.Add(g.input(1, 4, 3, 3), g.constant(1e7)), "", g.constant(0.625))
     folder, _ = tools.compile(g.model(g.Conv(x, g.weight(4, 4, 1, 1))))
     assert "too small" in tools.refused("tbe-run", folder, *tools.input_flags(g.inputs))
+
+
+def test_float16_does_not_spread_from_a_product_that_stays_off_the_cube(tools):
+    g = Graph()
+    angles = g.MatMul(g.Cast(g.input(1, 2, 4, 1, dtype=np.int64, high=99), to=1), g.weight(1, 4))
+    model = g.model(g.AveragePool(g.Cos(angles), kernel_shape=[2, 2]))
+    np.testing.assert_allclose(
+        tools.run(model, g.inputs).outputs, reference(model, g.inputs), atol=2e-5
+    )

@@ -79,6 +79,8 @@ private:
   DenseMap<Value, Magnitude> sizes;
   /// Values that the cube rounds anyway, or that could stay as it wrote them.
   DenseSet<Value> rounded;
+  /// Values that depend on a product whose factors are rounded.
+  DenseSet<Value> afterCube;
   DenseSet<Operation *> mayNarrow;
   DenseMap<Value, Wishes> wishes;
 };
@@ -169,6 +171,12 @@ void Planner::goForward(KernelOpInterface op) {
   if (onCube)
     plan[op] = chooseForProduct(op, operands);
   sizes[result] = withinType(op.getNumerics(operands).result, result);
+  bool isExact = onCube && (plan[op].precision == Precision::Kept ||
+                            plan[op].form == Choice::Form::Split);
+  if ((isFloatProduct(op) && !isExact) ||
+      llvm::any_of(op->getOperands(),
+                   [&](Value operand) { return afterCube.contains(operand); }))
+    afterCube.insert_range(op->getResults());
   if (!isOpen)
     return;
 
@@ -185,7 +193,7 @@ void Planner::goForward(KernelOpInterface op) {
       rounded.insert(result);
     return;
   } else {
-    narrows &= isHarmless(op) && hazards[result].followsProduct &&
+    narrows &= isHarmless(op) && afterCube.contains(result) &&
                llvm::all_of(op->getOperands(), [&](Value operand) {
                  return !isFloat(dataTypeOf(operand)) || isConstant(operand) ||
                         rounded.contains(operand);
@@ -214,7 +222,7 @@ Planner::Wishes Planner::chooseForOther(KernelOpInterface op, Wishes wishes) {
 
   if (lacksFloat32(op, target)) {
     if (rounding <= Adds && isHarmless(op) &&
-        (allNarrow || (hazards[result].followsProduct && fits(result))))
+        (allNarrow || (afterCube.contains(result) && fits(result))))
       return narrow(Precision::Float16);
     if (!runsInFloat32(op, target)) {
       Choice &choice = plan[op] =
