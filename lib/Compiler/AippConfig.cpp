@@ -63,8 +63,8 @@ LogicalResult AippConfig::add(StringRef name, StringRef text, Location at) {
   } else if (numeric == std::end(kNumerics)) {
     return emitError(at) << "'" << name
                          << "' is no field of static AIPP that is supported";
-  } else if (text.getAsDouble(value) ||
-             !(value >= numeric->least && value <= numeric->most) ||
+  } else if (text.getAsDouble(value) || std::isnan(value) ||
+             value < numeric->least || value > numeric->most ||
              (numeric->isWhole && std::floor(value) != value)) {
     return emitError(at) << name << " is '" << text << "', not a "
                          << (numeric->isWhole ? "whole " : "") << "number from "

@@ -200,7 +200,6 @@ bool StagedFolder::exchange() const {
     return false;
   // Those that appeared in the meantime.
   linkOtherFiles(staging, target);
-  syncToDisk(target.parent_path());
   return true;
 }
 
@@ -266,7 +265,7 @@ StagedFolder::commit(function_ref<Names(const fs::path &)> findOld,
   TemporaryFolder::Hold hold;
   errno = 0;
   if (!keys.empty() && old.contains(keys.front().str()) && exchange())
-    return success();
+    return check(syncToDisk(target.parent_path()));
   if (errno == ENOSPC || errno == EDQUOT)
     return check({errno, std::generic_category()});
   return moveEachFile(keys);

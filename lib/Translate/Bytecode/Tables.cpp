@@ -106,7 +106,8 @@ int Checker::readArray(Cursor &cursor, int above) {
 int Checker::readElements(Cursor &cursor, int above) {
   const Entry &type = readType(cursor);
   int depth = visit(type, kTypes, above);
-  static constexpr char kMisfit[] = "a constant does not have the bytes of its type";
+  static constexpr char kMisfit[] =
+      "a constant does not have the bytes of its type";
   cursor.require(type.form == Entry::Form::Builtin, kMisfit);
   Cursor own(type.bytes);
   uint64_t kind = own.number(), count = 1;
