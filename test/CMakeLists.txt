@@ -11,7 +11,8 @@ target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE
 
 tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
   Unit/ConcurrentCompileTest.cpp Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp
-  Unit/GraphTest.cpp Unit/SizeTest.cpp Unit/SolverTest.cpp Unit/TensorDescTest.cpp
+  Unit/GraphTest.cpp Unit/ScalarBodyTest.cpp Unit/SizeTest.cpp Unit/SolverTest.cpp
+  Unit/TensorDescTest.cpp
   PRIVATE TbeCompiler TbeExecution GTest::gmock_main)
 tbe_add_executable(tbe-c-api-tests Unit/CompilerCApiTest.cpp
   PRIVATE TbeCompilerC GTest::gmock_main nlohmann_json::nlohmann_json)
@@ -48,7 +49,8 @@ add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/Install/check.sh ${PRO
 set_tests_properties(install PROPERTIES
   ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
 # Compiled here too, so that the lints know its flags.
-add_library(TbeGraphCompilerExample OBJECT Install/graph-compiler/main.cpp)
+add_library(TbeGraphCompilerExample OBJECT
+  Install/graph-compiler/main.cpp Install/toy-backend/main.cpp)
 tbe_configure_target(TbeGraphCompilerExample)
 tbe_use_mlir(TbeGraphCompilerExample)
 

@@ -90,28 +90,43 @@ AtcFlags::AtcFlags()
 
 #undef TBE_FLAG
 
-/// For each place in a gear, the range that covers all gears.
-static FailureOr<SmallVector<std::string>>
-rangesOf(const AtcFlags::Flag &flag, char separator, Location loc) {
-  SmallVector<SmallVector<int64_t>> places;
-  for (StringRef gear : llvm::split(StringRef(flag).trim(",; "), separator)) {
-    auto sizes = llvm::to_vector(llvm::split(gear, ','));
-    if (places.empty())
-      places.resize(sizes.size());
-    for (auto [place, size] : llvm::zip(places, sizes))
-      if (size.trim().getAsInteger(10, place.emplace_back()) ||
-          place.back() <= 0 || sizes.size() != places.size())
-        return emitError(loc) << "--" << flag.ArgStr << " has '" << gear
-                              << "', but each gear is " << places.size()
-                              << " positive number(s)";
+using Gear = SmallVector<int64_t>;
+
+static FailureOr<SmallVector<Gear>> readGears(const AtcFlags::Flag &flag,
+                                              char separator, Location loc) {
+  SmallVector<Gear> gears;
+  for (StringRef text : llvm::split(StringRef(flag).trim(",; "), separator)) {
+    auto sizes = llvm::to_vector(llvm::split(text, ','));
+    size_t count = gears.empty() ? sizes.size() : gears[0].size();
+    Gear gear;
+    for (StringRef size : sizes)
+      if (size.trim().getAsInteger(10, gear.emplace_back()) ||
+          gear.back() <= 0 || sizes.size() != count)
+        return emitError(loc)
+               << "--" << flag.ArgStr << " has '" << text
+               << "', but each gear is " << count << " positive number(s)";
+    if (!llvm::is_contained(gears, gear))
+      gears.push_back(gear);
   }
-  return llvm::map_to_vector(places, [](ArrayRef<int64_t> place) {
-    return std::to_string(*llvm::min_element(place)) + "~" +
-           std::to_string(*llvm::max_element(place));
-  });
+  return gears;
 }
 
-LogicalResult AtcFlags::translateGears(CompileFlags &own, Location loc) const {
+/// `shapes` with `sizeAt(N)` for its Nth -1.
+static std::string fillShapes(StringRef shapes,
+                              function_ref<std::string(size_t)> sizeAt) {
+  SmallVector<std::string> entries;
+  size_t open = 0;
+  for (StringRef entry : llvm::split(shapes.trim("; "), ';')) {
+    auto [name, text] = entry.rsplit(':');
+    SmallVector<std::string> sizes;
+    for (StringRef size : llvm::split(text, ','))
+      sizes.push_back(size.trim() == "-1" ? sizeAt(open++) : size.str());
+    entries.push_back(name.str() + ":" + llvm::join(sizes, ","));
+  }
+  return llvm::join(entries, ";");
+}
+
+LogicalResult AtcFlags::translateGears(CompileFlags &own, Location loc) {
   auto given = llvm::filter_to_vector(std::array{&batches, &imageSizes, &dims},
                                       std::mem_fn(&Flag::getNumOccurrences));
   if (given.empty())
@@ -120,37 +135,36 @@ LogicalResult AtcFlags::translateGears(CompileFlags &own, Location loc) const {
   if (given.size() > 1)
     return emitError(loc) << "--" << flag.ArgStr << " cannot go with --"
                           << given[1]->ArgStr;
-  FailureOr<SmallVector<std::string>> ranges =
-      rangesOf(flag, &flag == &batches ? ',' : ';', loc);
-  if (failed(ranges))
+  FailureOr<SmallVector<Gear>> sizes =
+      readGears(flag, &flag == &batches ? ',' : ';', loc);
+  if (failed(sizes))
     return failure();
-  SmallVector<std::string> entries;
-  size_t open = 0;
+
+  size_t open = 0, places = sizes->front().size();
   std::string shapes = llvm::join(own.inputShape, ";");
-  for (StringRef entry : llvm::split(StringRef(shapes).trim("; "), ';')) {
-    auto [name, text] = entry.rsplit(':');
-    auto sizes = llvm::to_vector(llvm::split(text, ','));
-    for (StringRef &size : sizes)
-      if (size.trim() == "-1")
-        size = (*ranges)[open++ % ranges->size()];
-    entries.push_back(name.str() + ":" + llvm::join(sizes, ","));
-  }
+  std::string ranges = fillShapes(shapes, [&](size_t index) {
+    open = index + 1;
+    auto all = llvm::map_to_vector(
+        *sizes, [&](const Gear &gear) { return gear[index % places]; });
+    return std::to_string(*llvm::min_element(all)) + "~" +
+           std::to_string(*llvm::max_element(all));
+  });
   // A batch or a picture's size holds for every input.
-  if (open == 0 ||
-      (&flag == &dims ? open != ranges->size() : open % ranges->size() != 0))
+  if (open == 0 || (&flag == &dims ? open != places : open % places != 0))
     return emitError(loc)
-           << "--" << flag.ArgStr << " gives " << ranges->size()
+           << "--" << flag.ArgStr << " gives " << places
            << " size(s) for each gear, but --input-shape has -1 in " << open
            << " dim(s)";
   own.inputShape.clear();
-  own.inputShape.push_back(llvm::join(entries, ";"));
-  emitRemark(loc) << "the gears share one plan, for any shape in "
-                  << own.inputShape[0]
-                  << "; a compile for one size takes fewer kernels";
+  own.inputShape.push_back(ranges);
+  for (const Gear &gear : *sizes)
+    gears.push_back(fillShapes(shapes, [&](size_t index) {
+      return std::to_string(gear[index % places]);
+    }));
   return success();
 }
 
-LogicalResult AtcFlags::translate(CompileFlags &own, Location loc) const {
+LogicalResult AtcFlags::translate(CompileFlags &own, Location loc) {
   for (auto [rule, flag] : llvm::zip_equal(kChecked, checked)) {
     StringRef value = StringRef(flag).trim();
     if (flag.getNumOccurrences() &&
@@ -184,4 +198,5 @@ void AtcFlags::addTo(CompileOptions &options) const {
   options.float16Inputs = float16Inputs;
   options.outputType = outputType;
   options.aippConfig = aippConfig;
+  options.gears = gears;
 }

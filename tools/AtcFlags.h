@@ -16,7 +16,7 @@ public:
   AtcFlags();
 
   /// Refuses what we cannot honour, and restates the rest in `own`.
-  mlir::LogicalResult translate(CompileFlags &own, mlir::Location loc) const;
+  mlir::LogicalResult translate(CompileFlags &own, mlir::Location loc);
 
   /// Sets the options that only ATC's flags give.
   void addTo(CompileOptions &options) const;
@@ -24,11 +24,12 @@ public:
   Flag model, output, outNodes;
 
 private:
-  mlir::LogicalResult translateGears(CompileFlags &own,
-                                     mlir::Location loc) const;
+  mlir::LogicalResult translateGears(CompileFlags &own, mlir::Location loc);
 
   Flag float16Inputs, outputType, aippConfig, precisionV2, batches, imageSizes,
       dims;
+  /// The input shapes of each.
+  std::vector<std::string> gears;
   /// In the order of the table of those that we only check.
   std::deque<Flag> checked;
 };

@@ -69,7 +69,15 @@ CompileFlags::CompileFlags()
       bufferOptimize(
           "buffer-optimize",
           cl::desc("Whether to fuse through L1 (default: off_optimize)"),
-          bufferOptimizeValues(), cl::cat(flagCategory())) {}
+          bufferOptimizeValues(), cl::cat(flagCategory())),
+      backend(
+          "backend",
+          cl::desc("How operators are launched: auto (default), ge or aclnn"),
+          cl::value_desc("name"), cl::cat(flagCategory())),
+      kvCache("kv-cache",
+              cl::desc(
+                  "Keep a decoder's cache on the device, for this many tokens"),
+              cl::value_desc("length"), cl::cat(flagCategory())) {}
 
 FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
   CompileOptions options{
@@ -81,6 +89,9 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
         calibrationTolerance}}};
   if (calibrationTolerance.getNumOccurrences() && calibrationInputs.empty())
     return emitError(loc, "--calibration-tolerance needs --calibration-input");
+  options.target.backend = StringRef(backend).trim().lower();
+  if (kvCache.getNumOccurrences())
+    options.kvCache = kvCache;
   // Short work stays quiet.
   options.progress = [start =
                           std::chrono::steady_clock::now()](StringRef stage) {

@@ -45,6 +45,8 @@ struct CompileFlags : ModelFlags {
   llvm::cl::opt<std::string> platformConfig;
   llvm::cl::list<std::string> pins;
   llvm::cl::opt<BufferOptimize> bufferOptimize;
+  llvm::cl::opt<std::string> backend;
+  llvm::cl::opt<int64_t> kvCache;
 };
 
 /// `text` with the control characters escaped, for a terminal.

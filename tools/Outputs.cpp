@@ -1,11 +1,10 @@
 #include "Outputs.h"
 
-#include "Compiler/StagedFolder.h"
 #include "Driver.h"
 #include "Files/StagedFile.h"
 #include "Layout/Npy.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -38,41 +37,32 @@ tbe::writeOutput(const std::string &path, ArrayRef<std::string> inputs,
   return success(succeeded(written) && succeeded(report(staged.commit())));
 }
 
-static StagedFolder::Names findOwnArrays(const fs::path &folder) {
-  StagedFolder::Names names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::string name = entry->path().filename();
-    if (StringRef number = name;
-        number.consume_front("output_") && number.consume_back(".npy") &&
-        !number.empty() && llvm::all_of(number, llvm::isDigit) &&
-        fs::is_regular_file(entry->symlink_status(error)) &&
-        isOwnNpy(entry->path()))
-      names.insert(name);
-  }
-  return names;
+LogicalResult ArrayFolder::add(const Twine &name, const Array &array) {
+  absl::StatusOr<std::string> header = npyHeader(array);
+  if (!header.ok())
+    return emitError(loc, messageOf(header.status()));
+  return staged.addFile(name + ".npy", [&](raw_ostream &os) {
+    os << *header
+       << StringRef(reinterpret_cast<const char *>(array.bytes.data()),
+                    array.bytes.size());
+    return success();
+  });
 }
 
-LogicalResult tbe::writeArrays(const std::string &folder,
-                               ArrayRef<Array> arrays,
-                               ArrayRef<std::string> inputs, Location loc) {
-  StagedFolder staged(folder, loc);
-  if (failed(staged.open()))
-    return failure();
-  for (auto [index, array] : llvm::enumerate(arrays)) {
-    absl::StatusOr<std::string> header = npyHeader(array);
-    if (!header.ok())
-      return emitError(loc, messageOf(header.status()));
-    if (failed(staged.addFile(
-            "output_" + Twine(index) + ".npy", [&](raw_ostream &os) {
-              os << *header
-                 << StringRef(
-                        reinterpret_cast<const char *>(array.bytes.data()),
-                        array.bytes.size());
-              return success();
-            })))
-      return failure();
-  }
-  return staged.commit(findOwnArrays, inputs);
+LogicalResult ArrayFolder::commit(StringRef pattern,
+                                  ArrayRef<std::string> inputs) {
+  llvm::Regex own(("^(" + pattern + ")\\.npy$").str());
+  auto findOld = [&](const fs::path &folder) {
+    StagedFolder::Names names;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end;
+         !error && entry != end; entry.increment(error))
+      if (std::string name = entry->path().filename();
+          own.match(name) &&
+          fs::is_regular_file(entry->symlink_status(error)) &&
+          isOwnNpy(entry->path()))
+        names.insert(name);
+    return names;
+  };
+  return staged.commit(findOld, inputs);
 }

@@ -3,6 +3,7 @@
 #ifndef TBE_TOOLS_OUTPUTS_H
 #define TBE_TOOLS_OUTPUTS_H
 
+#include "Compiler/Folder/StagedFolder.h"
 #include "tbe/Layout/Array.h"
 
 #include "mlir/IR/Location.h"
@@ -16,11 +17,22 @@ llvm::LogicalResult
 writeOutput(const std::string &path, llvm::ArrayRef<std::string> inputs,
             llvm::function_ref<llvm::LogicalResult(llvm::raw_ostream &)> write);
 
-/// Puts `output_0.npy` and so on in the place of all that an earlier run wrote.
-llvm::LogicalResult writeArrays(const std::string &folder,
-                                llvm::ArrayRef<Array> arrays,
-                                llvm::ArrayRef<std::string> inputs,
-                                mlir::Location loc);
+/// A folder of `.npy` files, which are put in place together.
+class ArrayFolder {
+public:
+  ArrayFolder(llvm::StringRef folder, mlir::Location loc)
+      : staged(folder, loc), loc(loc) {}
+
+  llvm::LogicalResult open() { return staged.open(); }
+  llvm::LogicalResult add(const llvm::Twine &name, const Array &array);
+  /// They supersede all that an earlier run wrote under names like `pattern`.
+  llvm::LogicalResult commit(llvm::StringRef pattern,
+                             llvm::ArrayRef<std::string> inputs);
+
+private:
+  StagedFolder staged;
+  mlir::Location loc;
+};
 
 } // namespace tbe
 

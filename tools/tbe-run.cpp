@@ -1,7 +1,8 @@
 #include "Comparison.h"
 #include "Driver.h"
+#include "Dumps.h"
 #include "Files/StagedFile.h"
-#include "Outputs.h"
+#include "Generation.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/Execution/CompiledModel.h"
 #include "tbe/Layout/Cast.h"
@@ -17,7 +18,7 @@ namespace cl = llvm::cl;
 namespace fs = llvm::sys::fs;
 
 namespace {
-enum class Route : uint8_t { Binary, SingleOperator };
+enum class GroupRoute : uint8_t { Binary, SingleOperator };
 
 struct Flags : CompileFlags {
   cl::cat category{flagCategory()};
@@ -32,20 +33,30 @@ struct Flags : CompileFlags {
   cl::opt<std::string> trace{
       "trace", cl::desc("Write a line of JSON for each kernel that runs"),
       cl::value_desc("file"), category};
-  cl::opt<bool> compare{
-      "compare", category,
+  cl::opt<std::string> prompt{
+      "prompt", cl::value_desc("ids.npy"), category,
+      cl::desc("The tokens that a decoder with --kv-cache starts from")};
+  cl::opt<int64_t> count{
+      "generate", cl::value_desc("count"), category,
+      cl::desc("How many tokens to generate after --prompt, greedily")};
+  cl::opt<std::string> dump{
+      "dump", cl::value_desc("folder"), category,
+      cl::desc("Save the outputs of each launch there, in origin layout")};
+  cl::opt<std::string> compare{
+      "compare", cl::ValueOptional, cl::value_desc("dump"), category,
       cl::desc(
-          "Also run unfused in float32, and name the nodes that cause drift")};
+          "Also run unfused in float32, and name the nodes that cause drift; "
+          "or name the first launch that differs from a --dump")};
   cl::opt<double> tolerance{
       "compare-tolerance", cl::init(kDefaultTolerance), cl::value_desc("share"),
       category,
       cl::desc("The error norm that counts as drift (default: 0.02)")};
-  cl::opt<Route> route{
+  cl::opt<GroupRoute> route{
       "launch-route",
       cl::desc("How fused groups are launched (default: binary)"), category,
-      cl::values(
-          clEnumValN(Route::Binary, "binary", "as one kernel"),
-          clEnumValN(Route::SingleOperator, "single-op", "member by member"))};
+      cl::values(clEnumValN(GroupRoute::Binary, "binary", "as one kernel"),
+                 clEnumValN(GroupRoute::SingleOperator, "single-op",
+                            "member by member"))};
   cl::opt<std::string> aclLibrary{
       "acl-library", cl::value_desc("libascendcl.so"), category,
       cl::desc("Run through this AscendCL (default: the host device)")};
@@ -53,17 +64,23 @@ struct Flags : CompileFlags {
                                  category, cl::desc("The file for aclInit")};
   cl::opt<int32_t> device{"device", cl::value_desc("id"), category,
                           cl::desc("The device to run on (default: 0)")};
+
+  bool generates() const { return prompt.getNumOccurrences() != 0; }
+  bool comparesWithFloat32() const {
+    return compare.getNumOccurrences() && compare.empty();
+  }
 };
 } // namespace
 
 /// Floats in [0, 1), and integers that are 0 or 1. A dim is as large as it may
-/// be or, without a bound, as small.
+/// be or, without a bound, as small. Of gears, the last is taken.
 static absl::StatusOr<std::vector<Array>>
 randomInputs(const ModelSignature &signature) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937 random(0);
   std::vector<Array> inputs;
-  for (const ModelPort &port : signature.inputs) {
+  for (const ModelPort &port :
+       (signature.gears.empty() ? signature : signature.gears.back()).inputs) {
     if (!isCastable(port.dtype))
       return invalid("cannot make random ", port.dtype, " for '", port.name,
                      "'; pass --input");
@@ -82,13 +99,13 @@ randomInputs(const ModelSignature &signature) {
   return inputs;
 }
 
-static void printOutput(const ModelPort &port, const Array &output) {
-  llvm::outs() << llvm::formatv("  {0,-12} {1} {2}", printable(port.name),
-                                stringifyDataType(port.dtype),
+static void printOutput(StringRef name, const Array &output) {
+  llvm::outs() << llvm::formatv("  {0,-12} {1} {2}", printable(name),
+                                stringifyDataType(output.dtype),
                                 stringifyShape(output.shape));
-  if (isCastable(port.dtype) && !output.bytes.empty()) {
+  if (isCastable(output.dtype) && !output.bytes.empty()) {
     std::vector<double> values(numElements(output.shape));
-    castElements(port.dtype, output.bytes.data(), DataType::Float64,
+    castElements(output.dtype, output.bytes.data(), DataType::Float64,
                  values.data(), std::ssize(values));
     auto [least, most] = std::ranges::minmax(values);
     llvm::outs() << llvm::format(", min %.4g, max %.4g, mean %.4g", least, most,
@@ -119,39 +136,72 @@ struct Execution {
 };
 } // namespace
 
-static absl::StatusOr<Execution> execute(const CompiledModel &model,
-                                         const Flags &flags,
-                                         MutableArrayRef<Array> arrays,
-                                         const std::string &trace) {
-  TBE_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, view(arrays));
-  TBE_RETURN_IF_ERROR(model.signature().checkInputs(inputs));
-  TBE_ASSIGN_OR_RETURN(
-      Session session,
-      model.open({.aclLibrary = flags.aclLibrary,
-                  .device = {flags.device, flags.aclConfig},
-                  .useBinaries = flags.route == Route::Binary}));
-  for (const std::string &fallback : session.fallbacks())
-    llvm::errs() << "warning: " << printable(fallback) << "\n";
-  if (!trace.empty())
-    TBE_RETURN_IF_ERROR(traceHostDevice(trace));
-  absl::StatusOr<std::vector<Tensor>> outputs = session.run(inputs);
+static absl::StatusOr<std::vector<Array>>
+runOnce(Session &session, const Flags &flags, ArrayRef<Tensor> inputs) {
+  absl::StatusOr<std::vector<Tensor>> outputs =
+      session.run({inputs.data(), inputs.size()});
   if (!outputs.ok())
     return absl::OutOfRangeError(
         messageOf(outputs.status()) +
         (flags.inputs.empty()
              ? " (the inputs were random; give yours with --input)"
              : ""));
+  std::vector<Array> arrays;
+  for (const Tensor &output : *outputs) {
+    TBE_ASSIGN_OR_RETURN(arrays.emplace_back(), output.toArray());
+  }
+  return arrays;
+}
+
+/// `arrays` are the inputs, or the prompt.
+static absl::StatusOr<Execution> execute(const CompiledModel &model,
+                                         const Flags &flags,
+                                         MutableArrayRef<Array> arrays,
+                                         const std::string &trace,
+                                         const LaunchObserver &observer) {
+  TBE_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, view(arrays));
+  if (!flags.generates())
+    TBE_RETURN_IF_ERROR(model.signature().checkInputs(inputs));
+  TBE_ASSIGN_OR_RETURN(
+      Session session,
+      model.open({.aclLibrary = flags.aclLibrary,
+                  .device = {flags.device, flags.aclConfig},
+                  .useBinaries = flags.route == GroupRoute::Binary}));
+  if (session.cacheLength() != 0 && !flags.generates())
+    return invalid(
+        "the model keeps a cache; run it with --prompt=IDS.npy --generate=N");
+  if (!trace.empty())
+    TBE_RETURN_IF_ERROR(traceHostDevice(trace));
+  session.observe(observer);
+  absl::StatusOr<std::vector<Array>> outputs =
+      flags.generates() ? generate(session, arrays[0], flags.count)
+                        : runOnce(session, flags, inputs);
+  for (const std::string &fallback : session.fallbacks())
+    llvm::errs() << "warning: " << printable(fallback) << "\n";
+  TBE_RETURN_IF_ERROR(outputs.status());
   TBE_ASSIGN_OR_RETURN(std::string chip, session.device().chip());
   TBE_RETURN_IF_ERROR(std::move(session).close());
-  Execution result{.place = chip == acl::kAnyChip
-                                ? "the host device (this CPU, not an NPU)"
-                                : llvm::formatv("device {0} ({1})",
-                                                flags.device.getValue(), chip)
-                                      .str()};
-  for (const Tensor &output : *outputs) {
-    TBE_ASSIGN_OR_RETURN(result.outputs.emplace_back(), output.toArray());
-  }
-  return result;
+  return Execution{
+      *std::move(outputs),
+      chip == acl::kAnyChip
+          ? "the host device (this CPU, not an NPU)"
+          : llvm::formatv("device {0} ({1})", flags.device.getValue(), chip)
+                .str()};
+}
+
+static constexpr const char *kGenerated[] = {"tokens", "logits"};
+
+static LogicalResult writeOutputs(const Flags &flags, ArrayRef<Array> outputs,
+                                  ArrayRef<std::string> read, Location loc) {
+  ArrayFolder folder(flags.outputFolder, loc);
+  if (failed(folder.open()))
+    return failure();
+  for (auto [index, array] : llvm::enumerate(outputs))
+    if (failed(folder.add(flags.generates() ? kGenerated[index]
+                                            : "output_" + std::to_string(index),
+                          array)))
+      return failure();
+  return folder.commit("output_[0-9]+|tokens|logits", read);
 }
 
 /// No output may replace one of `read`. `report` is called with the inputs, and
@@ -169,7 +219,8 @@ run(Driver &driver, const Flags &flags, StringRef folder,
       chip.ok() && chip->name != signature.socVersion)
     return driver.fail("the model was compiled for " + signature.socVersion +
                        ", not " + chip->name);
-  if (flags.inputs.empty()) {
+  bool isRandom = flags.inputs.empty() && !flags.generates();
+  if (isRandom) {
     absl::StatusOr<std::vector<Array>> random = randomInputs(signature);
     if (!random.ok())
       return driver.fail(messageOf(random.status()));
@@ -177,14 +228,27 @@ run(Driver &driver, const Flags &flags, StringRef folder,
   }
 
   llvm::append_range(read, flags.inputs);
-  read.insert(read.end(), {flags.model, flags.aclConfig, flags.aclLibrary});
+  read.insert(read.end(),
+              {flags.model, flags.prompt, flags.aclConfig, flags.aclLibrary});
   StagedFile trace;
   if (absl::Status status = flags.trace.empty() ? absl::OkStatus()
                                                 : trace.open(flags.trace, read);
       !status.ok())
     return driver.fail(messageOf(status));
+  Location loc = UnknownLoc::get(&driver.context);
+  Dump dump(flags.dump, loc);
+  DumpComparison earlier(flags.compare, flags.tolerance);
+  LaunchObserver observer;
+  if (!flags.dump.empty() && failed(dump.open()))
+    return 1;
+  if (!flags.dump.empty() || !flags.compare.empty())
+    observer = [&](const LaunchResult &launch) {
+      if (!flags.dump.empty())
+        TBE_RETURN_IF_ERROR(dump.add(launch));
+      return flags.compare.empty() ? absl::OkStatus() : earlier.add(launch);
+    };
   absl::StatusOr<Execution> execution =
-      execute(*model, flags, inputs, trace.path());
+      execute(*model, flags, inputs, trace.path(), observer);
   if (absl::Status status = Device::finalize(); execution.ok() && !status.ok())
     execution = status;
   if (!execution.ok()) {
@@ -194,17 +258,25 @@ run(Driver &driver, const Flags &flags, StringRef folder,
     return 1;
   }
   ArrayRef<Array> outputs = execution->outputs;
-  if (!flags.outputFolder.empty() &&
-      failed(writeArrays(flags.outputFolder, outputs, read,
-                         UnknownLoc::get(&driver.context))))
+  if ((!flags.outputFolder.empty() &&
+       failed(writeOutputs(flags, outputs, read, loc))) ||
+      (!flags.dump.empty() && failed(dump.commit(read))))
     return 1;
   if (absl::Status status = trace.commit(); !status.ok())
     return driver.fail(messageOf(status));
   llvm::outs() << "Outputs of " << execution->place
-               << (flags.inputs.empty() ? ", for seeded random inputs" : "")
-               << "\n";
-  for (auto [port, output] : llvm::zip_equal(signature.outputs, outputs))
-    printOutput(port, output);
+               << (isRandom ? ", for seeded random inputs" : "") << "\n";
+  for (auto [index, output] : llvm::enumerate(outputs))
+    printOutput(flags.generates() ? kGenerated[index]
+                                  : signature.outputs[index].name,
+                output);
+  if (absl::Status status = flags.compare.empty()
+                                ? absl::OkStatus()
+                                : earlier.finish(llvm::outs());
+      !status.ok()) {
+    llvm::outs().flush();
+    return driver.fail(messageOf(status));
+  }
   return report && failed(report(inputs, outputs)) ? 1 : 0;
 }
 
@@ -235,7 +307,13 @@ int main(int argc, char **argv) {
     return driver.fail("--trace is written by the host device, so it cannot "
                        "go with --acl-library");
   bool isCompiled = fs::is_directory(flags.model);
-  if ((!flags.compare &&
+  if (flags.generates() ? flags.count < 1
+                        : flags.count.getNumOccurrences() != 0)
+    return driver.fail(
+        "--prompt and --generate go together, with a count above 0");
+  if ((flags.generates() && failed(driver.refuse(std::addressof(flags.inputs),
+                                                 "beside --prompt"))) ||
+      (!flags.compare.getNumOccurrences() &&
        failed(driver.refuse(&flags.tolerance, "without --compare"))) ||
       (isCompiled &&
        failed(driver.refuse({std::addressof(flags.inputShape),
@@ -244,16 +322,20 @@ int main(int argc, char **argv) {
                              std::addressof(flags.keepDtype),
                              std::addressof(flags.calibrationInputs),
                              &flags.calibrationTolerance, &flags.platformConfig,
-                             std::addressof(flags.pins), &flags.bufferOptimize},
+                             std::addressof(flags.pins), &flags.bufferOptimize,
+                             std::addressof(flags.backend), &flags.kvCache},
                             "on a compiled folder; give it to tbe-compile"))))
     return 1;
-  if (isCompiled && flags.compare)
-    return driver.fail(
-        "--compare needs the model itself, not a compiled folder");
+  if (isCompiled && flags.comparesWithFloat32())
+    return driver.fail("--compare needs the model itself, not a compiled "
+                       "folder, or else a dump");
   if (!(flags.tolerance >= 0))
     return driver.fail("--compare-tolerance must be a share, such as 0.02");
   std::vector<Array> inputs;
-  for (const std::string &path : flags.inputs) {
+  for (const std::string &path :
+       flags.generates()
+           ? std::vector{flags.prompt.getValue()}
+           : std::vector(flags.inputs.begin(), flags.inputs.end())) {
     absl::StatusOr<Array> input = readNpy(path);
     if (!input.ok())
       return driver.fail(messageOf(input.status()));
@@ -268,7 +350,8 @@ int main(int argc, char **argv) {
   if (std::error_code error = scratch.create("tbe-run"))
     return driver.fail("cannot create a temporary folder: " + error.message());
   std::string folder = scratch.path() / "model";
-  shapes->data = inputs;
+  if (!flags.generates())
+    shapes->data = inputs;
   OwningOpRef<ModuleOp> module =
       loadModel(flags.model, driver.context, *shapes, /*mapWeights=*/true);
   if (!module)
@@ -277,7 +360,8 @@ int main(int argc, char **argv) {
   if (failed(options))
     return 1;
   std::vector<std::string> read = inputFiles(*module, *options);
-  OwningOpRef<ModuleOp> copy = flags.compare ? module->clone() : ModuleOp();
+  OwningOpRef<ModuleOp> copy =
+      flags.comparesWithFloat32() ? module->clone() : ModuleOp();
   FailureOr<Report> report = compile(*module, *options, folder);
   if (failed(report))
     return 1;

@@ -33,9 +33,9 @@ tbe_tablegen(Dialect/IR/TbeOps.td
   Dialect/IR/TbeOps.h.inc -gen-op-decls
   Dialect/IR/TbeOps.cpp.inc -gen-op-defs
   Dialect/IR/dialect.md "-gen-dialect-doc -dialect=tbe")
-tbe_tablegen(Dialect/Transforms/Passes.td
-  Dialect/Transforms/Passes.h.inc "-gen-pass-decls -name=Transforms"
-  Dialect/Transforms/passes.md -gen-pass-doc)
+tbe_tablegen(Transforms/Passes.td
+  Transforms/Passes.h.inc "-gen-pass-decls -name=Transforms"
+  Transforms/passes.md -gen-pass-doc)
 tbe_tablegen(Conversion/Passes.td
   Conversion/Passes.h.inc "-gen-pass-decls -name=Conversion"
   Conversion/passes.md -gen-pass-doc)
@@ -43,7 +43,7 @@ tbe_tablegen(Conversion/Passes.td
 set(reference ${PROJECT_SOURCE_DIR}/docs/reference)
 add_custom_target(tbe-docs
   COMMAND ${CMAKE_COMMAND} -E copy Dialect/IR/dialect.md ${reference}/dialect.md
-  COMMAND ${CMAKE_COMMAND} -E copy Dialect/Transforms/passes.md ${reference}/passes.md
+  COMMAND ${CMAKE_COMMAND} -E copy Transforms/passes.md ${reference}/passes.md
   COMMAND ${CMAKE_COMMAND} -E copy Conversion/passes.md ${reference}/conversions.md
   COMMAND tbe-translate --list-onnx-operators > ${reference}/onnx-operators.md)
 add_dependencies(tbe-docs TbeIncGen)

@@ -1,6 +1,8 @@
 tbe_add_library(TbeAnalysis USES_MLIR
-  ArenaPacking.cpp Baselines.cpp Conversions.cpp CostNetwork.cpp FormatGraph.cpp FormatPlan.cpp
-  FormatProblem.cpp FormatReasons.cpp FormatScore.cpp FusionChecker.cpp FusionPatterns.cpp FusionPlan.cpp
-  KeptNodes.cpp KernelGraph.cpp L1Chain.cpp L1Plan.cpp LaunchOrder.cpp MemberFacts.cpp MemberLimits.cpp MemoryCheck.cpp
-  MemoryPlan.cpp RowSet.cpp RowSource.cpp SliceChecker.cpp Stages.cpp
-  PUBLIC TbeDialect)
+  KernelGraph.cpp Stages.cpp States.cpp Formats/Baselines.cpp Formats/Conversions.cpp
+  Formats/CostNetwork.cpp Formats/FormatGraph.cpp Formats/FormatPlan.cpp Formats/FormatProblem.cpp
+  Formats/FormatReasons.cpp Formats/FormatScore.cpp Formats/KeptNodes.cpp Formats/RowSet.cpp
+  Formats/RowSource.cpp Fusion/FusionChecker.cpp Fusion/FusionPatterns.cpp Fusion/FusionPlan.cpp
+  Fusion/L1Chain.cpp Fusion/L1Plan.cpp Fusion/MemberFacts.cpp Fusion/SliceChecker.cpp
+  Memory/ArenaPacking.cpp Memory/LaunchOrder.cpp Memory/MemoryCheck.cpp Memory/MemoryPlan.cpp
+  PUBLIC TbeBackend)

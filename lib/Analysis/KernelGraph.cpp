@@ -46,7 +46,7 @@ void KernelGraph::addEdges(const Signallers &signallers) {
   }
 }
 
-FailureOr<KernelGraph> KernelGraph::build(func::FuncOp function) {
+FailureOr<KernelGraph> KernelGraph::build(Block &block) {
   KernelGraph graph;
   // A view signals when its source is written, and makes its readers wait.
   Signallers signallers;
@@ -54,7 +54,7 @@ FailureOr<KernelGraph> KernelGraph::build(func::FuncOp function) {
     for (Attribute token : tokens(&op, TbeDialect::kSignalsAttr))
       signallers[token].push_back(producerOf(op.getResult(0)));
   };
-  for (Operation &op : function.getOps()) {
+  for (Operation &op : block) {
     addSignals(op);
     if (auto group = dyn_cast<FusedOp>(op))
       llvm::for_each(*group.getBody(), addSignals);
@@ -81,7 +81,7 @@ FailureOr<KernelGraph> KernelGraph::build(func::FuncOp function) {
           "can never run: its tokens and operands wait for each other in a "
           "cycle");
   if (!signallers.empty())
-    for (FusedOp group : function.getOps<FusedOp>())
+    for (FusedOp group : block.getOps<FusedOp>())
       if (!graph.merge(llvm::to_vector_of<Operation *>(kernelsOf(group))) &&
           !graph.cyclic)
         graph.cyclic = group;

@@ -30,7 +30,7 @@ public:
 
   /// Each tbe.fused that makes no cycle starts as one node. Emits an error if
   /// the tokens make one without any group.
-  static mlir::FailureOr<KernelGraph> build(mlir::func::FuncOp function);
+  static mlir::FailureOr<KernelGraph> build(mlir::Block &block);
 
   /// In the order of the function.
   llvm::ArrayRef<mlir::Operation *> operators() const { return ops; }

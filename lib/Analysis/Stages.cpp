@@ -1,6 +1,7 @@
 #include "Stages.h"
 
 #include "Dialect/IR/Limits.h"
+#include "States.h"
 #include "tbe/Dialect/IR/TbeOps.h"
 
 using namespace mlir;
@@ -115,7 +116,8 @@ LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
         return member->emitOpError("needs known sizes and an AI Core kernel to "
                                    "be compiled in a tbe.fused");
   }
-  return verifySymbols(function);
+  return failure(failed(verifyStates(function)) ||
+                 failed(verifySymbols(function)));
 }
 
 LogicalResult tbe::verifyPlannedGraph(func::FuncOp function) {
@@ -128,14 +130,26 @@ LogicalResult tbe::verifyPlannedGraph(func::FuncOp function) {
   return success();
 }
 
+void tbe::retypeFunction(func::FuncOp function) {
+  Block &block = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     block.getArgumentTypes(),
+                                     block.back().getOperandTypes()));
+}
+
 std::string tbe::inputName(func::FuncOp function, unsigned index) {
   auto name =
       function.getArgAttrOfType<StringAttr>(index, TbeDialect::kNameAttr);
+  if (!name)
+    name = stateOf(function.getArgument(index));
   return name ? name.str() : "arg" + std::to_string(index);
 }
 
 std::string tbe::outputName(func::FuncOp function, unsigned index) {
   auto name =
       function.getResultAttrOfType<StringAttr>(index, TbeDialect::kNameAttr);
+  if (!name)
+    name =
+        function.getResultAttrOfType<StringAttr>(index, TbeDialect::kStateAttr);
   return name ? name.str() : "result" + std::to_string(index);
 }

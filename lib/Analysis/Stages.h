@@ -18,6 +18,14 @@ llvm::LogicalResult verifySizedGraph(mlir::func::FuncOp function);
 /// Checks also that every operator has a kernel.
 llvm::LogicalResult verifyPlannedGraph(mlir::func::FuncOp function);
 
+/// The function that is the scope of the symbols in `block`.
+inline mlir::func::FuncOp functionOf(mlir::Block &block) {
+  return block.getParent()->getParentOfType<mlir::func::FuncOp>();
+}
+
+/// Gives a graph the types of its arguments and of what it returns.
+void retypeFunction(mlir::func::FuncOp function);
+
 /// The `tbe.name` of an argument or result, or else `arg0` or `result0`.
 std::string inputName(mlir::func::FuncOp function, unsigned index);
 std::string outputName(mlir::func::FuncOp function, unsigned index);

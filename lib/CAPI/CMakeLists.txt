@@ -1,4 +1,4 @@
-tbe_add_library(TbeRuntimeC SHARED Handles.cpp Session.cpp Tensor.cpp PRIVATE TbeRuntime)
+tbe_add_library(TbeRuntimeC SHARED Generator.cpp Handles.cpp Session.cpp Tensor.cpp PRIVATE TbeRuntime)
 tbe_add_library(TbeCompilerC SHARED Compiler.cpp PRIVATE TbeCompiler)
 tbe_precompile_mlir(TbeCompilerC)
 

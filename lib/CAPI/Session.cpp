@@ -165,7 +165,7 @@ TbeStatus tbeSessionAllocateOutputs(TbeSession session, const TbeTensor *inputs,
                      placement, outputs, numOutputs);
 }
 
-/// Calls `Session::runInto` or `Session::enqueue`.
+/// Calls `Session::runInto`, `Session::enqueue` or `Session::prepare`.
 static TbeStatus fillOutputs(decltype(&Session::runInto) method,
                              TbeSession session, const TbeTensor *inputs,
                              size_t numInputs, const TbeTensor *outputs,
@@ -196,4 +196,25 @@ TbeStatus tbeSessionEnqueue(TbeSession session, const TbeTensor *inputs,
 TbeStatus tbeSessionSynchronize(TbeSession session) {
   return withSession(session, {},
                      [](Session &own) { return own.synchronize(); });
+}
+
+TbeStatus tbeSessionPrepare(TbeSession session, const TbeTensor *inputs,
+                            size_t numInputs, const TbeTensor *outputs,
+                            size_t numOutputs) {
+  return fillOutputs(&Session::prepare, session, inputs, numInputs, outputs,
+                     numOutputs);
+}
+
+TbeStatus tbeSessionEntry(TbeSession session, const char *name,
+                          TbeSession *entry) {
+  return withSession(session, {name, entry}, [&](Session &own) {
+    TBE_ASSIGN_OR_RETURN(Session other, own.entry(name));
+    *entry = sessions().add(std::make_shared<Session>(std::move(other)));
+    return absl::OkStatus();
+  });
+}
+
+TbeStatus tbeSessionResetState(TbeSession session) {
+  return withSession(session, {},
+                     [](Session &own) { return own.resetState(); });
 }

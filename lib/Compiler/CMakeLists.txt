@@ -1,7 +1,7 @@
 tbe_add_library(TbeCompiler USES_MLIR
-  Aipp.cpp AippConfig.cpp Boundary.cpp
-  Artifacts.cpp Audit.cpp Compare.cpp Compiler.cpp Diagram.cpp Graph.cpp GraphBuilder.cpp
-  Graphviz.cpp HtmlReport.cpp ObjectFile.cpp Options.cpp OwnFiles.cpp Pipeline.cpp
-  ProgramWriter.cpp Report.cpp Result.cpp StagedFolder.cpp
+  Compare.cpp Compiler.cpp Graph.cpp GraphBuilder.cpp Options.cpp Pipeline.cpp Result.cpp
+  Boundary/Aipp.cpp Boundary/AippConfig.cpp Boundary/Boundary.cpp Folder/Artifacts.cpp
+  Folder/ObjectFile.cpp Folder/OwnFiles.cpp Folder/ProgramWriter.cpp Folder/StagedFolder.cpp
+  Report/Audit.cpp Report/Diagram.cpp Report/Graphviz.cpp Report/HtmlReport.cpp Report/Report.cpp
   PUBLIC TbeConversion TbeGe TbeTransforms TbeTranslate
   PRIVATE TbeRuntime)

@@ -1,9 +1,11 @@
 #include "tbe/Compiler/Compare.h"
 
 #include "Analysis/Stages.h"
-#include "Dialect/Transforms/Precision/Culprits.h"
-#include "Dialect/Transforms/Precision/PrecisionPlan.h"
+#include "Analysis/States.h"
+#include "Backend/Backends.h"
 #include "PipelineParts.h"
+#include "Transforms/Precision/Culprits.h"
+#include "Transforms/Precision/PrecisionPlan.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -22,7 +24,7 @@ static bool canKeep(KernelOpInterface op, const Target &target,
   return !isFloat(own) ||
          (mode == PrecisionMode::Auto
               ? mostPrecise(op, target, "").precision != Precision::Float16
-              : !op.getRows(target, own).empty());
+              : !rowsOf(op, target, own).empty());
 }
 
 FailureOr<Comparison> tbe::compareWithFloat32(ModuleOp module,
@@ -31,6 +33,11 @@ FailureOr<Comparison> tbe::compareWithFloat32(ModuleOp module,
                                               ArrayRef<Array> outputs,
                                               double tolerance) {
   auto function = cast<func::FuncOp>(module.getBody()->front());
+  if (options.kvCache || hasState(function) ||
+      !llvm::hasSingleElement(*module.getBody()))
+    return emitError(
+        module.getLoc(),
+        "a comparison needs a model of one entry point, without state");
   if (!isGraph(function) || !function.getOps<FusedOp>().empty())
     return emitError(
         module.getLoc(),
@@ -49,7 +56,7 @@ FailureOr<Comparison> tbe::compareWithFloat32(ModuleOp module,
     return failure();
   PrecisionMode mode = options.formats.precisionMode;
   FailureOr<FormatPlan> plan =
-      planFormats(function, *target, {mode, options.formats.strategy});
+      planFormats(function.front(), *target, {mode, options.formats.strategy});
   if (failed(plan))
     return failure();
   FailureOr<Evidence> evidence = Evidence::gather(
@@ -75,7 +82,7 @@ FailureOr<Comparison> tbe::compareWithFloat32(ModuleOp module,
       return form.dtype == DataType::Float16;
     };
     // A reshape takes the type of its neighbours, and a cast is the model's.
-    if (op.getDefaultOperator().empty() || isa<CastOp, TransDataOp>(op) ||
+    if (op.isOnlyView() || isa<CastOp, TransDataOp>(op) ||
         llvm::none_of(row.operands, isHalf))
       continue;
     narrowings[op] = {true, isHalf(row.results[0])};

@@ -1,12 +1,14 @@
 #include "tbe/Compiler/Compiler.h"
 
 #include "Analysis/Stages.h"
-#include "Artifacts.h"
-#include "Audit.h"
-#include "HtmlReport.h"
-#include "OwnFiles.h"
+#include "Analysis/States.h"
+#include "Compiler/Folder/Artifacts.h"
+#include "Compiler/Folder/OwnFiles.h"
+#include "Compiler/Report/Audit.h"
+#include "Compiler/Report/HtmlReport.h"
 #include "PipelineParts.h"
 #include "Runtime/ModelFolder.h"
+#include "tbe/Conversion/Passes.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
 
@@ -20,15 +22,25 @@
 using namespace mlir;
 using namespace tbe;
 
-FailureOr<func::FuncOp> tbe::onlyFunction(ModuleOp module) {
-  auto function = dyn_cast_or_null<func::FuncOp>(
-      llvm::hasSingleElement(*module.getBody()) ? &module.getBody()->front()
-                                                : nullptr);
-  if (!function || function.isExternal())
-    return emitError(
-        module.getLoc(),
-        "a model is a module that defines one func.func and nothing else");
-  return function;
+FailureOr<func::FuncOp> tbe::firstFunction(ModuleOp module) {
+  auto isDefinition = [](Operation &op) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    return function && !function.isExternal();
+  };
+  if (module.getBody()->empty() || !llvm::all_of(module.getOps(), isDefinition))
+    return emitError(module.getLoc(),
+                     "a model is a module that defines a func.func for "
+                     "each entry point, and nothing else");
+  return cast<func::FuncOp>(module.getBody()->front());
+}
+
+/// The entry point that the report describes in full: a decoder's step, or else
+/// the first.
+static func::FuncOp mainFunction(ModuleOp module) {
+  Block &body = *module.getBody();
+  return cast<func::FuncOp>(body.back().hasAttr(TbeDialect::kCacheLengthAttr)
+                                ? body.back()
+                                : body.front());
 }
 
 static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
@@ -59,9 +71,17 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
     emitError(module->getLoc(), "--out-nodes cuts only ONNX models");
     return nullptr;
   }
-  FailureOr<func::FuncOp> function = onlyFunction(*module);
-  if (failed(function) ||
-      (isGraph(*function) && failed(inputShapes.apply(*function))))
+  FailureOr<func::FuncOp> function = firstFunction(*module);
+  if (failed(function))
+    return nullptr;
+  if (!llvm::hasSingleElement(*module->getBody()) || hasState(*function)) {
+    if (inputShapes.byName.empty())
+      return module;
+    emitError(module->getLoc(),
+              "--input-shape needs a model of one entry point, without state");
+    return nullptr;
+  }
+  if (isGraph(*function) && failed(inputShapes.apply(*function)))
     return nullptr;
   if (!isGraph(*function) && !inputShapes.byName.empty()) {
     emitError(function->getLoc(),
@@ -126,6 +146,7 @@ struct Observer : PassInstrumentation {
       announce(options, pass->getArgument());
     if (auto module = dyn_cast<ModuleOp>(op);
         options.htmlReport && pass->getArgument() == "tbe-infer-formats" &&
+        llvm::hasSingleElement(*module.getBody()) &&
         isGraph(*module.getOps<func::FuncOp>().begin()))
       snapshots.simplified = module.clone();
   }
@@ -133,7 +154,8 @@ struct Observer : PassInstrumentation {
   void runAfterPass(Pass *pass, Operation *op) override {
     if (auto function = dyn_cast<func::FuncOp>(op);
         options.htmlReport && pass->getArgument() == "tbe-plan-memory" &&
-        isGraph(function)) {
+        isGraph(function) &&
+        function == mainFunction(cast<ModuleOp>(op->getParentOp()))) {
       snapshots.planned = Diagram::of(function);
       snapshots.drawing.emplace(snapshots.planned);
     }
@@ -147,15 +169,22 @@ struct Observer : PassInstrumentation {
 /// Ends `passes` with those that plan and lower, and runs them.
 static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
                                const PipelineOptions &options,
-                               Decisions &decisions) {
-  addPlanningPasses(passes, options, &decisions);
+                               DecisionLog &log) {
+  addPlanningPasses(passes, options, &log);
+  passes.addPass(createShareWeightsPass());
   if (failed(passes.run(module)))
     return failure();
   FailureOr<Chip> chip = lookupChip(module);
   if (failed(chip))
     return failure();
-  return Report(*module.getOps<func::FuncOp>().begin(), chip->name,
-                std::move(decisions));
+  auto describe = [&](func::FuncOp function) {
+    return Report(function, *chip, *DecisionLog::of(&log, function));
+  };
+  Report report = describe(mainFunction(module));
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (function->hasAttr(TbeDialect::kEntryAttr))
+      report.entries.push_back(describe(function));
+  return report;
 }
 
 /// The baseline is only there to compare with, so it fails in silence.
@@ -167,14 +196,16 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   PassManager passes(context);
   // Nothing is kept of it but its totals.
   passes.enableVerifier(false);
-  Decisions decisions;
-  FailureOr<Report> report = lower(*simplified, passes, options, decisions);
+  passes.addPass(createSetTargetPass({.backend = kGeBackend}));
+  passes.nest<func::FuncOp>().addPass(createDecomposePass());
+  DecisionLog log;
+  FailureOr<Report> report = lower(*simplified, passes, options, log);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
 
 static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
                                 Snapshots &snapshots) {
-  FailureOr<func::FuncOp> function = onlyFunction(module);
+  FailureOr<func::FuncOp> function = firstFunction(module);
   if (failed(function))
     return failure();
   PipelineOptions pipeline = withDefaultChip(options, module);
@@ -197,9 +228,9 @@ static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
 
   PassManager passes(module.getContext());
   passes.addInstrumentation(std::make_unique<Observer>(options, snapshots));
-  Decisions decisions;
-  addSimplifyingPasses(passes, pipeline, &decisions);
-  FailureOr<Report> report = lower(module, passes, pipeline, decisions);
+  DecisionLog log;
+  addSimplifyingPasses(passes, pipeline, &log);
+  FailureOr<Report> report = lower(module, passes, pipeline, log);
   if (succeeded(report))
     report->audit = std::move(audit);
   return report;
@@ -259,6 +290,9 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   func::FuncOp function = *module.getOps<func::FuncOp>().begin();
   if (!options.modelName.empty())
     function.setName(options.modelName);
+  for (auto [index, other] :
+       llvm::drop_begin(llvm::enumerate(module.getOps<func::FuncOp>())))
+    other.setName((function.getName() + "." + Twine(index)).str());
   StringRef name = function.getName();
   announce(options, "writing the folder");
   StagedFolder staged(folder, UnknownLoc::get(module.getContext()));

@@ -31,7 +31,7 @@ Result<Graph> Graph::create(std::unique_ptr<MLIRContext> owned,
                             function_ref<OwningOpRef<ModuleOp>()> read) {
   return collectMessages<Graph>(context, [&]() -> FailureOr<Graph> {
     OwningOpRef<ModuleOp> module = read();
-    if (!module || failed(verify(*module)) || failed(onlyFunction(*module)))
+    if (!module || failed(verify(*module)) || failed(firstFunction(*module)))
       return failure();
     return Graph({std::move(owned), std::move(module)});
   });
@@ -183,7 +183,7 @@ Result<FusionAnswer> Graph::checkFusion(ArrayRef<std::string> nodes,
         if (failed(members) || failed(target))
           return failure();
         FailureOr<FusionChecker> checker =
-            FusionChecker::create(*function, *target);
+            FusionChecker::create(function->front(), *target);
         if (failed(checker))
           return failure();
         FusionVerdict verdict = checker->check(*members);
@@ -191,7 +191,7 @@ Result<FusionAnswer> Graph::checkFusion(ArrayRef<std::string> nodes,
         for (const Violation &violation : verdict.violations)
           answer.broken.push_back(
               {violation.op ? sourceName(violation.op->getLoc()) : "",
-               violation.rule.str(), violation.reason});
+               stringifyBreach(violation.rule).str(), violation.reason});
         return answer;
       });
 }

@@ -1,10 +1,10 @@
 #include "tbe/Compiler/GraphBuilder.h"
 
-#include "Dialect/Transforms/Constants.h"
+#include "Dialect/IR/Expr.h"
+#include "Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
 #include "mlir/IR/AsmState.h"
-#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -179,8 +179,7 @@ Value GraphBuilder::add(
       op->erase();
       return failure();
     }
-    auto shaped = dyn_cast<ShapeRuleOpInterface>(op);
-    if (failed(verify(op)) || (shaped && failed(refineResultTypes(shaped))))
+    if (failed(completeOp(op)))
       return failure();
     return op->getNumResults() == 0 ? Value() : op->getResult(0);
   });

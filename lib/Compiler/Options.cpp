@@ -63,7 +63,17 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     return value.trim().getAsDouble(calibration.tolerance)
                ? invalid(name.str(), " is '", value.str(), "', not a number")
                : absl::OkStatus();
-  if (flag == "soc-version")
+  if (flag == "kv-cache")
+    return value.trim().getAsInteger(10, kvCache.emplace())
+               ? invalid(name.str(), " is '", value.str(),
+                         "', not a number of tokens")
+               : absl::OkStatus();
+
+  if (flag == "backend")
+    target.backend = value.trim().lower();
+  else if (flag == "gear")
+    gears.push_back(value.str());
+  else if (flag == "soc-version")
     target.socVersion = value.str();
   else if (flag == "platform-config")
     target.platformConfig = value.str();

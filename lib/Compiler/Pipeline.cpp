@@ -1,8 +1,8 @@
 #include "tbe/Compiler/Pipeline.h"
 
-#include "Analysis/KeptNodes.h"
+#include "Analysis/Formats/KeptNodes.h"
 #include "Analysis/Stages.h"
-#include "Boundary.h"
+#include "Compiler/Boundary/Boundary.h"
 #include "PipelineParts.h"
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
@@ -40,6 +40,9 @@ struct CheckOptionsPass
            : formats.strategy != FormatStrategy::Optimal ? "--format-strategy"
            : !formats.keepDtype.empty()                  ? "--keep-dtype"
            : !given.calibration.inputs.empty()           ? "--calibration-input"
+           : !given.target.backend.empty() &&
+                   given.target.backend != kAnyBackend
+               ? "--backend"
            : !given.pins.empty()                         ? "--pin-layout"
            : given.bufferOptimize != BufferOptimize::Off ? "--buffer-optimize"
                                                          : "";
@@ -96,16 +99,32 @@ struct MarkKeptPass : PassWrapper<MarkKeptPass, OperationPass<func::FuncOp>> {
 
 void tbe::addSimplifyingPasses(OpPassManager &passes,
                                const PipelineOptions &options,
-                               Decisions *decisions) {
-  passes.addPass(createSetTargetPass({options.target.socVersion,
-                                      llvm::to_vector(options.target.opInfo),
-                                      options.target.platformConfig}));
-  OpPassManager &simplify = passes.nest<func::FuncOp>();
-  simplify.addPass(std::make_unique<CheckOptionsPass>(options));
-  simplify.addPass(createInferShapesPass());
+                               DecisionLog *log) {
+  // The baselines are GE's.
+  bool isBaseline =
+      options.formats.strategy != FormatStrategy::Optimal &&
+      (options.target.backend.empty() || options.target.backend == kAnyBackend);
+  passes.addPass(createSetTargetPass(
+      {options.target.socVersion, llvm::to_vector(options.target.opInfo),
+       options.target.platformConfig,
+       isBaseline ? kGeBackend : options.target.backend}));
+  OpPassManager &adapt = passes.nest<func::FuncOp>();
+  adapt.addPass(std::make_unique<CheckOptionsPass>(options));
+  adapt.addPass(createInferShapesPass());
   if (!options.float16Inputs.empty() || !options.outputType.empty() ||
       !options.aippConfig.empty())
-    simplify.addPass(std::make_unique<AdaptBoundaryPass>(options));
+    adapt.addPass(std::make_unique<AdaptBoundaryPass>(options));
+  if (options.kvCache)
+    passes.addPass(createSplitDecoderPass({*options.kvCache}));
+  // Samples fit only one gear, so all gears take their types from one plan.
+  auto addGears = [&](bool afterCalibration) {
+    if (!options.gears.empty() &&
+        afterCalibration != options.calibration.inputs.empty())
+      passes.addPass(createSplitGearsPass({llvm::to_vector(options.gears)}));
+  };
+  addGears(/*afterCalibration=*/false);
+
+  OpPassManager &simplify = passes.nest<func::FuncOp>();
   PrecisionMode mode = options.formats.precisionMode;
   simplify.addPass(
       createLowerQuantizationPass({mode == PrecisionMode::Auto ||
@@ -119,6 +138,11 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)));
   simplify.addPass(createRecognizePass());
   simplify.addPass(createFoldConstantsPass());
+  bool narrows = mode == PrecisionMode::ForceFp16 ||
+                 mode == PrecisionMode::AllowFp32ToFp16 ||
+                 mode == PrecisionMode::AllowMixPrecision;
+  simplify.addPass(createRecognizeLayersPass({narrows}));
+  simplify.addPass(createDecomposePass({narrows}));
   if (!options.pins.empty())
     simplify.addPass(createPinLayoutsPass({options.pins}));
   if (!options.formats.keepDtype.empty())
@@ -129,15 +153,16 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
     simplify.addPass(
         createAssignPrecisionPass({llvm::to_vector(options.calibration.inputs),
                                    options.calibration.tolerance},
-                                  decisions, options.progress));
+                                  log, options.progress));
+  addGears(/*afterCalibration=*/true);
 }
 
 void tbe::addFormatPass(OpPassManager &passes, const PipelineOptions &options,
-                        Decisions *decisions) {
+                        DecisionLog *log) {
   passes.addPass(
       createInferFormatsPass({.precisionMode = options.formats.precisionMode,
                               .strategy = options.formats.strategy},
-                             decisions));
+                             log));
 }
 
 PipelineOptions tbe::withDefaultChip(PipelineOptions options, ModuleOp module) {
@@ -149,22 +174,21 @@ PipelineOptions tbe::withDefaultChip(PipelineOptions options, ModuleOp module) {
 }
 
 void tbe::addPlanningPasses(OpPassManager &passes,
-                            const PipelineOptions &options,
-                            Decisions *decisions) {
-  addFormatPass(passes, options, decisions);
+                            const PipelineOptions &options, DecisionLog *log) {
+  addFormatPass(passes, options, log);
   OpPassManager &lower = passes.nest<func::FuncOp>();
-  lower.addPass(createFusePass(decisions));
+  lower.addPass(createFusePass(log));
   if (options.bufferOptimize == BufferOptimize::L1)
-    lower.addPass(createFuseL1Pass(decisions));
-  lower.addPass(createPlanMemoryPass(decisions));
+    lower.addPass(createFuseL1Pass(log));
+  lower.addPass(createPlanMemoryPass(log));
   lower.addPass(createLowerToLaunchPass());
 }
 
 void tbe::buildLaunchPipeline(OpPassManager &passes,
                               const PipelineOptions &options,
-                              Decisions *decisions) {
-  addSimplifyingPasses(passes, options, decisions);
-  addPlanningPasses(passes, options, decisions);
+                              DecisionLog *log) {
+  addSimplifyingPasses(passes, options, log);
+  addPlanningPasses(passes, options, log);
 }
 
 void tbe::registerDialects(DialectRegistry &registry) {
@@ -184,6 +208,9 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
       llvm::cl::desc("Operator stores: JSON or ini files, or folders of them")};
   Option<std::string> platformConfig{
       *this, "platform-config", llvm::cl::desc("The chip's platform file")};
+  Option<std::string> backend{
+      *this, "backend",
+      llvm::cl::desc("The only back end to use, such as ge or aclnn")};
   ListOption<std::string> keepDtype{
       *this, "keep-dtype",
       llvm::cl::desc("Nodes that keep the model's float type")};
@@ -225,7 +252,8 @@ void tbe::registerPasses() {
             passes,
             {{flags.socVersion,
               {flags.opInfo.begin(), flags.opInfo.end()},
-              flags.platformConfig},
+              flags.platformConfig,
+              flags.backend},
              {flags.precisionMode,
               flags.strategy,
               {flags.keepDtype.begin(), flags.keepDtype.end()}},

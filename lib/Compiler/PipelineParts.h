@@ -7,18 +7,19 @@
 
 namespace tbe {
 
-/// Emits an error unless `module` defines one function and nothing else.
-mlir::FailureOr<mlir::func::FuncOp> onlyFunction(mlir::ModuleOp module);
+/// The first entry point. Emits an error unless `module` defines functions and
+/// nothing else.
+mlir::FailureOr<mlir::func::FuncOp> firstFunction(mlir::ModuleOp module);
 
 /// All passes before the format pass. Both also set the module's target.
 void addSimplifyingPasses(mlir::OpPassManager &passes,
-                          const PipelineOptions &options, Decisions *decisions);
+                          const PipelineOptions &options, DecisionLog *log);
 void addFormatPass(mlir::OpPassManager &passes, const PipelineOptions &options,
-                   Decisions *decisions);
+                   DecisionLog *log);
 
 /// The format pass, and all that follow it up to tbe.launch.
 void addPlanningPasses(mlir::OpPassManager &passes,
-                       const PipelineOptions &options, Decisions *decisions);
+                       const PipelineOptions &options, DecisionLog *log);
 
 /// `options`, with the default chip if neither they nor `module` name one.
 PipelineOptions withDefaultChip(PipelineOptions options, mlir::ModuleOp module);

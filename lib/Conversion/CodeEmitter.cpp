@@ -1,6 +1,10 @@
 #include "CodeEmitter.h"
 
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -62,17 +66,10 @@ private:
     return llvm::map_to_vector(originals,
                                [&](Value value) { return values.at(value); });
   }
-  template <typename Op>
-  LogicalResult emitBinary(Operation *op) {
-    values[op->getResult(0)] =
-        Op::create(builder, builder.getI64Type(), lowered(op->getOperands()));
-    return success();
-  }
-
+  LogicalResult emitArithmetic(Operation *op);
   Value onStack(ValueRange elements, SmallVector<Value> &pool);
   std::optional<int64_t> placeOfDim(Value buffer, StringRef role, int64_t axis);
   void call(StringRef function, ValueRange arguments);
-  void emitFloorDiv(arith::FloorDivSIOp op);
   LogicalResult emitLaunch(LaunchOp launch);
   LogicalResult emitMeasurement(Operation *op);
   LogicalResult emitOperation(Operation *op);
@@ -84,6 +81,7 @@ private:
   Type pointer;
   LLVM::LLVMFuncOp code;
   DenseMap<Value, Value> values;
+  SmallVector<Operation *> arithmetic;
   /// Arrays that one call after another reuses, by the logarithm of their
   /// length.
   SmallVector<Value> addressArrays, dimArrays;
@@ -161,13 +159,33 @@ void CodeEmitter::call(StringRef function, ValueRange arguments) {
       function, all);
 }
 
-/// For a positive divisor.
-void CodeEmitter::emitFloorDiv(arith::FloorDivSIOp op) {
-  Value a = values.at(op.getLhs()), b = values.at(op.getRhs());
-  Value sign = LLVM::AShrOp::create(builder, a, constant(63));
-  Value quotient =
-      LLVM::SDivOp::create(builder, LLVM::XOrOp::create(builder, a, sign), b);
-  values[op] = LLVM::XOrOp::create(builder, quotient, sign);
+/// Copies `op` with 64 bits for an index. Upstream's patterns lower the copy.
+LogicalResult CodeEmitter::emitArithmetic(Operation *op) {
+  if (auto number = dyn_cast<arith::ConstantIndexOp>(op)) {
+    values[number] = constant(number.value());
+    return success();
+  }
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(lowered(op->getOperands()));
+  for (auto [result, own] :
+       llvm::zip_equal(op->getResults(), copy->getResults())) {
+    own.setType(builder.getI64Type());
+    values[result] = own;
+  }
+  arithmetic.push_back(copy);
+  return success();
+}
+
+static LogicalResult lowerArithmetic(ArrayRef<Operation *> ops) {
+  if (ops.empty())
+    return success();
+  MLIRContext *context = ops.front()->getContext();
+  LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  return applyFullConversion(ops, LLVMConversionTarget(*context),
+                             std::move(patterns));
 }
 
 LogicalResult CodeEmitter::emitLaunch(LaunchOp launch) {
@@ -227,19 +245,9 @@ LogicalResult CodeEmitter::emitOperation(Operation *op) {
   };
   if (!llvm::all_of(op->getResultTypes(), llvm::IsaPred<IndexType, BufferType>))
     return refuse();
+  if (isa_and_present<arith::ArithDialect>(op->getDialect()))
+    return emitArithmetic(op);
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case([&](arith::ConstantIndexOp number) {
-        values[number] = constant(number.value());
-        return success();
-      })
-      .Case([&](arith::AddIOp) { return emitBinary<LLVM::AddOp>(op); })
-      .Case([&](arith::MulIOp) { return emitBinary<LLVM::MulOp>(op); })
-      .Case([&](arith::MinSIOp) { return emitBinary<LLVM::SMinOp>(op); })
-      .Case([&](arith::MaxSIOp) { return emitBinary<LLVM::SMaxOp>(op); })
-      .Case([&](arith::FloorDivSIOp division) {
-        emitFloorDiv(division);
-        return success();
-      })
       .Case([&](DimOp dim) -> LogicalResult {
         std::optional<int64_t> place = placeOfDim(
             dim.getInput(), TbeDialect::kInputAttr, dim.getAxisAttr().getInt());
@@ -290,6 +298,8 @@ CodeEmitter::run(StringRef name, const DenseMap<Value, int32_t> &buffers) {
       return emitError(buffer.getLoc(),
                        "this output has a `?`, but no tbe.set_dims");
   LLVM::ReturnOp::create(builder, ValueRange());
+  if (failed(lowerArithmetic(arithmetic)))
+    return failure();
   return code;
 }
 

@@ -55,6 +55,10 @@ Value HostCode::hostInts(ArrayRef<Size> values) {
                             }));
 }
 
+Value HostCode::add(Value offset, int64_t bytes) {
+  return arith::AddIOp::create(builder, offset, emit(bytes));
+}
+
 void HostCode::setDims(Value output, Value tensor) {
   if (SmallVector<Value> dims = dynamicDims(sizesOf(tensor)); !dims.empty())
     SetDimsOp::create(builder, output, dims);

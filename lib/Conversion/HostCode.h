@@ -26,6 +26,7 @@ public:
   /// Those of `sizes` that are not static.
   llvm::SmallVector<mlir::Value> dynamicDims(llvm::ArrayRef<Size> sizes);
   mlir::Value hostInts(llvm::ArrayRef<Size> values);
+  mlir::Value add(mlir::Value offset, int64_t bytes);
   void setDims(mlir::Value output, mlir::Value tensor);
 
   /// Makes room for `tensor` in a bin.

@@ -1,4 +1,7 @@
 #include "Analysis/Stages.h"
+#include "Analysis/States.h"
+#include "Backend/Backends.h"
+#include "Backend/Ge/Operators.h"
 #include "HostCode.h"
 #include "Runtime/Digest.h"
 #include "Slices.h"
@@ -25,10 +28,6 @@ static bool fitsSingleOperatorCall(TensorDescAttr desc) {
 static bool isAtomic(KernelOpInterface op) {
   return op.getAtomicSplit() &&
          op.getKernelAttr().getEngine() == Engine::AiCore;
-}
-
-static OperatorCall callOf(KernelOpInterface op) {
-  return op.getCall(op.getKernelAttr().getOpType());
 }
 
 namespace {
@@ -75,6 +74,8 @@ private:
   ArenaOp arena;
   ScratchOp scratch;
   DenseMap<Value, Address> addresses, unpackedAddresses;
+  /// The buffer of each result of the function.
+  SmallVector<Value> resultBuffers;
   /// By the contents of a kernel: its name, and how many groups have had it.
   DenseMap<ArrayAttr, std::pair<std::string, int>> kernelNames;
   /// The parts of those contents, as printed.
@@ -92,12 +93,24 @@ SmallVector<DictionaryAttr> Lowering::addArguments() {
     return body->addArgument(builder.getType<BufferType>(), tensor.getLoc());
   };
   for (BlockArgument input : function.getArguments())
-    addresses[input] = {add(TbeDialect::kInputAttr, input,
-                            inputName(function, input.getArgNumber())),
-                        builder.getIndexAttr(0)};
+    if (!stateOf(input))
+      addresses[input] = {add(TbeDialect::kInputAttr, input,
+                              inputName(function, input.getArgNumber())),
+                          builder.getIndexAttr(0)};
   for (OpOperand &result : function.front().back().getOpOperands())
-    add(TbeDialect::kOutputAttr, result.get(),
-        outputName(function, result.getOperandNumber()));
+    resultBuffers.push_back(
+        stateOf(result) ? Value()
+                        : add(TbeDialect::kOutputAttr, result.get(),
+                              outputName(function, result.getOperandNumber())));
+  for (BlockArgument state : function.getArguments()) {
+    if (!stateOf(state))
+      continue;
+    addresses[state] = {
+        add(TbeDialect::kStateAttr, state, stateOf(state).str()),
+        builder.getIndexAttr(0)};
+    if (OpOperand *next = nextValueOf(state))
+      resultBuffers[next->getOperandNumber()] = addresses[state].buffer;
+  }
   return attributes;
 }
 
@@ -146,9 +159,7 @@ void Lowering::placeResults() {
                                 ? inShared(arena)
                                 : inShared(scratch);
       } else {
-        addresses[result] = {
-            body->getArgument(function.getNumArguments() + position),
-            builder.getIndexAttr(0)};
+        addresses[result] = {resultBuffers[position], builder.getIndexAttr(0)};
       }
     }
   });
@@ -182,9 +193,17 @@ LaunchTensor Lowering::locate(const CallTensor &tensor) {
   if (!tensor.value)
     return {tensor.desc};
   Value source = viewSource(tensor.value);
-  return at(isConstant(source) ? addWeight(source, /*unpacked=*/false)
-                               : addresses.at(source),
-            tensor.desc);
+  Address address = isConstant(source) ? addWeight(source, /*unpacked=*/false)
+                                       : addresses.at(source);
+  if (int64_t offset = viewOffset(tensor.value).value_or(0)) {
+    auto bin = dyn_cast<Value>(address.offset);
+    address.offset =
+        bin ? OpFoldResult(host->add(bin, offset))
+            : builder.getIndexAttr(
+                  cast<IntegerAttr>(cast<Attribute>(address.offset)).getInt() +
+                  offset);
+  }
+  return at(address, tensor.desc);
 }
 
 FailureOr<SmallVector<LaunchParam>>
@@ -217,9 +236,14 @@ void Lowering::createLaunch(KernelOpInterface op, ArrayRef<LaunchParam> inputs,
   auto launch =
       createLaunch(op.getLoc(), kernel.getOpType(), llvm::to_vector(inputs),
                    llvm::to_vector(outputs), attributes);
+  if (kernel.getBackend())
+    launch->setAttr(TbeDialect::kBackendAttr, kernel.getBackend());
+  if (tiedOperand(op))
+    launch->setAttr(TbeDialect::kInPlaceAttr, builder.getUnitAttr());
   if (kernel.getEngine() != Engine::AiCore)
     launch.setEngine(kernel.getEngine());
-  else if (op.getFusionPattern() != FusionPattern::Opaque)
+  else if (!kernel.getBackend() &&
+           op.getFusionPattern() != FusionPattern::Opaque)
     launch.setPattern(op.getFusionPattern());
 }
 
@@ -301,7 +325,7 @@ LogicalResult Lowering::checkSliced(Operation *op) {
   FailureOr<Target> target = lookupTarget(function);
   if (succeeded(target) && !checker)
     if (FailureOr<FusionChecker> created =
-            FusionChecker::create(function, *target);
+            FusionChecker::create(function.front(), *target);
         succeeded(created))
       checker.emplace(*std::move(created));
   if (!checker)
@@ -309,7 +333,7 @@ LogicalResult Lowering::checkSliced(Operation *op) {
   SmallVector<Violation, 1> violations = checker->check(group);
   if (!violations.empty())
     return emitError(violations[0].op->getLoc())
-           << "fusion rule '" << violations[0].rule
+           << "fusion rule '" << stringifyBreach(violations[0].rule)
            << "': " << violations[0].reason;
   return success();
 }
@@ -320,7 +344,12 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
     return failure();
   SmallVector<LaunchParam> inputs, outputs;
   SmallVector<KernelOpInterface> members = kernelsOf(group);
-  auto calls = llvm::map_to_vector(members, callOf);
+  SmallVector<OperatorCall, 0> calls;
+  for (KernelOpInterface member : members) {
+    if (member.getKernelAttr().getBackend())
+      return member->emitOpError("needs a kernel of GE's to be in a group");
+    calls.push_back(ge::callOf(member, ge::chosenOperatorOf(member)));
+  }
   for (auto [member, call] : llvm::zip_equal(members, calls)) {
     for (const CallParam &param : call.inputs)
       for (const CallTensor &tensor : param.tensors)
@@ -352,7 +381,7 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
 }
 
 LogicalResult Lowering::run() {
-  if (failed(verifyMemoryPlan(function)))
+  if (failed(verifyMemoryPlan(function.front())))
     return failure();
   SmallVector<DictionaryAttr> argumentAttributes = addArguments();
   Location loc = function.getLoc();
@@ -366,9 +395,8 @@ LogicalResult Lowering::run() {
   host.emplace(weights);
   host->bindInputs(function, body->getArguments());
   host->guard(function);
-  for (auto [result, output] : llvm::zip_equal(
-           function.front().back().getOperands(),
-           body->getArguments().drop_front(function.getNumArguments())))
+  for (auto [result, output] :
+       llvm::zip_equal(function.front().back().getOperands(), resultBuffers))
     host->setDims(output, result);
   placeResults();
 
@@ -381,10 +409,13 @@ LogicalResult Lowering::run() {
                      [](Value result) { return storageBytes(result) == 0; }) ||
         (kernel && isJoinedInPlace(kernel)))
       continue;
-    if (failed(kernel && !isAtomic(kernel)
-                   ? lowerOperator(kernel, callOf(kernel))
-                   : lowerGroup(&op)))
+    if (!kernel || isAtomic(kernel)) {
+      if (failed(lowerGroup(&op)))
+        return failure();
+    } else if (FailureOr<OperatorCall> call = callOf(kernel);
+               failed(call) || failed(lowerOperator(kernel, *call))) {
       return failure();
+    }
   }
   func::ReturnOp::create(builder, function.front().back().getLoc());
   for (Operation *shared :

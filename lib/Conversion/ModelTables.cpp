@@ -205,6 +205,7 @@ LogicalResult ModelTables::addLaunch(LaunchOp launch) {
       {addText(launch.getOpType()), addText(sourceName(loc)), *inputs, *outputs,
        attributeSpan,
        static_cast<int64_t>(llvm::range_size(launch.getMemberLaunches()))});
+  backends.push_back(addText(launch.getBackendName()).first);
   header.numLaunches = std::ssize(launches);
   return success(llvm::all_of(launch.getMemberLaunches(), [&](LaunchOp member) {
     return succeeded(addLaunch(member));

@@ -15,6 +15,8 @@ struct ModelTables {
   std::vector<TbeTensorEntry> tensors;
   std::vector<TbeAttributeEntry> attributes;
   std::vector<int64_t> integers;
+  /// For each launch, where its back end's name starts in the text.
+  Shape backends;
   std::string text;
 
   TbeSpan addText(llvm::StringRef value);

@@ -1,6 +1,8 @@
 #include "Slices.h"
 
-#include "Analysis/L1Chain.h"
+#include "Backend/Ge/Operators.h"
+
+#include "Analysis/Fusion/L1Chain.h"
 #include "tbe/Dialect/IR/TensorDescBuilder.h"
 
 using namespace mlir;
@@ -85,7 +87,7 @@ TensorDescAttr tbe::accumulating(TensorDescAttr desc) {
 /// given the tensor, and the operand unless it is the result.
 static Slice slice(KernelOpInterface member,
                    function_ref<void(Part &, Value, OpOperand *)> edit) {
-  Slice result{member, member.getCall(member.getKernelAttr().getOpType())};
+  Slice result{member, ge::callOf(member, ge::chosenOperatorOf(member))};
   OpOperand *next = member->getOpOperands().begin();
   for (SmallVectorImpl<CallParam> *params :
        {&result.call.inputs, &result.call.outputs}) {

@@ -4,6 +4,7 @@
 #include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -25,11 +26,20 @@ std::string tbe::modelSymbol(func::FuncOp function) {
   return symbol;
 }
 
+bool tbe::isCapturable(func::FuncOp function, const Chip &chip) {
+  auto launches = function.getOps<LaunchOp>();
+  return chip.canCapture() && !launches.empty() &&
+         llvm::all_of(launches, [](LaunchOp launch) {
+           return launch.getBackendName() == kAclnnBackend;
+         });
+}
+
 namespace {
 class ModelEmitter {
 public:
-  explicit ModelEmitter(func::FuncOp function)
-      : function(function), symbol(modelSymbol(function)),
+  /// `next` is the symbol of the next entry point, or empty.
+  ModelEmitter(func::FuncOp function, std::string symbol, std::string next)
+      : function(function), symbol(std::move(symbol)), next(std::move(next)),
         builder(function.getLoc(), function),
         pointer(builder.getType<LLVM::LLVMPointerType>()) {}
 
@@ -39,12 +49,13 @@ private:
   LogicalResult readSignature();
   LogicalResult readChecks(const Chip &chip);
   LogicalResult readBuffer(Operation &op);
+  void describeEntry(const Chip &chip);
   template <typename Entry>
   LLVM::GlobalOp emitTable(StringRef name, ArrayRef<Entry> entries);
   void emitModel(LLVM::LLVMFuncOp measure, LLVM::LLVMFuncOp code);
 
   func::FuncOp function;
-  std::string symbol;
+  std::string symbol, next;
   ImplicitLocOpBuilder builder;
   Type pointer;
   ModelTables tables;
@@ -53,18 +64,27 @@ private:
 } // namespace
 
 LogicalResult ModelEmitter::readSignature() {
-  SmallVector<TensorDescAttr> inputs, outputs;
+  SmallVector<TensorDescAttr> inputs, outputs, states;
   for (BlockArgument argument : function.getArguments()) {
     unsigned index = argument.getArgNumber();
     auto input = function.getArgAttrOfType<TensorDescAttr>(
         index, TbeDialect::kInputAttr);
     auto output = function.getArgAttrOfType<TensorDescAttr>(
         index, TbeDialect::kOutputAttr);
+    bufferIndex[argument] = static_cast<int32_t>(TbeFirstUserBuffer + index);
+    if (auto state = function.getArgAttrOfType<TensorDescAttr>(
+            index, TbeDialect::kStateAttr);
+        state && state.getTensor().hasStaticShape() &&
+        isa<BufferType>(argument.getType())) {
+      states.push_back(state);
+      continue;
+    }
     if (!isa<BufferType>(argument.getType()) || !input == !output ||
-        (input && !outputs.empty()))
+        (input && !outputs.empty()) || !states.empty())
       return emitError(argument.getLoc(),
                        "a model's arguments are buffers with a tbe.input, "
-                       "and then buffers with a tbe.output");
+                       "and then buffers with a tbe.output, and then static "
+                       "ones with a tbe.state");
     if (TensorDescAttr desc = input ? input : output;
         !desc.getTensor().hasStaticShape() &&
         !keepsOrder(desc.getLayout().getValue()))
@@ -72,12 +92,13 @@ LogicalResult ModelEmitter::readSignature() {
           argument.getLoc(),
           "an input or output whose shape is not static must be row-major");
     (input ? inputs : outputs).push_back(input ? input : output);
-    bufferIndex[argument] = static_cast<int32_t>(TbeFirstUserBuffer + index);
   }
   FailureOr<TbeSpan> inputSpan = tables.addTensors(inputs, function.getLoc());
   FailureOr<TbeSpan> outputSpan = tables.addTensors(outputs, function.getLoc());
-  if (failed(inputSpan) || failed(outputSpan))
+  FailureOr<TbeSpan> stateSpan = tables.addTensors(states, function.getLoc());
+  if (failed(inputSpan) || failed(outputSpan) || failed(stateSpan))
     return failure();
+  tables.header.states = *stateSpan;
   tables.header.inputs = *inputSpan;
   tables.header.outputs = *outputSpan;
   return success();
@@ -135,12 +156,14 @@ void ModelEmitter::emitModel(LLVM::LLVMFuncOp measure, LLVM::LLVMFuncOp code) {
           builder.getStringAttr(tables.text)),
       measure,
       code};
-  static_assert(sizeof(TbeModel) == sizeof fields);
+  static_assert(offsetof(TbeModel, next) == sizeof fields);
   auto type = LLVM::LLVMStructType::getLiteral(
-      builder.getContext(), SmallVector<Type>(std::size(fields), pointer));
-  auto model =
-      LLVM::GlobalOp::create(builder, type, /*isConstant=*/true,
-                             LLVM::Linkage::External, symbol, Attribute());
+      builder.getContext(), SmallVector<Type>(std::size(fields) + 1, pointer));
+  auto model = LLVM::GlobalOp::create(builder, type, /*isConstant=*/true,
+                                      StringRef(symbol).contains('.')
+                                          ? LLVM::Linkage::Private
+                                          : LLVM::Linkage::External,
+                                      symbol, Attribute());
   builder.createBlock(&model.getInitializerRegion());
   Value value = LLVM::PoisonOp::create(builder, type);
   for (auto [index, field] : llvm::enumerate(fields))
@@ -149,6 +172,11 @@ void ModelEmitter::emitModel(LLVM::LLVMFuncOp measure, LLVM::LLVMFuncOp code) {
         LLVM::AddressOfOp::create(builder, pointer,
                                   SymbolTable::getSymbolName(field)),
         static_cast<int64_t>(index));
+  Value following = next.empty()
+                        ? Value(LLVM::ZeroOp::create(builder, pointer))
+                        : LLVM::AddressOfOp::create(builder, pointer, next);
+  value = LLVM::InsertValueOp::create(builder, value, following,
+                                      std::ssize(fields));
   LLVM::ReturnOp::create(builder, value);
 }
 
@@ -188,6 +216,19 @@ LogicalResult ModelEmitter::readChecks(const Chip &chip) {
   return success();
 }
 
+void ModelEmitter::describeEntry(const Chip &chip) {
+  TbeModelHeader &header = tables.header;
+  header.backends = tables.addIntegers(tables.backends);
+  auto name = function->getAttrOfType<StringAttr>(TbeDialect::kEntryAttr);
+  header.entryName = tables.addText(name ? name.getValue() : "");
+  header.isGear = function->hasAttr(TbeDialect::kGearAttr);
+  header.isCapturable = isCapturable(function, chip);
+  if (auto length =
+          function->getAttrOfType<IntegerAttr>(TbeDialect::kCacheLengthAttr))
+    header.cacheLength =
+        static_cast<int64_t>(length.getValue().getLimitedValue(INT32_MAX));
+}
+
 LogicalResult ModelEmitter::run(const Chip &chip) {
   if (function.isExternal() ||
       (isGraph(function) && function.getNumResults() != 0))
@@ -210,6 +251,7 @@ LogicalResult ModelEmitter::run(const Chip &chip) {
       function, ModelFunction::Run, symbol + ".run", bufferIndex, tables);
   if (failed(code))
     return failure();
+  describeEntry(chip);
   emitModel(*measure, *code);
   function.erase();
   return success();
@@ -224,9 +266,25 @@ struct ConvertTbeToLLVMPass
     if (failed(chip))
       return signalPassFailure();
     declareRuntime(module);
-    for (auto function :
-         llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-      if (failed(ModelEmitter(function).run(*chip)))
+    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+    auto followsAnother = [&](size_t index) {
+      return index != 0 && index < functions.size() &&
+             functions[index]->hasAttr(TbeDialect::kEntryAttr) &&
+             functions[index - 1]->hasAttr(TbeDialect::kEntryAttr);
+    };
+    // Only the first entry point has a public symbol.
+    SmallVector<std::string> symbols, nexts;
+    for (size_t index = 0; index < functions.size(); ++index) {
+      symbols.push_back(followsAnother(index) ? nexts.back()
+                                              : modelSymbol(functions[index]));
+      nexts.push_back(followsAnother(index + 1)
+                          ? modelSymbol(functions[0]) + ".entry" +
+                                std::to_string(index + 1)
+                          : "");
+    }
+    for (auto [function, symbol, next] :
+         llvm::zip_equal(functions, symbols, nexts))
+      if (failed(ModelEmitter(function, symbol, next).run(*chip)))
         return signalPassFailure();
     module->removeAttr(TbeDialect::kTargetAttr);
   }

@@ -1,6 +1,9 @@
 tbe_add_library(TbeHostDevice SHARED
-  BinaryApi.cpp Device.cpp Faults.cpp FusedKernel.cpp InstalledKernels.cpp OpJson.cpp
-  OperatorApi.cpp OverflowApi.cpp Padding.cpp Refusals.cpp Rewrites.cpp RuntimeApi.cpp Saturation.cpp
+  Aclnn/Api.cpp Aclnn/Functions.cpp Aclnn/Layers.cpp Aclnn/Lowering.cpp Aclnn/Operators.cpp
+  Aclnn/Products.cpp Aclnn/Tensors.cpp BinaryApi.cpp CaptureApi.cpp
+  Device.cpp Faults.cpp FusedKernel.cpp InstalledKernels.cpp OpJson.cpp
+  OperatorApi.cpp OverflowApi.cpp Padding.cpp Refusals.cpp Rewrites.cpp RuntimeApi.cpp
+  Saturation.cpp
   PRIVATE TbeKernels TbeTarget nlohmann_json::nlohmann_json)
 # Only the C functions are visible, as in the library that this one stands in for.
 set_target_properties(TbeHostDevice PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -1,5 +1,6 @@
 #include "Device.h"
 
+#include "OpJson.h"
 #include "Saturation.h"
 
 #include <algorithm>
@@ -11,6 +12,11 @@ using namespace tbe;
 using namespace tbe::acl;
 
 static thread_local Context *currentContext = nullptr;
+
+std::optional<Chip> &acl::threadChip() {
+  static thread_local std::optional<Chip> chip;
+  return chip;
+}
 
 Device &Device::get() {
   // Never destroyed, since the caller's static objects may still use it.
@@ -136,6 +142,13 @@ Error Device::copy(void *target, const void *source, size_t bytes,
     return error;
   if (kind < kHostToDevice || kind > kDeviceToDevice)
     return fail(kInvalidParameter, "copy kind ", kind, " is not implemented");
+  for (const auto &[handle, stream] : streams)
+    if (const Capture *capture = stream->capture.get();
+        capture &&
+        (capture->mode == 0 || (capture->mode != kRelaxedCapture &&
+                                capture->thread == std::this_thread::get_id())))
+      return fail(kCaptureMode,
+                  "only a relaxed capture allows a copy that waits");
   auto liesOn = [&](const void *address, bool device) {
     return device ? find(address, bytes) != nullptr
                   : address && !find(address, 1);
@@ -164,6 +177,8 @@ Error Device::destroyStream(Stream *stream) {
   std::scoped_lock lock(mutex);
   if (!stream || !streams.contains(stream))
     return fail(kInvalidHandle, "no such stream");
+  if (stream->capture)
+    return fail(kStreamCaptured, "the stream is being captured");
   if (!stream->queue.empty())
     return fail(kRuntimeInvalidParameter, "the stream still has work queued");
   streams.erase(stream);
@@ -175,13 +190,15 @@ static bool overlap(Extent a, Extent b) {
          b.data < a.data + a.bytes;
 }
 
-Error Device::enqueue(Stream *stream, Task task) {
+Error Device::enqueue(Stream *stream, Task task, const Capture *source) {
   std::scoped_lock lock(mutex);
   if (Error error = checkContext())
     return error;
   if (!streams.contains(stream))
     return fail(kInvalidHandle, "no such stream");
   Stream::Queued queued;
+  if (source)
+    queued.memory.emplace_back(source->lifetime);
   for (const std::vector<Extent> *extents : {&task.inputs, &task.outputs}) {
     for (const Extent &extent : *extents) {
       if (extent.bytes == 0)
@@ -191,9 +208,10 @@ Error Device::enqueue(Stream *stream, Task task) {
         return fail(kInvalidParameter, task.name, ": an operand of ",
                     extent.bytes,
                     " bytes does not lie within one device allocation");
-      if (reinterpret_cast<uintptr_t>(extent.data) % kAlignment != 0)
+      if (reinterpret_cast<uintptr_t>(extent.data) % task.alignment != 0)
         return fail(kUnalignedAddress, task.name,
-                    ": an operand is not aligned to ", kAlignment, " bytes");
+                    ": an operand is not aligned to ", task.alignment,
+                    " bytes");
       queued.memory.emplace_back(allocation->memory);
     }
   }
@@ -208,6 +226,10 @@ Error Device::enqueue(Stream *stream, Task task) {
   if (const Stream &own = *streams[stream]; own.chip) {
     queued.saturates = own.chip->saturates() || own.madeToSaturate;
     queued.reportsOverflow = own.chip->saturates() || own.overflowSwitch;
+  }
+  if (Capture *capture = streams[stream]->capture.get()) {
+    capture->tasks.push_back(std::move(task));
+    return kSuccess;
   }
   queued.task = std::move(task);
   streams[stream]->queue.push_back(std::move(queued));
@@ -233,7 +255,7 @@ Error Device::run(const Stream::Queued &queued) {
     overflowed = true;
   std::scoped_lock lock(mutex);
   if (trace.is_open() && !task.traceLine.empty() &&
-      !(trace << task.traceLine << '\n'
+      !(trace << withRoute(task.traceLine, task.route, task.call) << '\n'
               << std::flush))
     return fail(kInvalidFile, "cannot write the trace: ", std::strerror(errno));
   return kSuccess;
@@ -246,6 +268,8 @@ Error Device::synchronize(Stream *stream) {
   if (!streams.contains(stream))
     return fail(kInvalidHandle, "no such stream");
   std::shared_ptr<Stream> own = streams[stream];
+  if (own->capture)
+    return fail(kStreamCaptured, "the stream is being captured");
   lock.unlock();
   std::scoped_lock running(own->running);
   lock.lock();

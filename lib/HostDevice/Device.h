@@ -11,12 +11,13 @@
 #include <fstream>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 namespace tbe::acl {
 
 #pragma GCC visibility push(default)
 extern "C" {
-#define TBE_ACL_FUNCTION(result, name, ...) result name(__VA_ARGS__);
+#define TBE_ACL_FUNCTION(part, result, name, ...) result name(__VA_ARGS__);
 #include "tbe/Runtime/AclFunctions.def"
 }
 #pragma GCC visibility pop
@@ -27,7 +28,15 @@ inline constexpr Error kInvalidDevice = 107001;
 inline constexpr Error kNoContext = 107002;
 inline constexpr Error kUnalignedAddress = 107008;
 inline constexpr Error kInvalidHandle = 107017;
+inline constexpr Error kStreamCaptured = 107027;
+inline constexpr Error kNotCapturing = 107029;
+inline constexpr Error kCaptureMode = 107030;
+inline constexpr Error kDefaultStreamCaptured = 107031;
+inline constexpr Error kOtherThread = 107038;
+inline constexpr Error kNullArgument = 161001;
+inline constexpr Error kInvalidArgument = 161002;
 inline constexpr Error kOutOfMemory = 207001;
+inline constexpr Error kWrongChip = 361001;
 inline constexpr Error kKernelFault = 507015;
 
 /// Keeps `message` for this thread's next aclGetRecentErrMsg.
@@ -53,7 +62,24 @@ struct Task {
   /// Empty for a copy or a fill, which is no kernel.
   std::string traceLine;
   bool worksInPlace = false;
+  /// These two join the line of the trace.
+  std::string_view route, call;
+  int64_t alignment = kAlignment;
 };
+
+/// Tasks with all of their addresses and host arguments.
+struct Capture {
+  std::vector<Task> tasks;
+  int32_t mode;
+  std::thread::id thread = std::this_thread::get_id();
+  /// A queued replay needs it as it needs memory.
+  std::shared_ptr<std::byte> lifetime = std::make_shared<std::byte>();
+  Counted counted;
+};
+
+/// The chip of the last tbeHostDeviceSetChip on this thread. An aclnn call is
+/// checked before it has a stream.
+std::optional<Chip> &threadChip();
 
 struct Stream {
   struct Queued {
@@ -63,6 +89,8 @@ struct Stream {
     bool saturates = false, reportsOverflow = false;
   };
   std::vector<Queued> queue;
+  /// While there is one, it takes the tasks.
+  std::unique_ptr<Capture> capture;
   std::optional<Chip> chip;
   /// What a chip that saturates only on request was asked for.
   bool madeToSaturate = false, overflowSwitch = false;
@@ -92,7 +120,8 @@ public:
 
   Error createStream(Stream **stream);
   Error destroyStream(Stream *stream);
-  Error enqueue(Stream *stream, Task task);
+  /// A task that is replayed names its capture.
+  Error enqueue(Stream *stream, Task task, const Capture *source = nullptr);
   Error synchronize(Stream *stream);
   /// Calls `use` with the stream, while nothing else touches it.
   Error withStream(Stream *stream, const std::function<Error(Stream &)> &use);

@@ -247,7 +247,8 @@ absl::Status ProgramBuilder::addMember(const FusedGroup::Member &member) {
 }
 
 FusedKernel ProgramBuilder::finish(const FusedGroup &group) && {
-  Task task{.name = group.name, .traceLine = group.traceLine};
+  Task task{
+      .name = group.name, .traceLine = group.traceLine, .route = "binary"};
   for (Edge &edge : program.edges) {
     if (edge.input) {
       task.inputs.push_back({nullptr, edge.bytes});

@@ -56,6 +56,15 @@ std::string acl::traceLineOf(const KernelCall &call,
   return oneLine({{"op_list", json::array({op})}});
 }
 
+std::string acl::withRoute(const std::string &line, std::string_view route,
+                           std::string_view call) {
+  json whole = json::parse(line);
+  whole["route"] = route;
+  if (!call.empty())
+    whole["call"] = call;
+  return oneLine(whole);
+}
+
 static Shape parseDims(const json &desc, const char *key) {
   auto dims = desc.value(key, std::vector<int64_t>());
   return {dims.begin(), dims.end()};

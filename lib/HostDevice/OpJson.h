@@ -46,6 +46,10 @@ struct FusedGroup {
   static absl::StatusOr<FusedGroup> parse(std::istream &text);
 };
 
+/// A line of the trace, with how it was launched. `call` may be empty.
+std::string withRoute(const std::string &line, std::string_view route,
+                      std::string_view call);
+
 /// The `.json` that goes beside a binary. `zeroed` has a 0 or 1 for each
 /// argument.
 std::string describeBinary(const std::string &name, const std::string &symbol,

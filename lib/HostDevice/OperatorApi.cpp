@@ -226,7 +226,7 @@ buildTask(KernelCall call, absl::Span<const TensorDesc *const> descs,
   }
   if (chip)
     TBE_RETURN_IF_ERROR(checkSingleOperator(call, *chip));
-  Task task{call.type};
+  Task task{.name = call.type, .route = "single-op"};
   TBE_ASSIGN_OR_RETURN(task.kernel, installedKernel(call.type).build(call));
   for (size_t i = 0; i < descs.size(); ++i) {
     bool isInput = i < numInputs;
@@ -283,7 +283,13 @@ Error acl::aclopCompileAndExecute(const char *type, int numInputs,
   std::optional<Chip> chip;
   if (Error error = Device::get().withStream(stream, [&](const Stream &own) {
         chip = own.chip;
-        return kSuccess;
+        if (own.capture)
+          return fail(kStreamCaptured,
+                      "an operator that may be compiled cannot be captured");
+        return chip && chip->family == ChipFamily::Ascend950
+                   ? fail(kNotSupported, chip->storeName,
+                          " lacks aclopCompileAndExecute")
+                   : kSuccess;
       }))
     return error;
   absl::StatusOr<Task> task =

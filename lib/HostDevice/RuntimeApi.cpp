@@ -132,6 +132,7 @@ int tbeHostDeviceSetChip(void *stream, const char *family) {
             return fail(kInvalidParameter, chip.status().message());
           own.chip = *std::move(chip);
         }
+        threadChip() = own.chip;
         return kSuccess;
       });
 }

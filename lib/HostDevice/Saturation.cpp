@@ -21,7 +21,7 @@ static bool onlyCopies(std::string_view type) {
       "BroadcastTo",  "ConcatD",       "ConcatV2",   "GatherElements",
       "GatherV2",     "PadV3",         "SelectV2",   "ResizeNearestNeighborV2",
       "StridedSlice", "StridedSliceD", "TensorMove", "TransData",
-      "Transpose"};
+      "Transpose",    "Scatter"};
   return std::ranges::count(kCopies, type) != 0;
 }
 

@@ -48,14 +48,16 @@ static void addBias(const std::vector<T> &bias, AxisSplit split, T *result) {
 /// The cube multiplies padding by padding, so a product that is not zero spoils
 /// the result.
 template <typename T>
-static absl::Status run(const Call &call, const KernelBuffers &data,
-                        size_t first, size_t biasAxis,
-                        const std::function<void(AnyProduct)> &multiply) {
+static absl::Status
+run(const Call &call, const KernelBuffers &data, size_t first, size_t biasAxis,
+    const std::function<void(AnyProduct)> &multiply, bool unpacksRight) {
   const OperandInfo &left = call.input(first), &right = call.input(first + 1);
   int64_t count = numElements(call.output().shape);
-  Scratch<T> a(numElements(left.shape)), b(numElements(right.shape)), y(count);
+  Scratch<T> a(numElements(left.shape)),
+      b(unpacksRight ? numElements(right.shape) : 0), y(count);
   TBE_RETURN_IF_ERROR(loadOrigin(left, data.inputs[first], a.data()));
-  TBE_RETURN_IF_ERROR(loadOrigin(right, data.inputs[first + 1], b.data()));
+  if (unpacksRight)
+    TBE_RETURN_IF_ERROR(loadOrigin(right, data.inputs[first + 1], b.data()));
   auto [better, worse] = std::pair<Padding, Padding>(
       std::minmax(paddingOf(left, data.inputs[first], a.data()),
                   paddingOf(right, data.inputs[first + 1], b.data())));
@@ -81,12 +83,13 @@ static absl::Status run(const Call &call, const KernelBuffers &data,
 
 absl::Status kernels::runCube(const Call &call, const KernelBuffers &data,
                               size_t first, size_t biasAxis,
-                              const std::function<void(AnyProduct)> &multiply) {
+                              const std::function<void(AnyProduct)> &multiply,
+                              bool unpacksRight) {
   DataType dtype = call.input(first).dtype;
   bool wide = bitWidth(dtype) == 64;
   auto *typed = isFloat(dtype) ? (wide ? run<double> : run<float>)
                                : (wide ? run<uint64_t> : run<uint32_t>);
-  return typed(call, data, first, biasAxis, multiply);
+  return typed(call, data, first, biasAxis, multiply, unpacksRight);
 }
 
 absl::Status kernels::checkCubeOperands(const Call &call, size_t first,

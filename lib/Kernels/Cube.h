@@ -22,10 +22,12 @@ using AnyProduct = std::variant<Product<float>, Product<double>,
 absl::Status checkCubeOperands(const Call &call, size_t first, ShapeRef result,
                                size_t biasAxis);
 
-/// Unpacks the factors, runs `multiply`, adds the bias and packs the result.
+/// Unpacks the factors, runs `multiply`, adds the bias and packs the result. A
+/// right factor without padding may be left for `multiply` to read.
 absl::Status runCube(const Call &call, const KernelBuffers &data, size_t first,
                      size_t biasAxis,
-                     const std::function<void(AnyProduct)> &multiply);
+                     const std::function<void(AnyProduct)> &multiply,
+                     bool unpacksRight = true);
 
 } // namespace tbe::kernels
 

@@ -65,10 +65,11 @@ static const Prototype *findPrototype(std::string_view type) {
   static const Registry registry = [] {
     Registry all;
     for (auto *add :
-         {addConversionKernels, addConvolutionKernels, addElementwiseKernels,
-          addImageKernels, addIndexingKernels, addMatMulKernels,
-          addMovementKernels, addNormalizationKernels, addOrderingKernels,
-          addQuantizationKernels, addReductionKernels})
+         {addAttentionKernels, addConversionKernels, addConvolutionKernels,
+          addElementwiseKernels, addImageKernels, addIndexingKernels,
+          addMatMulKernels, addMovementKernels, addNormalizationKernels,
+          addOrderingKernels, addQuantizationKernels, addReductionKernels,
+          addTransformerKernels})
       add(all);
     return all;
   }();

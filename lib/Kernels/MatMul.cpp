@@ -1,6 +1,7 @@
 // Matrix products.
 
 #include "Cube.h"
+#include "ThinProduct.h"
 
 using namespace tbe;
 using namespace tbe::kernels;
@@ -35,6 +36,16 @@ static absl::StatusOr<Kernel> buildMatMul(const Call &call, bool transposeA,
               "offset_x is not implemented");
 
   Gemm gemm{m, n, k, transposeA, transposeB};
+  if (Gemm joined{numElements(batch) * m, n, k, transposeA, transposeB};
+      isThin(joined, call.input(1)))
+    return [&call, joined, last = shape.size() - 1](const KernelBuffers &data) {
+      auto multiply = [&](AnyProduct any) {
+        auto product = std::get<Product<float>>(any);
+        multiplyThin(joined, product.a, call.input(1), data.inputs[1],
+                     product.y);
+      };
+      return runCube(call, data, 0, last, multiply, /*unpacksRight=*/false);
+    };
   auto multiply = [=](auto product) {
     Shape stridesA = broadcastStrides(batchA, batch.size());
     Shape stridesB = broadcastStrides(batchB, batch.size());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 using namespace tbe;
 using namespace tbe::kernels;
@@ -136,7 +137,66 @@ static absl::StatusOr<Kernel> buildRmsNorm(const Call &call) {
   };
 }
 
+/// The outputs are y, the mean if it `centres`, 1 / deviation, and the sum.
+static void addAndNormalize(const Call &call, const KernelBuffers &data,
+                            bool centres) {
+  size_t last = centres ? 3 : 2;
+  std::vector<double> x = loadStored<double>(call.input(), data.inputs[0]),
+                      other = loadStored<double>(call.input(1), data.inputs[1]),
+                      gamma = loadStored<double>(call.input(2), data.inputs[2]),
+                      beta = centres ? loadStored<double>(call.input(3),
+                                                          data.inputs[3])
+                                     : std::vector<double>(gamma.size());
+  std::ranges::transform(x, other, x.begin(), std::plus());
+  storeStored(call.output(last), x, data.outputs[last]);
+  std::vector<double> mean(numElements(call.output(1).shape)), rstd = mean;
+  for (size_t row = 0; row < mean.size(); ++row) {
+    absl::Span<double> values(x.data() + row * gamma.size(), gamma.size());
+    if (centres)
+      mean[row] = std::reduce(values.begin(), values.end()) /
+                  static_cast<double>(values.size());
+    rstd[row] = 1 / std::sqrt(meanSquare(values, mean[row]) +
+                              call.get<float>("epsilon"));
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = (values[i] - mean[row]) * rstd[row] * gamma[i] + beta[i];
+  }
+  storeStored(call.output(), x, data.outputs[0]);
+  if (centres)
+    storeStored(call.output(1), mean, data.outputs[1]);
+  storeStored(call.output(last - 1), rstd, data.outputs[last - 1]);
+}
+
+static absl::StatusOr<Kernel> buildAddNorm(const Call &call) {
+  const OperandInfo &x = call.input();
+  size_t count = call.numInputs(), dims = call.input(2).shape.size();
+  TBE_REQUIRE(isFloat(x.dtype) && dims <= x.shape.size(),
+              "it needs floats, with no more dims in gamma than in x");
+  for (size_t i = 1; i < count; ++i)
+    TBE_REQUIRE(call.input(i).dtype == x.dtype &&
+                    call.input(i).shape ==
+                        ShapeRef(x.shape).last(i == 1 ? x.shape.size() : dims),
+                "input ", i, " does not fit x");
+  for (size_t i = 0; i < count; ++i)
+    TBE_RETURN_IF_ERROR(i == 0 || i == count - 1
+                            ? call.expectOutput(i, x.shape, x.dtype)
+                            : checkStatistic(call, i, x.shape.size() - dims,
+                                             DataType::Float32));
+  return [&call, count](const KernelBuffers &data) {
+    addAndNormalize(call, data, /*centres=*/count == 4);
+    return absl::OkStatus();
+  };
+}
+
 void kernels::addNormalizationKernels(Registry &registry) {
+  for (size_t operands : {3, 4})
+    registry.push_back({operands == 3 ? "AddRmsNorm" : "AddLayerNorm",
+                        operands,
+                        operands,
+                        {{"epsilon", operands == 3 ? 1e-6F : 1e-5F}},
+                        {},
+                        buildAddNorm,
+                        /*worksInPlace=*/false,
+                        /*outputs=*/operands});
   for (bool logarithm : {false, true})
     registry.push_back(
         {logarithm ? "LogSoftmaxV2" : "SoftmaxV2",

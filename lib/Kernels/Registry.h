@@ -81,6 +81,7 @@ using Registry = std::vector<Prototype>;
 /// All formats that the operators which ignore formats take.
 std::vector<Format> anyFormat();
 
+void addAttentionKernels(Registry &registry);
 void addConversionKernels(Registry &registry);
 void addConvolutionKernels(Registry &registry);
 void addElementwiseKernels(Registry &registry);
@@ -92,6 +93,7 @@ void addNormalizationKernels(Registry &registry);
 void addOrderingKernels(Registry &registry);
 void addQuantizationKernels(Registry &registry);
 void addReductionKernels(Registry &registry);
+void addTransformerKernels(Registry &registry);
 
 } // namespace tbe::kernels
 

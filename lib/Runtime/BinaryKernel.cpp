@@ -36,8 +36,7 @@ static absl::StatusOr<void *> upload(Context &context, const void *data,
   return copy;
 }
 
-absl::Status BinaryKernel::addPreset(Context &context, size_t argument,
-                                     const Element &element) {
+absl::Status BinaryKernel::addPreset(size_t argument, const Element &element) {
   Preset &output = presets.emplace_back(Preset{argument, nullptr});
   if (std::ranges::count(element, std::byte{0}) == std::ssize(element))
     return absl::OkStatus();
@@ -49,13 +48,13 @@ absl::Status BinaryKernel::addPreset(Context &context, size_t argument,
   return absl::OkStatus();
 }
 
-absl::StatusOr<BinaryKernel> BinaryKernel::load(Context &context,
-                                                const std::string &stem,
-                                                const TbeLaunchEntry &entry) {
+absl::StatusOr<std::unique_ptr<Route>>
+BinaryKernel::load(Context &context, const std::string &stem,
+                   const TbeLaunchEntry &entry) {
   absl::StatusOr<KernelFacts> facts = KernelFacts::read(stem + ".json");
   TBE_RETURN_IF_ERROR(unusable(facts.status()));
 
-  BinaryKernel kernel;
+  BinaryKernel kernel(context);
   std::vector<const TbeTensorEntry *> tensors;
   for (TbeSpan span : {entry.inputs, entry.outputs}) {
     kernel.numInputs = tensors.size();
@@ -104,13 +103,14 @@ absl::StatusOr<BinaryKernel> BinaryKernel::load(Context &context,
       element = elementOf(tensors[index]->preset == TbePresetOne,
                           static_cast<DataType>(tensors[index]->dataType));
     if (!element.empty() && kernel.arguments[index].bytes != 0)
-      TBE_RETURN_IF_ERROR(kernel.addPreset(context, index, element));
+      TBE_RETURN_IF_ERROR(kernel.addPreset(index, element));
   }
-  return kernel;
+  TBE_RETURN_IF_ERROR(
+      context.resources.workspace(kernel.workspaceEnd).status());
+  return std::make_unique<BinaryKernel>(std::move(kernel));
 }
 
-absl::Status BinaryKernel::preset(Context &context,
-                                  const Preset &output) const {
+absl::Status BinaryKernel::preset(const Preset &output) const {
   auto *target = static_cast<char *>(arguments[output.argument].address);
   int64_t bytes = arguments[output.argument].bytes;
   for (size_t index = 0; index < numInputs; ++index)
@@ -127,15 +127,16 @@ absl::Status BinaryKernel::preset(Context &context,
   return absl::OkStatus();
 }
 
-absl::Status BinaryKernel::launch(Context &context, void *const *addresses,
-                                  void *workspace) {
+absl::Status BinaryKernel::launch(void *const *addresses, const int64_t *) {
+  TBE_ASSIGN_OR_RETURN(void *workspace,
+                       context.resources.workspace(workspaceEnd));
   for (Argument &argument : arguments)
     if (!argument.isConstant)
       argument.address = argument.offset
                              ? static_cast<char *>(workspace) + *argument.offset
                              : *addresses++;
   for (const Preset &output : presets)
-    TBE_RETURN_IF_ERROR(preset(context, output));
+    TBE_RETURN_IF_ERROR(preset(output));
 
   const acl::Library &acl = context.acl;
   acl::Arguments *list = nullptr;

@@ -5,20 +5,20 @@
 
 #include "Context.h"
 #include "KernelFacts.h"
+#include "tbe/Runtime/Route.h"
 
 namespace tbe::runtime {
 
-class BinaryKernel {
+class BinaryKernel : public Route {
 public:
   /// Loads `stem` with `.o` and `.json`. The status is Unimplemented if they
   /// cannot serve for `entry`, which can then still run member by member.
-  static absl::StatusOr<BinaryKernel>
+  static absl::StatusOr<std::unique_ptr<Route>>
   load(Context &context, const std::string &stem, const TbeLaunchEntry &entry);
 
-  int64_t workspaceBytes() const { return workspaceEnd; }
+  explicit BinaryKernel(Context &context) : context(context) {}
 
-  absl::Status launch(Context &context, void *const *addresses,
-                      void *workspace);
+  absl::Status launch(void *const *addresses, const int64_t *dims) override;
 
 private:
   struct Argument {
@@ -36,10 +36,10 @@ private:
     void *pattern;
   };
 
-  absl::Status addPreset(Context &context, size_t argument,
-                         const Element &element);
-  absl::Status preset(Context &context, const Preset &output) const;
+  absl::Status addPreset(size_t argument, const Element &element);
+  absl::Status preset(const Preset &output) const;
 
+  Context &context;
   acl::Function *function = nullptr;
   uint32_t blockDim = 1;
   uint8_t scheduleMode = 0;

@@ -1,15 +1,13 @@
-// What the parts of a session share.
+// One entry point's tables, and the session that they are used in.
 
 #ifndef TBE_LIB_RUNTIME_CONTEXT_H
 #define TBE_LIB_RUNTIME_CONTEXT_H
 
-#include "AclCall.h"
-#include "tbe/Layout/Shape.h"
+#include "Resources.h"
+#include "tbe/Layout/Layout.h"
 #include "tbe/Runtime/Model.h"
 
 #include <cstring>
-#include <functional>
-#include <vector>
 
 namespace tbe::runtime {
 
@@ -31,43 +29,56 @@ inline Shape fillDims(ShapeRef shape, const int64_t *&dims) {
   return filled;
 }
 
+/// The layout and the shapes of a tensor in one launch.
+struct Described {
+  /// Takes the dims that `tensor` leaves open from `dims`.
+  static absl::StatusOr<Described> of(const TbeModel &model,
+                                      const TbeTensorEntry &tensor,
+                                      const int64_t *&dims) {
+    ShapeRef stored = slice(model.integers, tensor.storageShape);
+    Described result{static_cast<DataType>(tensor.dataType),
+                     {static_cast<Format>(tensor.originFormat),
+                      static_cast<Format>(tensor.storageFormat)},
+                     fillDims(slice(model.integers, tensor.originShape), dims),
+                     Shape(stored.begin(), stored.end()),
+                     tensor.bytes};
+    if (takesC0(result.layout.storage))
+      result.layout.c0 = stored.back();
+    if (varies(tensor)) {
+      TBE_ASSIGN_OR_RETURN(result.storage,
+                           storageShape(result.layout, result.origin));
+      TBE_ASSIGN_OR_RETURN(result.bytes,
+                           byteSize(result.storage, result.dtype));
+    }
+    return result;
+  }
+
+  DataType dtype;
+  Layout layout;
+  Shape origin, storage;
+  int64_t bytes;
+};
+
 /// The header as the current version has it. What an older one lacks is zero.
 inline TbeModelHeader readHeader(const TbeModel &model) {
+  constexpr size_t kBytes[TbeModelVersion] = {
+      offsetof(TbeModelHeader, chipFamily), offsetof(TbeModelHeader, backends),
+      sizeof(TbeModelHeader)};
   TbeModelHeader header{};
-  std::memcpy(&header, model.header,
-              model.header->version == 1 ? offsetof(TbeModelHeader, chipFamily)
-                                         : sizeof header);
+  std::memcpy(&header, model.header, kBytes[model.header->version - 1]);
   return header;
+}
+
+inline const TbeModel *nextEntry(const TbeModel &model) {
+  return model.header->version < 3 ? nullptr : model.next;
 }
 
 class Context {
 public:
-  Context(const TbeModel &model, const acl::Library &acl)
-      : model(model), header(readHeader(model)), acl(acl) {}
+  Context(const TbeModel &model, Resources &resources)
+      : model(model), header(readHeader(model)), resources(resources),
+        acl(resources.acl), stream(resources.stream) {}
   Context(const Context &) = delete;
-
-  /// Has `releaseAll` call `release(handle)`, which has the name `function`.
-  template <typename Handle, typename Result, typename Parameter>
-  Handle own(Handle handle, Result (*release)(Parameter),
-             const char *function) {
-    if constexpr (std::is_void_v<Result>)
-      releases.emplace_back([=] {
-        release(handle);
-        return absl::OkStatus();
-      });
-    else
-      releases.emplace_back(
-          [=, this] { return acl.check(release(handle), function); });
-    return handle;
-  }
-
-  /// Goes from the latest to the first, and on past a failure.
-  absl::Status releaseAll() {
-    absl::Status status;
-    for (; !releases.empty(); releases.pop_back())
-      status.Update(releases.back()());
-    return status;
-  }
 
   const char *text(TbeSpan span) const { return model.text + span.first; }
 
@@ -82,17 +93,15 @@ public:
 
   const TbeModel &model;
   const TbeModelHeader header;
-  const acl::Library acl;
-  acl::Stream *stream = nullptr;
-
-private:
-  std::vector<std::function<absl::Status()>> releases;
+  Resources &resources;
+  acl::Library &acl;
+  acl::Stream *&stream;
 };
 
 } // namespace tbe::runtime
 
 /// Has the session release `handle` with an AscendCL function when it ends.
 #define TBE_ACL_OWN(context, handle, function)                                 \
-  (context).own(handle, (context).acl.function, #function)
+  (context).resources.own(handle, (context).acl.function, #function)
 
 #endif // TBE_LIB_RUNTIME_CONTEXT_H

@@ -1,34 +1,40 @@
 #include "Launcher.h"
 
+#include "BinaryKernel.h"
+#include "LaunchResults.h"
+#include "Routes.h"
+
 #include "absl/strings/str_cat.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
 using namespace tbe;
 using namespace tbe::runtime;
 
-absl::Status TbeLauncher::loadBinary(const std::string &folder, size_t index) {
+absl::Status TbeLauncher::loadBinary(const std::string &folder, size_t index,
+                                     std::vector<std::string> &fallbacks) {
   const TbeLaunchEntry &entry = context.model.launches[index];
   std::error_code error;
   std::string stem =
       std::filesystem::absolute(folder, error) / context.text(entry.type);
   if (!std::filesystem::is_regular_file(stem + ".o", error))
     return absl::OkStatus();
-  absl::StatusOr<BinaryKernel> kernel =
+  absl::StatusOr<std::unique_ptr<Route>> kernel =
       BinaryKernel::load(context, stem, entry);
   if (kernel.ok())
-    steps[index].binary = *std::move(kernel);
+    steps[index].route = *std::move(kernel);
   else if (absl::IsUnimplemented(kernel.status()))
-    passedOver.push_back(absl::StrCat(
+    fallbacks.push_back(absl::StrCat(
         "'", stem, ".o' is not used: ", kernel.status().message()));
   else
     return kernel.status();
   return absl::OkStatus();
 }
 
-absl::Status TbeLauncher::load(const std::string &kernelFolder) {
-  int64_t workspaceBytes = 0;
+absl::Status TbeLauncher::load(const std::string &kernelFolder,
+                               std::vector<std::string> &fallbacks) {
   steps.resize(context.model.header->numLaunches);
   size_t covered = 0;
   for (size_t index = 0; index < steps.size(); ++index) {
@@ -47,23 +53,17 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder) {
     if (index < covered)
       continue;
     if (entry.numMembers == 0) {
-      TBE_ASSIGN_OR_RETURN(step.single, SingleOperator::create(context, entry));
+      TBE_ASSIGN_OR_RETURN(step.route, createRoute(context, index));
       continue;
     }
     // The members of a group that writes nothing are skipped one by one.
     bool writes = std::ranges::any_of(
         slice(context.model.tensors, entry.outputs), &TbeTensorEntry::bytes);
     if (isStatic && writes && !kernelFolder.empty())
-      TBE_RETURN_IF_ERROR(loadBinary(kernelFolder, index));
-    splitsGroups |= !step.binary;
-    if (step.binary) {
-      workspaceBytes = std::max(workspaceBytes, step.binary->workspaceBytes());
+      TBE_RETURN_IF_ERROR(loadBinary(kernelFolder, index, fallbacks));
+    splitsGroups |= !step.route;
+    if (step.route)
       covered = index + 1 + entry.numMembers;
-    }
-  }
-  if (workspaceBytes != 0) {
-    TBE_ACL_CALL(context.acl, aclrtMalloc, &workspace, workspaceBytes, 0);
-    TBE_ACL_OWN(context, workspace, aclrtFree);
   }
   return absl::OkStatus();
 }
@@ -72,14 +72,14 @@ absl::Status TbeLauncher::launch(int64_t index, void *const *addresses,
                                  const int64_t *dims) {
   Step &step = steps[index];
   const TbeLaunchEntry &entry = context.model.launches[index];
-  if (step.binary && !afterLaunch)
-    return step.binary->launch(context, addresses, workspace);
+  if (step.route && !afterLaunch)
+    return step.route->launch(addresses, dims);
   if (entry.numMembers == 0) {
     // The member of a binary is described only once it has to run alone.
-    if (!step.single) {
-      TBE_ASSIGN_OR_RETURN(step.single, SingleOperator::create(context, entry));
+    if (!step.route) {
+      TBE_ASSIGN_OR_RETURN(step.route, createRoute(context, index));
     }
-    TBE_RETURN_IF_ERROR(step.single->launch(context, addresses, dims));
+    TBE_RETURN_IF_ERROR(step.route->launch(addresses, dims));
     return afterLaunch ? afterLaunch(index) : absl::OkStatus();
   }
   for (int64_t i = 0; i < entry.numMembers; ++i) {
@@ -95,7 +95,9 @@ absl::Status TbeLauncher::measure(const int64_t *dims, int64_t *results) {
   return std::exchange(firstFailure, absl::OkStatus());
 }
 
-absl::Status TbeLauncher::run(const int64_t *dims, void *const *buffers) {
+absl::Status TbeLauncher::run(const int64_t *dims, void *const *buffers,
+                              const LaunchObserver &observer) {
+  watching = observer ? &observer : nullptr;
   context.model.run(this, dims, buffers);
   return std::exchange(firstFailure, absl::OkStatus());
 }
@@ -123,9 +125,12 @@ void tbeLaunch(TbeLauncher *launcher, int64_t index, void *const *addresses,
   if (!launcher->firstFailure.ok())
     return;
   absl::Status status = launcher->launch(index, addresses, dims);
+  const Context &context = launcher->context;
+  if (status.ok() && launcher->watching)
+    status =
+        reportResults(context, index, addresses, dims, *launcher->watching);
   if (status.ok())
     return;
-  const Context &context = launcher->context;
   launcher->firstFailure = {
       status.code(),
       absl::StrCat("cannot launch '",

@@ -3,23 +3,25 @@
 #ifndef TBE_LIB_RUNTIME_LAUNCHER_H
 #define TBE_LIB_RUNTIME_LAUNCHER_H
 
-#include "BinaryKernel.h"
-#include "SingleOperator.h"
+#include "Context.h"
+#include "tbe/Runtime/Route.h"
+#include "tbe/Runtime/Session.h"
 
 struct TbeLauncher {
 public:
   explicit TbeLauncher(tbe::runtime::Context &context) : context(context) {}
 
-  absl::Status load(const std::string &kernelFolder);
+  /// Adds to `fallbacks` why each binary that it finds is not used.
+  absl::Status load(const std::string &kernelFolder,
+                    std::vector<std::string> &fallbacks);
 
   /// Whether some fused group runs member by member.
   bool needsScratch() const { return splitsGroups; }
 
-  absl::Span<const std::string> fallbacks() const { return passedOver; }
-
   /// Calls the model's function of the same name.
   absl::Status measure(const int64_t *dims, int64_t *results);
-  absl::Status run(const int64_t *dims, void *const *buffers);
+  absl::Status run(const int64_t *dims, void *const *buffers,
+                   const tbe::LaunchObserver &observer = {});
 
   /// Runs one operator at a time, which needs the scratch buffer, until
   /// `hasFault` says so after one. Gives the nodes that it came from, or
@@ -29,17 +31,17 @@ public:
             std::function<absl::StatusOr<bool>()> hasFault);
 
 private:
-  /// A group that has neither route runs its members.
+  /// A group that has no route runs its members.
   struct Step {
     int64_t numAddresses = 0, numDims = 0;
-    std::optional<tbe::runtime::BinaryKernel> binary;
-    std::optional<tbe::runtime::SingleOperator> single;
+    std::unique_ptr<tbe::Route> route;
   };
 
   friend void tbeLaunch(TbeLauncher *, int64_t, void *const *, const int64_t *);
   friend void tbeRequire(TbeLauncher *, int64_t, int64_t, int64_t,
                          const int64_t *);
-  absl::Status loadBinary(const std::string &folder, size_t index);
+  absl::Status loadBinary(const std::string &folder, size_t index,
+                          std::vector<std::string> &fallbacks);
   absl::Status launch(int64_t index, void *const *addresses,
                       const int64_t *dims);
 
@@ -47,9 +49,8 @@ private:
   /// One for each entry of the launch table.
   std::vector<Step> steps;
   bool splitsGroups = false;
-  std::vector<std::string> passedOver;
-  /// The kernels run one after another, so they share it.
-  void *workspace = nullptr;
+  /// Only while `run` runs.
+  const tbe::LaunchObserver *watching = nullptr;
   absl::Status firstFailure;
   /// Only while `findFault` runs.
   std::function<absl::Status(int64_t index)> afterLaunch;

@@ -60,6 +60,7 @@ absl::Status OverflowCheck::open() {
   TBE_ACL_CALL(acl, aclrtMalloc, &status, acl::kOverflowStatusBytes, 0);
   TBE_ACL_OWN(context, status, aclrtFree);
   if (is(TbeOverflowByOperator)) {
+    TBE_RETURN_IF_ERROR(context.acl.require(acl::Part::Operators));
     constexpr int64_t kWords = 8;
     statusDesc =
         acl.aclCreateTensorDesc(static_cast<int32_t>(DataType::Int32), 1,

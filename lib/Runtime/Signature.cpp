@@ -35,15 +35,51 @@ static std::vector<ModelPort> portsOf(const TbeModel &model, TbeSpan tensors) {
   return ports;
 }
 
+static ModelSignature signatureOf(const TbeModel &model) {
+  TbeModelHeader header = readHeader(model);
+  return {
+      model.text + header.socVersion.first, portsOf(model, header.inputs),
+      portsOf(model, header.outputs),
+      std::string(model.text + header.entryName.first, header.entryName.count)};
+}
+
+static void widen(std::vector<ModelPort> &ports,
+                  const std::vector<ModelPort> &others) {
+  for (size_t i = 0; i < ports.size(); ++i)
+    for (size_t axis = 0; axis < ports[i].shape.size(); ++axis) {
+      if (ports[i].shape[axis] == others[i].shape[axis])
+        continue;
+      ports[i].shape[axis] = kUnknownDim;
+      Interval &own = ports[i].range[axis], other = others[i].range[axis];
+      own = {std::min(own.min, other.min), own.max && other.max
+                                               ? std::max(own.max, other.max)
+                                               : std::nullopt};
+      if (isOriginFormat(ports[i].storageFormat))
+        ports[i].originShape = ports[i].shape;
+    }
+}
+
 absl::StatusOr<ModelSignature> ModelSignature::of(const TbeModel &model) {
   const TbeModelHeader &header = *model.header;
   if (header.version < 1 || header.version > TbeModelVersion)
     return invalid("the model has format version ", header.version,
                    ", but this runtime reads versions 1 to ",
                    int{TbeModelVersion});
-  return ModelSignature{model.text + header.socVersion.first,
-                        portsOf(model, header.inputs),
-                        portsOf(model, header.outputs)};
+  ModelSignature signature = signatureOf(model);
+  for (const TbeModel *gear = &model; gear && readHeader(*gear).isGear;
+       gear = gear->next) {
+    const ModelSignature &own =
+        signature.gears.emplace_back(signatureOf(*gear));
+    widen(signature.inputs, own.inputs);
+    widen(signature.outputs, own.outputs);
+  }
+  return signature;
+}
+
+static bool hasShape(const ModelPort &port, ShapeRef shape) {
+  return std::ranges::equal(shape, port.shape, [](int64_t dim, int64_t own) {
+    return dim == own || own == kUnknownDim;
+  });
 }
 
 static absl::Status checkPort(const ModelPort &port, const Tensor &tensor) {
@@ -51,9 +87,7 @@ static absl::Status checkPort(const ModelPort &port, const Tensor &tensor) {
     return invalid("has dtype ", tensor.dtype(), ", but the model takes ",
                    port.dtype);
   ShapeRef shape = tensor.storageShape();
-  if (!std::ranges::equal(shape, port.shape, [](int64_t dim, int64_t own) {
-        return dim == own || own == kUnknownDim;
-      }))
+  if (!hasShape(port, shape))
     return invalid("has shape ", stringifyShape(shape),
                    ", but the model takes ", stringifyShape(port.shape));
   if (Format format = tensor.layout().storage;
@@ -87,7 +121,28 @@ static absl::Status checkPorts(std::string_view role,
 }
 
 absl::Status ModelSignature::checkInputs(absl::Span<const Tensor> given) const {
-  return checkPorts("input", inputs, given);
+  return gears.empty() ? checkPorts("input", inputs, given)
+                       : gearFor(given).status();
+}
+
+absl::StatusOr<size_t>
+ModelSignature::gearFor(absl::Span<const Tensor> given) const {
+  for (size_t i = 0; i < gears.size(); ++i)
+    if (std::ranges::equal(gears[i].inputs, given,
+                           [](const ModelPort &port, const Tensor &tensor) {
+                             return hasShape(port, tensor.storageShape());
+                           })) {
+      TBE_RETURN_IF_ERROR(gears[i].checkInputs(given));
+      return i;
+    }
+  std::string shapes, known;
+  for (const Tensor &tensor : given)
+    shapes +=
+        (shapes.empty() ? "" : " and ") + stringifyShape(tensor.storageShape());
+  for (const ModelSignature &gear : gears)
+    known += (known.empty() ? "" : " or ") + gear.entry;
+  return invalid("no gear takes inputs of ", shapes,
+                 "; the model was compiled for ", known);
 }
 
 absl::Status

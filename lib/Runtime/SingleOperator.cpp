@@ -1,7 +1,5 @@
 #include "SingleOperator.h"
 
-#include "tbe/Layout/Layout.h"
-
 #include <algorithm>
 #include <bit>
 #include <memory>
@@ -110,8 +108,7 @@ static absl::StatusOr<OwnedDesc> describe(Context &context,
   return desc;
 }
 
-absl::Status SingleOperator::addTensor(Context &context,
-                                       const TbeTensorEntry &tensor) {
+absl::Status SingleOperator::addTensor(const TbeTensorEntry &tensor) {
   const acl::Library &acl = context.acl;
   acl::DataBuffer *buffer = acl.aclCreateDataBuffer(nullptr, 0);
   TBE_RETURN_IF_ERROR(acl.check(buffer, "aclCreateDataBuffer"));
@@ -120,11 +117,11 @@ absl::Status SingleOperator::addTensor(Context &context,
   descs.emplace_back();
   if (varies(tensor) || tensor.kind == TbeTensorWeightAsConstant)
     return absl::OkStatus();
-  return describeOnce(context, descs.size() - 1,
+  return describeOnce(descs.size() - 1,
                       slice(context.model.text, tensor.value));
 }
 
-absl::Status SingleOperator::describeOnce(Context &context, size_t index,
+absl::Status SingleOperator::describeOnce(size_t index,
                                           absl::Span<const char> value) {
   const TbeTensorEntry &tensor = *tensors[index];
   const int64_t *integers = context.model.integers;
@@ -136,42 +133,31 @@ absl::Status SingleOperator::describeOnce(Context &context, size_t index,
   return absl::OkStatus();
 }
 
-absl::Status SingleOperator::describeWeight(Context &context, size_t index,
-                                            const void *address) {
+absl::Status SingleOperator::describeWeight(size_t index, const void *address) {
   std::vector<char> value(tensors[index]->bytes);
   if (!value.empty())
     TBE_ACL_CALL(context.acl, aclrtMemcpy, value.data(), value.size(), address,
                  value.size(), acl::kDeviceToHost);
-  return describeOnce(context, index, value);
+  return describeOnce(index, value);
 }
 
-static absl::StatusOr<Shape> storageShapeAt(const Context &context,
-                                            const TbeTensorEntry &tensor,
-                                            ShapeRef origin) {
-  Layout layout{static_cast<Format>(tensor.originFormat),
-                static_cast<Format>(tensor.storageFormat)};
-  if (takesC0(layout.storage))
-    layout.c0 = slice(context.model.integers, tensor.storageShape).back();
-  return storageShape(layout, origin);
-}
-
-absl::StatusOr<SingleOperator>
+absl::StatusOr<std::unique_ptr<Route>>
 SingleOperator::create(Context &context, const TbeLaunchEntry &entry) {
-  SingleOperator result(entry);
+  auto result = std::make_unique<SingleOperator>(context, entry);
   for (TbeSpan tensors : {entry.inputs, entry.outputs})
     for (const TbeTensorEntry &tensor : slice(context.model.tensors, tensors))
-      TBE_RETURN_IF_ERROR(result.addTensor(context, tensor));
+      TBE_RETURN_IF_ERROR(result->addTensor(tensor));
 
-  result.attributes = context.acl.aclopCreateAttr();
-  TBE_RETURN_IF_ERROR(context.acl.check(result.attributes, "aclopCreateAttr"));
-  TBE_ACL_OWN(context, result.attributes, aclopDestroyAttr);
+  result->attributes = context.acl.aclopCreateAttr();
+  TBE_RETURN_IF_ERROR(context.acl.check(result->attributes, "aclopCreateAttr"));
+  TBE_ACL_OWN(context, result->attributes, aclopDestroyAttr);
   for (const TbeAttributeEntry &attribute :
        slice(context.model.attributes, entry.attributes))
-    TBE_RETURN_IF_ERROR(setAttribute(context, result.attributes, attribute));
+    TBE_RETURN_IF_ERROR(setAttribute(context, result->attributes, attribute));
   return result;
 }
 
-absl::Status SingleOperator::launch(Context &context, void *const *addresses,
+absl::Status SingleOperator::launch(void *const *addresses,
                                     const int64_t *dims) {
   auto inputs = static_cast<int>(entry->inputs.count);
   std::vector<OwnedDesc> fresh;
@@ -180,14 +166,11 @@ absl::Status SingleOperator::launch(Context &context, void *const *addresses,
     const TbeTensorEntry &tensor = *tensors[i];
     int64_t bytes = tensor.bytes;
     if (varies(tensor)) {
-      Shape origin =
-          fillDims(slice(context.model.integers, tensor.originShape), dims);
-      TBE_ASSIGN_OR_RETURN(Shape storage,
-                           storageShapeAt(context, tensor, origin));
-      TBE_ASSIGN_OR_RETURN(
-          bytes, byteSize(storage, static_cast<DataType>(tensor.dataType)));
-      TBE_ASSIGN_OR_RETURN(OwnedDesc desc,
-                           describe(context, tensor, origin, storage, {}));
+      TBE_ASSIGN_OR_RETURN(Described now,
+                           Described::of(context.model, tensor, dims));
+      bytes = now.bytes;
+      TBE_ASSIGN_OR_RETURN(OwnedDesc desc, describe(context, tensor, now.origin,
+                                                    now.storage, {}));
       descs[i] = fresh.emplace_back(std::move(desc)).get();
     }
     if (tensor.kind == TbeTensorInBuffer || tensor.kind == TbeTensorOnHost)
@@ -195,7 +178,7 @@ absl::Status SingleOperator::launch(Context &context, void *const *addresses,
                    bytes);
     if (tensor.kind == TbeTensorWeightAsConstant)
       if (const void *address = *addresses++; !descs[i])
-        TBE_RETURN_IF_ERROR(describeWeight(context, i, address));
+        TBE_RETURN_IF_ERROR(describeWeight(i, address));
     writes |= i >= inputs && bytes != 0;
   }
   if (!writes)

@@ -1,31 +1,31 @@
-// The launch route that any operator can take: aclopCompileAndExecute.
+// The route of a GE operator: aclopCompileAndExecute.
 
 #ifndef TBE_LIB_RUNTIME_SINGLEOPERATOR_H
 #define TBE_LIB_RUNTIME_SINGLEOPERATOR_H
 
 #include "Context.h"
+#include "tbe/Runtime/Route.h"
 
 namespace tbe::runtime {
 
-class SingleOperator {
+class SingleOperator : public Route {
 public:
   /// Builds the descriptors and attributes, which all launches reuse. Only
   /// those that vary are built for each launch.
-  static absl::StatusOr<SingleOperator> create(Context &context,
-                                               const TbeLaunchEntry &entry);
+  static absl::StatusOr<std::unique_ptr<Route>>
+  create(Context &context, const TbeLaunchEntry &entry);
 
-  absl::Status launch(Context &context, void *const *addresses,
-                      const int64_t *dims);
+  SingleOperator(Context &context, const TbeLaunchEntry &entry)
+      : context(context), entry(&entry) {}
+
+  absl::Status launch(void *const *addresses, const int64_t *dims) override;
 
 private:
-  explicit SingleOperator(const TbeLaunchEntry &entry) : entry(&entry) {}
+  absl::Status addTensor(const TbeTensorEntry &tensor);
+  absl::Status describeOnce(size_t index, absl::Span<const char> value);
+  absl::Status describeWeight(size_t index, const void *address);
 
-  absl::Status addTensor(Context &context, const TbeTensorEntry &tensor);
-  absl::Status describeOnce(Context &context, size_t index,
-                            absl::Span<const char> value);
-  absl::Status describeWeight(Context &context, size_t index,
-                              const void *address);
-
+  Context &context;
   const TbeLaunchEntry *entry;
   acl::Attributes *attributes = nullptr;
   /// Inputs, then outputs.

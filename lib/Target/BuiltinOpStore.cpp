@@ -151,7 +151,8 @@ constexpr Entry kEntries[] = {
 
   {"BroadcastTo",     Table, kFloats | kI32, kBytes | kU32 | kI64 | kBool, kBF16, kCpuNumbers | kBool},
   {"GatherElements",  Table, 0,              kFloats | kIntegers,          kBF16, kCpuNumbers | kBool | kBF16},
-  {"ScatterElements", Table, 0,              kFloats | kBytes | kI32,      kBF16, kCpuNumbers | kBool | kBF16},
+  {"Scatter",         Table, 0,              kFloats | kI8,                kBF16 | kI32, 0},
+    {"ScatterElements", Table, 0,              kFloats | kBytes | kI32,      kBF16, kCpuNumbers | kBool | kBF16},
 
   {"Conv2D",          Rule,  kF16,    0, kF32 | kBF16, 0},
   {"FullyConnection", Rule,  kF16,    0, 0,            0},
@@ -185,7 +186,8 @@ constexpr std::tuple<ChipFamily, std::string_view, Types> kGaps[] = {
   {Ascend310B, "ArgMin",          kAll},
   {Ascend310B, "IsInf",           kAll},
   {Ascend310B, "RmsNorm",         kAll},
-  {Ascend310P, "ArgMaxV2",        kAll},
+  {Ascend310B, "Scatter",         kAll},
+    {Ascend310P, "ArgMaxV2",        kAll},
   {Ascend310P, "ArgMin",          kAll},
   {Ascend310P, "IsNan",           kAll},
   {Ascend310P, "ScatterElements", kAll},
@@ -362,7 +364,7 @@ static OpStore describe(ChipFamily family) {
   return store;
 }
 
-const OpStore *tbe::builtinOpStore(ChipFamily family) {
+const OpStore &tbe::builtinOpStore(ChipFamily family) {
   static const std::map<ChipFamily, OpStore> stores = [] {
     std::map<ChipFamily, OpStore> all;
     for (ChipFamily each :
@@ -370,6 +372,5 @@ const OpStore *tbe::builtinOpStore(ChipFamily family) {
       all[each] = describe(each);
     return all;
   }();
-  auto found = stores.find(family);
-  return found == stores.end() ? nullptr : &found->second;
+  return stores.at(std::min(family, Ascend910B));
 }

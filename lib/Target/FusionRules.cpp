@@ -86,6 +86,8 @@ static void addLaterUnits(Rules &rules) {
 
 Rules tbe::builtinFusionRules(ChipFamily family) {
   Rules rules;
+  if (family == ChipFamily::Ascend950)
+    return rules;
   if (hasFixPipe(family))
     addFixPipe(rules);
   if (family == ChipFamily::Ascend310B)

@@ -251,7 +251,7 @@ absl::StatusOr<OpInfo> EntryReader::read() {
 
 /// `name`, spelt as the built-in operator of that name is, if there is one.
 static std::string spellType(const std::string &name) {
-  for (const auto &[type, info] : *builtinOpStore(ChipFamily::Ascend910B))
+  for (const auto &[type, info] : builtinOpStore())
     if (absl::EqualsIgnoreCase(type, name))
       return type;
   return name;
@@ -266,7 +266,7 @@ static absl::Status readFile(const fs::path &path, OpStore &store) {
     // CANN's in-place operators have no outputs, so only known ones can be told
     // to lack theirs.
     if (info.ok() && !info->inputs.empty() && info->outputs.empty() &&
-        builtinOpStore(ChipFamily::Ascend910B)->contains(type))
+        builtinOpStore().contains(type))
       info = invalid("output0.name is missing");
     if (!info.ok())
       return invalid(path.string(), ": operator '", type,

@@ -42,12 +42,8 @@ static void dropDeclinedKernels(OpStore &store, ChipFamily family) {
 absl::StatusOr<Target> Target::load(const TargetSpec &spec,
                                     const Repertoire &added) {
   TBE_ASSIGN_OR_RETURN(Chip chip, spec.findChip());
-  const OpStore *builtin = builtinOpStore(chip.family);
-  if (!builtin)
-    return invalid("the operators of ", chip.name,
-                   " are not described; compile for a chip such as Ascend310P3 "
-                   "or Ascend910B2");
-  OpStore store = *builtin;
+  const OpStore &builtin = builtinOpStore(chip.family);
+  OpStore store = builtin;
   for (const std::string &path : spec.opInfo) {
     TBE_ASSIGN_OR_RETURN(OpStore file, readOpStoreFor(chip, path));
     for (auto &[type, info] : file)
@@ -58,7 +54,7 @@ absl::StatusOr<Target> Target::load(const TargetSpec &spec,
   auto isListed = [&](const auto &entry) {
     return store[entry.first].hasPrototype();
   };
-  if (2 * std::ranges::count_if(*builtin, isListed) > std::ssize(*builtin))
+  if (2 * std::ranges::count_if(builtin, isListed) > std::ssize(builtin))
     for (auto &[type, info] : store)
       if (!info.hasPrototype())
         info.aiCoreKernels.clear();
@@ -67,7 +63,14 @@ absl::StatusOr<Target> Target::load(const TargetSpec &spec,
     store[type].update(info);
   std::vector<FusionRule> rules = builtinFusionRules(chip.family);
   rules.insert(rules.end(), added.fusionRules.begin(), added.fusionRules.end());
-  return Target(std::move(chip), {std::move(store), std::move(rules)});
+  return Target(std::move(chip), {std::move(store), std::move(rules)})
+      .only(spec.backend == kAnyBackend ? "" : spec.backend);
+}
+
+Target Target::only(std::string_view name) const {
+  Target target = *this;
+  target.onlyBackend = name;
+  return target;
 }
 
 const OpInfo &Target::op(std::string_view type) const {

@@ -1,7 +1,7 @@
 // Prints a model's format problem as JSON, with all legal rows and single
 // conversion steps, so that another solver can check ours.
 
-#include "Analysis/Conversions.h"
+#include "Analysis/Formats/Conversions.h"
 #include "Compiler/PipelineParts.h"
 #include "tbe/Compiler/Compiler.h"
 
@@ -66,7 +66,7 @@ int main(int argc, char **argv) {
     return 1;
 
   FormatGraph graph = *FormatGraph::build(
-      cast<func::FuncOp>(module->getBody()->front()), *target, {});
+      cast<func::FuncOp>(module->getBody()->front()).front(), *target, {});
   json::Array nodes, tensors;
   for (const FormatGraph::Node &node : graph.nodes)
     nodes.push_back(json::Array(node.legal->costs));

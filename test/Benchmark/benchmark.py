@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import compile_time
 import cpu_speed
+import large_decoder
 import plan_quality
 import scaling
 from measure import BIN, ROOT, Lines, run
@@ -38,6 +39,7 @@ TABLES: dict[str, Callable[[Path], Lines]] = {
     "scaling": scaling.scaling,
     "width": scaling.width,
     "memory": compile_time.peak_memory,
+    "decoder": large_decoder.compile_llama,
     "packing": cpu_speed.packing,
     "launch": launch,
     "host-device": cpu_speed.host_device,

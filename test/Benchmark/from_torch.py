@@ -7,7 +7,8 @@ from pathlib import Path
 import torch
 from torch import nn
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "build" / "python"))
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "build" / "python"))
 
 import tbe_mlir  # noqa: E402
 
@@ -71,6 +72,10 @@ def main():
     assert "'0/" in refusal(nn.Sequential(Search()).eval(), example_inputs=line)
     assert "eval()" in refusal(Reader(), example_inputs=line)
     assert "example_inputs" in refusal(reader)
+
+    manual = (ROOT / "docs" / "language-models.md").read_text()
+    exec(manual.split("```python")[1].split("```")[0], names := {})
+    assert "Paris" in names["tokenizer"].decode(names["tokens"][0])
 
 
 if __name__ == "__main__":

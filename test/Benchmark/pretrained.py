@@ -16,7 +16,7 @@ from pretrained_models import MODELS
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "Numeric"))
 
-from harness import DEFAULTS, FP16, ROOT, Tools, reference  # noqa: E402
+from harness import ACLNN, DEFAULTS, FP16, ROOT, Tools, reference  # noqa: E402
 
 CACHE = ROOT / "build" / "pretrained"
 
@@ -52,6 +52,8 @@ def settings_of(model):
     yield small, model.needs_calibration
     if model.survives_float16:
         yield FP16, False
+    if not model.is_quantized:
+        yield from ((setting, False) for setting in ACLNN)
 
 
 def check(model):
@@ -88,6 +90,16 @@ def check(model):
     return passed
 
 
+def count_launches(encoder):
+    shapes = ";".join(f"{port.name}:1,128" for port in onnx.load(encoder).graph.input)
+    flags = [f"--input-shape={shapes}", "--soc-version=Ascend910B2", "--precision-mode=force_fp16"]
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+        summary = Tools(Path(folder)).plan(encoder, *flags)["summary"]
+    count = summary["kernels"] + summary["hidden_kernels"]
+    print(f"\n{encoder.stem} at 1x128 in float16 takes {count} launches on 910B2, of at most 70")
+    return count <= 70
+
+
 def main():
     parser = argparse.ArgumentParser(prog="tools/pretrained.sh", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(MODELS)}")
@@ -102,6 +114,8 @@ def main():
     print("| Model | Setting | Kernels | 16-bit products | Seconds | Error | Limit | Result |")
     print("|---|---|--:|--:|--:|--:|--:|---|")
     results = [check(model) for model in models]
+    if "all-MiniLM-L6-v2" in names:
+        results.append(count_launches(MODELS["all-MiniLM-L6-v2"].onnx_file(CACHE)))
     return 0 if all(results) else 1
 
 

@@ -74,3 +74,12 @@ def test_tutorial(tmp_path):
         assert run.returncode == ("error:" in expected), run.stdout
         pattern = ".*".join(map(re.escape, "".join(expected.split()).split("...")))
         assert re.fullmatch(pattern, "".join(run.stdout.split())), run.stdout
+
+
+def test_the_dialect_and_the_analyses_ask_for_no_chip_family():
+    layers = [
+        ROOT / top / name for top in ("include/tbe", "lib") for name in ("Dialect", "Analysis")
+    ]
+    sources = [path for layer in layers for path in layer.rglob("*.*")]
+    assert sources
+    assert [x for x in sources if re.search(r"ChipFamily|\.family\b", x.read_text())] == []

@@ -1,6 +1,6 @@
 #include "Checks.h"
 
-#include "Dialect/Transforms/Constants.h"
+#include "Transforms/Constants.h"
 #include "tbe/Compiler/Pipeline.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

@@ -205,7 +205,8 @@ def wide_integers_dequantized(g):
 def integer_sums_beyond_float16(g):
     sums = g.MatMulInteger(
         g.input(2, 96, dtype=np.uint8, low=200, high=255),
-        g.constant(np.full((96, 4), 100), np.int8),
+        # On AVX2, onnxruntime saturates a sum of two products at 32,767.
+        g.constant(np.full((96, 4), 60), np.int8),
     )
     return g.Mul(g.Cast(sums, to=1), g.constant(2e-6))
 

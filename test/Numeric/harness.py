@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,17 +19,19 @@ BIN = Path(os.environ.get("TBE_BIN", ROOT / "build" / "bin"))
 class Setting:
     soc: str
     precision: str
+    backend: str = "auto"
 
     @property
     def flags(self):
-        mode = [] if self.precision == "auto" else [f"--precision-mode={self.precision}"]
-        return [f"--soc-version={self.soc}", *mode]
+        chosen = {"precision-mode": self.precision, "backend": self.backend}
+        given = [f"--{flag}={value}" for flag, value in chosen.items() if value != "auto"]
+        return [f"--soc-version={self.soc}", *given]
 
     @property
     def rounds(self):
         """Whether it computes float32 models in float16, if only on the cube."""
         return self.precision == "force_fp16" or (
-            self.precision == "auto" and not self.soc.startswith("Ascend910B")
+            self.precision == "auto" and not self.soc.startswith(("Ascend910B", "Ascend950"))
         )
 
     def error(self, actual, expected):
@@ -47,13 +49,15 @@ class Setting:
         assert all(error < 1 for error in errors), errors
 
     def __str__(self):
-        return f"{self.soc}-{self.precision}"
+        return f"{self.soc}-{self.precision}-{self.backend}".removesuffix("-auto")
 
 
 FP16 = Setting("Ascend310P3", "force_fp16")
 FP32 = Setting("Ascend910B2", "must_keep_origin_dtype")
 SETTINGS = [FP16, FP32]
+GE_FP16, GE_FP32 = (replace(setting, backend="ge") for setting in SETTINGS)
 DEFAULTS = [Setting(soc, "auto") for soc in ("Ascend310B4", "Ascend310P3", "Ascend910B2")]
+ACLNN = [Setting(soc, "auto", "aclnn") for soc in ("Ascend910B2", "Ascend950PR_9599")]
 
 
 @dataclass
@@ -112,11 +116,22 @@ class Tools:
     def plan(self, model, *flags):
         return self.compile(model, "--plan-only", *flags)[1]
 
+    def trace(self, model, *flags):
+        path = self.fresh("trace.jsonl")
+        self.ok("tbe-run", self.save(model), *flags, f"--trace={path}")
+        return [json.loads(line) for line in path.read_text().splitlines()]
+
     def run(self, model, inputs, *flags):
-        outputs, trace = self.fresh("outputs"), self.fresh("trace.jsonl")
-        flags = [*flags, *self.input_flags(inputs), f"--output-dir={outputs}", f"--trace={trace}"]
-        self.ok("tbe-run", self.save(model), *flags)
-        return Run(load_outputs(outputs), [json.loads(x) for x in trace.read_text().splitlines()])
+        outputs = self.fresh("outputs")
+        trace = self.trace(model, *flags, *self.input_flags(inputs), f"--output-dir={outputs}")
+        return Run(load_outputs(outputs), trace)
+
+    def generate(self, model, ids, count, *flags):
+        """The tokens, their logits, and the trace."""
+        folder = self.fresh("generated")
+        flags = [*flags, f"--prompt={self.save(ids)}", f"--generate={count}"]
+        trace = self.trace(model, *flags, f"--output-dir={folder}")
+        return np.load(folder / "tokens.npy"), np.load(folder / "logits.npy"), trace
 
     def check(self, model, inputs, setting, *flags):
         run = self.run(model, inputs, *setting.flags, *flags)

@@ -17,10 +17,13 @@ from random_graphs import RandomGraph
 
 CHIPS = ["Ascend310P3", "Ascend910B2", "Ascend310B4", "Ascend910A", "Ascend310"]
 CHIPS += ["Ascend310P3", "Ascend910B2"]
+BACKENDS = [("Ascend910B2", "aclnn"), ("Ascend950PR_9599", "aclnn"), ("Ascend910B2", "ge")]
 FLOAT16_MODES = ["force_fp16", "force_fp16", "force_fp16", "allow_mix_precision"]
 FLOAT16_MODES += ["allow_fp32_to_fp16", "force_fp32"]
 FLOAT32 = "--precision-mode=must_keep_origin_dtype"
 SMALL_L1 = "--platform-config=small_l1.ini"
+# aclnn alone does not have every operator in every type.
+LACKING = re.compile(r"error: .*(aclnn has no function|lacks aclnn|aclnn\w+ (takes|has|needs))")
 TEST = '''"""{fault}
 
 {listing}
@@ -39,7 +42,7 @@ def test_seed_{seed}(tmp_path):
 
 
 def settings(graph):
-    """Three lists of flags, with a chip and a strategy each. The last keeps float32."""
+    """Three lists of flags with a chip and a strategy each, and one with a back end."""
     chips = graph.random.permutation(list(dict.fromkeys(graph.random.permutation(CHIPS)))[:3])
     strategies = graph.random.permutation(["optimal", "ge", graph.pick("optimal", "origin")])
     for index, (chip, strategy) in enumerate(zip(chips, strategies, strict=True)):
@@ -52,6 +55,9 @@ def settings(graph):
         if graph.chance(0.3):
             flags.append("--launch-route=single-op")
         yield flags
+    chip, backend = graph.pick(*BACKENDS)
+    mode = graph.pick(FLOAT32, "--precision-mode=force_fp16")
+    yield [f"--soc-version={chip}", f"--backend={backend}", mode]
 
 
 def find_fault(tools, folder, flags):
@@ -62,6 +68,8 @@ def find_fault(tools, folder, flags):
     result = tools.call("tbe-run", folder / "model.onnx", *flags, f"--output-dir={outputs}")
     if result.returncode == 1 and re.search("float16 (over|under)flow at '", result.stderr):
         return "overflow: " + result.stderr.split("error: ", 1)[-1].splitlines()[0]
+    if result.returncode == 1 and "--backend=aclnn" in flags and LACKING.search(result.stderr):
+        return None
     if result.returncode == 1:
         return "refused: " + result.stderr.split("error: ", 1)[-1].splitlines()[0]
     if result.returncode != 0:

@@ -36,14 +36,22 @@ def atc(tools, model, *flags):
 def test_a_command_gives_a_folder_that_runs(tools, command):
     g, model = network()
     folder, message = atc(tools, model, *shlex.split(command))
-    assert ("the gears share one plan" in message) == ("--dynamic" in command), message
+    assert folder.exists(), message
     FP16.check(tools.run(folder, g.inputs).outputs, reference(model, g.inputs))
 
 
-def test_gears_bound_what_a_model_takes(tools):
-    folder, _ = atc(tools, network()[1], "--input_shape=x0:-1,3,8,8", "--dynamic_batch_size=2,4")
-    assert tools.run(folder, [np.zeros((4, 3, 8, 8), "f")]).outputs[0].shape == (4, 8, 8, 8)
-    tools.refused("tbe-run", folder, *tools.input_flags([np.zeros((5, 3, 8, 8), "f")]))
+def test_each_gear_has_a_static_plan_over_the_same_weights(tools):
+    g, model = network()
+    folder, _ = atc(tools, model, "--input_shape=x0:-1,3,8,8", "--dynamic_batch_size=2,4")
+    alone, report = tools.compile(model, "--input-shape=x0:4,3,8,8")
+    assert (folder / "weights.bin").read_bytes() == (alone / "weights.bin").read_bytes()
+    (expected, _) = reference(model, g.inputs)
+    for batch in (2, 4):
+        run = tools.run(folder, [g.inputs[0].repeat(batch, 0)])
+        FP16.check(run.outputs[:1], [expected.repeat(batch, 0)])
+    assert len(run.trace) == report["summary"]["kernels"]
+    for batch in (3, 5):
+        tools.refused("tbe-run", folder, *tools.input_flags([g.inputs[0].repeat(batch, 0)]))
 
 
 @pytest.mark.parametrize(

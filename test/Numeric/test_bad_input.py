@@ -47,7 +47,6 @@ def test_file_that_is_not_onnx(tools, model, data):
     ("flag", "expected"),
     [
         ("--soc-version=Ascend999", "unknown chip 'Ascend999'; the known ones are Ascend310"),
-        ("--soc-version=Ascend950PR_9579", "the operators of Ascend950PR_9579 are not described"),
         ("--input-shape=picture:1,3,8,8", "names 'picture', but the model's inputs are 'image'"),
         ("--input-shape=image:1,3,8", "has shape 1x3x8, but the model takes 1x3x8x8"),
         ("--input-shape=image:1,3,eight,8", "'eight' is neither a size nor '?'"),

@@ -14,7 +14,8 @@ def calibrate(tools, model, samples, *flags):
 
 
 def measures(report):
-    return {entry["node"]: entry["measure"] for entry in report["precautions"]}
+    entries = report["precautions"]
+    return {node: entry["measure"] for entry in entries for node in entry["node"].split(", ")}
 
 
 def feed_forward(g):

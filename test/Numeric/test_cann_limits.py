@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import BIN, DEFAULTS, FP16, FP32, Graph, Setting, small_l1
+from harness import BIN, DEFAULTS, GE_FP16, GE_FP32, Graph, Setting, small_l1
 from onnx import TensorProto, numpy_helper
 
 HALF_910B = Setting("Ascend910B2", "force_fp16")
@@ -43,7 +43,9 @@ def op_compiler_error(tools, request):
 def test_a_classifier_is_a_matrix_product(tools, soc):
     g = Graph()
     x = g.Flatten(g.GlobalAveragePool(g.conv(g.input(1, 16, 4, 4), 16, 64)))
-    run = tools.check(g.model(g.Gemm(x, g.weight(64, 10))), g.inputs, Setting(soc, "force_fp16"))
+    run = tools.check(
+        g.model(g.Gemm(x, g.weight(64, 10))), g.inputs, Setting(soc, "force_fp16", "ge")
+    )
     assert run.operators("MatMulV2") and not run.operators("FullyConnection")
 
 
@@ -82,11 +84,11 @@ def test_a_fused_reduction_names_the_axes_of_its_storage(tools, network, stored,
 def test_float32_is_tiled_by_16_and_its_hidden_kernels_are_counted(tools):
     g = Graph()
     model = g.model(g.Relu(g.conv(g.input(1, 32, 8, 8), 32, 32)))
-    (conv,) = tools.check(model, g.inputs, FP32).operators("Conv2D")
+    (conv,) = tools.check(model, g.inputs, GE_FP32).operators("Conv2D")
     assert [port["shape"][-1] for port in conv["input_desc"][:2]] == [16, 16]
-    assert tools.plan(model, *FP32.flags)["summary"]["hidden_kernels"] == 3
+    assert tools.plan(model, *GE_FP32.flags)["summary"]["hidden_kernels"] == 3
     assert tools.plan(model, *HALF_910B.flags)["summary"]["hidden_kernels"] == 0
-    assert groups(tools, model, *FP32.flags) == []
+    assert groups(tools, model, *GE_FP32.flags) == []
 
 
 @pytest.mark.parametrize("sum_is_last", [False, True])
@@ -105,7 +107,7 @@ def test_a_sum_is_joined_in_place_only_as_the_last_part(tools, sum_is_last):
     assert bool(run.operators("ConcatD")) != sum_is_last
 
 
-@pytest.mark.parametrize("setting", [FP16, HALF_310B], ids=str)
+@pytest.mark.parametrize("setting", [GE_FP16, HALF_310B], ids=str)
 @pytest.mark.parametrize("op_type", ["Gelu", "Erf", "Exp", "Sigmoid"])
 def test_only_listed_operators_follow_a_product(tools, setting, op_type):
     g = Graph(opset=20)
@@ -138,7 +140,7 @@ def widened(g):
 def test_vector_groups_name_the_dynamic_implementations(tools, build):
     g = Graph(opset=18)
     model = g.model(build(g))
-    (request,) = requests(tools, model, *FP32.flags)
+    (request,) = requests(tools, model, *GE_FP32.flags)
     for op in members(request):
         assert op["is_dynamic_impl"] and op["op_impl_mode"] == "high_precision"
         op["is_dynamic_impl"] = False
@@ -150,16 +152,16 @@ def test_vector_groups_name_the_dynamic_implementations(tools, build):
 def test_what_has_no_compute_function_is_in_no_group(tools, op_type):
     g = Graph()
     model = g.model(g.Not(getattr(g, op_type)(g.Neg(g.input(4, 16)))))
-    assert groups(tools, model, *FP32.flags) == []
-    assert {r["rule"] for r in tools.plan(model, *FP32.flags)["refusals"]} == {"op-compiler"}
+    assert groups(tools, model, *GE_FP32.flags) == []
+    assert {r["rule"] for r in tools.plan(model, *GE_FP32.flags)["refusals"]} == {"op-compiler"}
 
 
 def test_each_read_by_a_slice_has_its_data_node(tools):
     g = Graph()
     model = g.model(g.conv(g.Relu(g.conv(g.input(1, 16, 32, 32), 16, 16)), 16, 16))
     flags = [f"--platform-config={small_l1(tools)}", "--buffer-optimize=l1_optimize"]
-    tools.check(model, g.inputs, FP16, *flags)
-    (request,) = requests(tools, model, *FP16.flags, *flags)
+    tools.check(model, g.inputs, GE_FP16, *flags)
+    (request,) = requests(tools, model, *GE_FP16.flags, *flags)
     reads = [port["name"] for op in members(request) for port in op["input_desc"]]
     data = [op["name"] for op in request["op_list"] if op["type"] == "Data"]
     assert len(members(request)) > 3 and all(data.count(x) == reads.count(x) for x in data)
@@ -170,10 +172,10 @@ def test_each_read_by_a_slice_has_its_data_node(tools):
 def test_constant_axes_are_a_parameter_of_the_kernel(tools):
     g = Graph()
     model = g.model(g.ReduceMax(g.Abs(g.input(4, 16)), axes=[1]))
-    assert ["fusion_op_name" in kernel for kernel in tools.check(model, g.inputs, FP32).trace] == [
-        True
-    ]
-    (request,) = requests(tools, model, *FP32.flags)
+    assert [
+        "fusion_op_name" in kernel for kernel in tools.check(model, g.inputs, GE_FP32).trace
+    ] == [True]
+    (request,) = requests(tools, model, *GE_FP32.flags)
     assert op_compiler_error(tools, request) is None
     facts = json.loads((tools.folder / f"{request['fusion_op_name']}.json").read_text())
     assert len(facts["parameters"]) == 3
@@ -184,7 +186,7 @@ def test_a_padded_average_stays_out_of_l1_groups(tools, pad):
     g = Graph()
     x = g.conv(g.input(1, 16, 16, 16), 16, 16)
     model = g.model(g.AveragePool(x, kernel_shape=[3, 3], pads=[pad] * 4))
-    found = groups(tools, model, *FP16.flags, "--buffer-optimize=l1_optimize")
+    found = groups(tools, model, *GE_FP16.flags, "--buffer-optimize=l1_optimize")
     assert (["Conv2D", "AvgPoolV2"] in found) == (pad == 0)
 
 
@@ -202,14 +204,16 @@ def test_a_grouped_filter_is_given_as_a_constant(tools, is_weight):
     g = Graph()
     x = g.input(1, 32, 6, 6)
     model = g.model(g.Conv(x, (g.weight if is_weight else g.input)(32, 1, 3, 3), group=32))
-    (conv,) = tools.check(model, g.inputs, FP16, "--launch-route=single-op").operators("Conv2D")
+    (conv,) = tools.check(model, g.inputs, GE_FP16, "--launch-route=single-op").operators("Conv2D")
     assert conv["input_desc"][1].get("placement") == ("constant" if is_weight else None)
 
 
 def test_what_follows_from_a_dim_is_no_constant(tools):
     g = Graph()
     model = g.model(g.Slice(g.input(5, 8), g.ints(1), g.ints(-1), g.ints(0)))
-    (cut,) = tools.check(model, g.inputs, FP32, "--input-shape=x0:2~9,8").operators("StridedSlice")
+    (cut,) = tools.check(model, g.inputs, GE_FP32, "--input-shape=x0:2~9,8").operators(
+        "StridedSlice"
+    )
     assert [port.get("placement") for port in cut["input_desc"]] == [
         None,
         "constant",
@@ -221,7 +225,7 @@ def test_what_follows_from_a_dim_is_no_constant(tools):
 def test_a_bilinear_resize_states_its_type(tools):
     g = Graph()
     model = g.model(g.Resize(g.input(1, 16, 4, 4), "", g.constant([1, 1, 2, 2]), mode="linear"))
-    (resize,) = tools.check(model, g.inputs, FP16).operators("ResizeBilinearV2")
+    (resize,) = tools.check(model, g.inputs, GE_FP16).operators("ResizeBilinearV2")
     assert attribute(resize, "dtype")["value"] == 1
 
 
@@ -229,14 +233,14 @@ def test_the_bias_of_bfloat16_factors_is_float32(tools):
     g = Graph(opset=22)
     factors = [g.input(16, 32), g.weight(32, 16), g.weight(16)]
     narrow = g.Gemm(*(g.Cast(x, to=TensorProto.BFLOAT16) for x in factors))
-    run = tools.run(g.model(g.Cast(narrow, to=TensorProto.FLOAT)), g.inputs, *FP32.flags)
+    run = tools.run(g.model(g.Cast(narrow, to=TensorProto.FLOAT)), g.inputs, *GE_FP32.flags)
     (product,) = run.operators("MatMulV2")
     assert [port["data_type"] for port in product["input_desc"]] == ["bfloat16"] * 2 + ["float32"]
     weight, bias = map(numpy_helper.to_array, g.constants)
     np.testing.assert_allclose(run.outputs[0], g.inputs[0] @ weight + bias, atol=0.06)
 
 
-def engine_of(tools, g, output, op_type, setting=FP32):
+def engine_of(tools, g, output, op_type, setting=GE_FP32):
     launches = tools.plan(g.model(output), *setting.flags)["launches"]
     return next(launch["engine"] for launch in launches if op_type in launch["operators"])
 
@@ -279,5 +283,5 @@ def test_groups_with_dynamic_shapes_count_as_their_members(tools, setting):
 def test_the_ge_baseline_merges_a_transpose_into_a_trans_data(tools):
     g = Graph()
     model = g.model(g.conv(g.Transpose(g.input(1, 8, 8, 24), perm=[0, 3, 1, 2]), 24, 24))
-    run = tools.check(model, g.inputs, FP16, "--format-strategy=ge")
+    run = tools.check(model, g.inputs, GE_FP16, "--format-strategy=ge")
     assert not run.operators("Transpose") and len(run.operators("TransData")) == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import FP32, Tools, load_outputs
+from harness import ACLNN, FP32, Tools, load_outputs
 from onnx import numpy_helper
 
 SUITES = Path(onnx.__file__).parent / "backend/test/data"
@@ -22,14 +22,14 @@ def is_plain(port):
     return 0 < element <= onnx.TensorProto.UINT64 and element != onnx.TensorProto.STRING
 
 
-def outcome(folder, scratch):
+def outcome(folder, scratch, setting):
     """Starts with "passed", "refused", "wrong", "crashed" or "other type"."""
     graph = onnx.load(folder / "model.onnx").graph
     scratch.mkdir()
     tools = Tools(scratch)
     plain = all(map(is_plain, [*graph.input, *graph.output]))
     inputs = load(folder / "test_data_set_0", "input_*.pb") if plain else []
-    flags = [*FP32.flags, *tools.input_flags(inputs), f"--output-dir={scratch / 'out'}"]
+    flags = [*setting.flags, *tools.input_flags(inputs), f"--output-dir={scratch / 'out'}"]
     result = tools.call("tbe-run", folder / "model.onnx", *flags)
     if result.returncode == 1 and "error: " in result.stderr:
         return "refused: " + result.stderr.split("error: ")[1]
@@ -48,11 +48,15 @@ def outcome(folder, scratch):
     return "passed"
 
 
-@pytest.mark.parametrize(("suite", "least"), [("node", 1440), ("pytorch-converted", 82)])
-def test_suite(suite, least, tmp_path):
+@pytest.mark.parametrize(
+    ("suite", "setting", "least"),
+    [("node", FP32, 1440), ("pytorch-converted", FP32, 82), ("node", ACLNN[0], 1150)],
+    ids=str,
+)
+def test_suite(suite, setting, least, tmp_path):
     folders = sorted((SUITES / suite).iterdir())
     with ThreadPoolExecutor(2) as pool:
-        outcomes = list(pool.map(lambda folder: outcome(folder, tmp_path / folder.name), folders))
+        outcomes = list(pool.map(lambda x: outcome(x, tmp_path / x.name, setting), folders))
     by_name = {folder.name: result for folder, result in zip(folders, outcomes, strict=True)}
     assert {n: r for n, r in by_name.items() if r.startswith(("wrong", "crashed"))} == {}
     assert outcomes.count("passed") >= least

@@ -84,7 +84,9 @@ def test_a_norm_of_one_row_is_one_kernel(tools, norm, kernel):
 def test_the_rms_norm_of_a_float16_model_is_one_kernel(tools):
     g = Graph(opset=23)
     y = g.RMSNormalization(g.input(2, 48, dtype=np.float16), g.constant(np.ones(48), np.float16))
-    assert [launch["operators"] for launch in tools.plan(g.model(y))["launches"]] == ["RmsNorm"]
+    assert [launch["operators"] for launch in tools.plan(g.model(y))["launches"]] == [
+        "aclnnRmsNorm"
+    ]
 
 
 @pytest.mark.parametrize("setting", [SMALL, FP16], ids=str)

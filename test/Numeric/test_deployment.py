@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, FP16, ROOT, Graph, load_outputs, reference
+from harness import ACLNN, BIN, FP16, ROOT, Graph, load_outputs, reference
 
 LIB = BIN.parent / "lib"
 HOST_DEVICE = LIB / "libTbeHostDevice.so"
@@ -35,10 +36,10 @@ def check(tools, folder, *flags):
 
 
 def test_a_newer_folder_is_refused(tools, folder):
-    assert json.loads((folder / "manifest.json").read_text())["version"] == 2
-    (folder / "manifest.json").write_text('{"version": 3, "digests": "elsewhere"}')
+    assert json.loads((folder / "manifest.json").read_text())["version"] == 3
+    (folder / "manifest.json").write_text('{"version": 4, "digests": "elsewhere"}')
     message = tools.refused("tbe-run", folder)
-    assert "has format version 3, but the newest that this release reads is 2" in message
+    assert "has format version 4, but the newest that this release reads is 3" in message
 
 
 def test_a_damaged_manifest_is_refused(tools, folder):
@@ -110,27 +111,53 @@ def test_a_named_library_takes_the_folders_binaries(tools, folder):
     assert ".o' is not used" in check(tools, folder, f"--acl-library={HOST_DEVICE}")
 
 
-def test_ascendcl_brings_in_the_op_compiler_beside_it(tools, folder):
-    source = "int aclInit(const char *path) { return path ? 100003 : 0; }"
-    source += "int aclFinalize(void) { return 0; }"
-    core = shared_library(tools.folder / "libascendcl.so", source)
-    flag = f"--acl-library={core}"
-    assert "libacl_op_compiler.so" in tools.refused("tbe-run", folder, flag)
-    core.with_name("libacl_op_compiler.so").symlink_to(HOST_DEVICE)
+def functions_of(part):
+    declared = (ROOT / "include/tbe/Runtime/AclFunctions.def").read_text()
+    return re.findall(rf"(?m)^TBE_ACL_FUNCTION\({part}, [^,]*, (\w+)", declared)
+
+
+def stand_in(path, names, source=""):
+    """A library with these functions of the host device, and those in `source`."""
+    lines = ["#include <dlfcn.h>", source, "static void *host;"]
+    lines += [
+        f'__attribute__((constructor)) static void load() {{ host = dlopen("{HOST_DEVICE}", 2); }}'
+    ]
+    for name in (name for name in names if f" {name}(" not in source):
+        lines += [f'static void *find_{name}() {{ return dlsym(host, "{name}"); }}']
+        lines += [f'void {name}() __attribute__((ifunc("find_{name}")));']
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path]
+    subprocess.run(command, input="\n".join(lines), text=True, check=True)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("core", "operators"),
+    [("libascendcl.so", "libacl_op_compiler.so"), ("libacl_rt.so", "libacl_op_executor.so")],
+)
+def test_ascendcl_brings_in_the_op_compiler_beside_it(tools, folder, core, operators):
+    flag = f"--acl-library={stand_in(tools.folder / core, functions_of('Core'))}"
+    assert operators in tools.refused("tbe-run", folder, flag)
+    stand_in(tools.folder / operators, functions_of("Operators"))
     check(tools, folder, flag)
     assert "ACL error 100003" in tools.refused("tbe-run", folder, flag, "--acl-config=acl.json")
 
 
-def shared_library(path, source, *flags):
-    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path, *flags]
-    subprocess.run(command, input=source, text=True, check=True)
-    return path
-
-
-def test_the_split_libraries_of_cann_9_are_loaded(tools, folder):
-    core = shared_library(tools.folder / "libacl_rt.so", SPY)
-    core.with_name("libacl_op_executor.so").symlink_to(HOST_DEVICE)
-    check(tools, folder, f"--acl-library={core}")
+@pytest.mark.parametrize(
+    ("math", "nn"), [("libopapi.so", "libopapi.so"), ("libopapi_math.so", "libopapi_nn.so")]
+)
+def test_aclnn_needs_only_its_own_libraries(tools, math, nn):
+    g = Graph()
+    model = g.model(g.Relu(g.Abs(g.input(8))))
+    folder = tools.compile(model, *ACLNN[0].flags)[0]
+    flags = [
+        folder,
+        f"--acl-library={stand_in(tools.folder / 'libacl_rt.so', functions_of('Core'))}",
+    ]
+    stand_in(tools.folder / "libnnopbase.so", functions_of("Aclnn"))
+    stand_in(tools.folder / math, names := ["aclnnAbs", "aclnnAbsGetWorkspaceSize"])
+    assert re.search("aclnnRelu.*CANN 8.1", tools.refused("tbe-run", *flags))
+    stand_in(tools.folder / nn, [*names * (math == nn), "aclnnRelu", "aclnnReluGetWorkspaceSize"])
+    tools.ok("tbe-run", *flags)
 
 
 SPY = """#include <stdio.h>
@@ -141,8 +168,8 @@ int aclSetCompileopt(int key, char *value) { return fprintf(stderr, "%d=%s\\n", 
 
 
 def test_ascendcl_is_finalized_and_given_the_folders_cache(tools, folder):
-    core = shared_library(tools.folder / "libascendcl.so", SPY)
-    core.with_name("libacl_op_compiler.so").symlink_to(HOST_DEVICE)
+    names = functions_of("Core") + functions_of("Operators")
+    core = stand_in(tools.folder / "libascendcl.so", names, SPY)
     calls = check(tools, folder, f"--acl-library={core}").splitlines()
     assert (calls[0], calls[-1]) == ("init", "finalize") and "7=enable" not in calls
     (cache := folder / "kernel_meta/op_cache").mkdir()

@@ -14,9 +14,11 @@ def check_optimal(tools, model, *flags):
     optimal = tools.plan(model, *flags)
     cost = optimal["summary"]["format_cost"]
     assert cost == optimal["summary"]["format_cost_lower_bound"]
+    # The baselines have only GE's rows, and may end on the AI CPU where aclnn has a kernel.
+    within_ge = tools.plan(model, *flags, "--backend=ge")["summary"]["format_cost"]
     for baseline in ("ge", "origin"):
         assert (
-            cost
+            within_ge
             <= tools.plan(model, *flags, f"--format-strategy={baseline}")["summary"]["format_cost"]
         )
     assert len(optimal["conversions"]) == optimal["summary"]["trans_data"]
@@ -242,7 +244,7 @@ def test_launches_are_rows_of_the_real_store(tools, test_data, soc, store):
     files = [f"--op-info={path}", f"--platform-config={test_data}/cann/platform_config/{soc}.ini"]
     for name in networks.SAMPLES:
         model, inputs = test_data / f"samples/onnx/{name}.onnx", networks.SAMPLES[name]()
-        flags = [f"--soc-version={soc}", "--precision-mode=force_fp16"]
+        flags = Setting(soc, "force_fp16", "ge").flags
         builtin, real = (tools.run(model, inputs, *flags, *given) for given in ([], files))
         # The quantised model is judged by a cosine, in test_models.py.
         if "qdq" not in name:

@@ -70,7 +70,8 @@ def imported(tools, path):
 def ir(tools, path, *passes):
     result = tools.fresh("plain.mlir")
     tools.ok("tbe-opt", path, *passes, "-o", result)
-    return result.read_text()
+    # A GE graph names only its chip.
+    return result.read_text().replace(', backend = "ge"', "")
 
 
 def error_of(tools, contents):
@@ -278,7 +279,8 @@ def test_a_deep_graph_needs_no_stack(tools):
 def planned_example(tools, soc, model=ROOT / "docs/examples/small_cnn.mlir"):
     result = tools.fresh("planned.mlir")
     passes = ["--tbe-fold-batch-norm", "--canonicalize", "--tbe-fold-constants"]
-    passes += [f"--tbe-infer-formats=soc-version={soc}", "--tbe-fuse", "--mlir-print-debuginfo"]
+    passes += [f"--tbe-infer-formats=soc-version={soc} backend=ge", "--tbe-fuse"]
+    passes += ["--mlir-print-debuginfo"]
     tools.ok("tbe-opt", model, *passes, "-o", result)
     return result
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import FP16, FP32, SETTINGS, Graph
+from harness import FP16, FP32, GE_FP32, SETTINGS, Graph
 
 
 def between_convolutions(channels, middle, after=None):
@@ -217,10 +217,10 @@ def test_grouped_filter_is_blocked_only_on_the_binary_route(tools):
 def test_falls_back_to_the_ai_cpu_in_the_origin_format(tools):
     g = Graph()
     model = g.model(g.AveragePool(g.input(1, 3, 6, 6), kernel_shape=[2, 2]))
-    (pool,) = tools.check(model, g.inputs, FP32).operators()
+    (pool,) = tools.check(model, g.inputs, GE_FP32).operators()
     assert pool["input_desc"][0]["format"] == "NCHW"
     remark = tools.call(
-        "tbe-compile", tools.save(model), "-o", tools.fresh("out"), *FP32.flags
+        "tbe-compile", tools.save(model), "-o", tools.fresh("out"), *GE_FP32.flags
     ).stderr
     assert "remark: at 'averagepool0': Ascend910B2 has no AI Core kernel of AvgPoolV2" in remark
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import FP16, SETTINGS, Graph, Setting
+from harness import GE_FP16, SETTINGS, Graph, Setting
 
 
 def activation(g, x, dtype, zero):
@@ -56,7 +56,7 @@ def test_scales_along_the_summed_axis_stay_in_floats(tools):
     y = g.MatMul(
         activation(g, g.input(4, 16), np.int8, 0), weights(g, (16, 16), np.int8, [0] * 16, 0)
     )
-    assert factor_types(tools.check(g.model(y), g.inputs, FP16), "MatMulV2") == ["float16"]
+    assert factor_types(tools.check(g.model(y), g.inputs, GE_FP16), "MatMulV2") == ["float16"]
 
 
 def test_a_chip_with_float16_scales_stays_in_floats(tools):

@@ -55,7 +55,9 @@ def gelu_tanh(g, x, cubic=0.044715):
 )
 def test_a_decomposition_launches_one_operator(tools, operator, build, near_miss, setting):
     g = Graph()
-    assert types(tools.check(g.model(build(g, g.input(2, 5, 24))), g.inputs, setting)) == [operator]
+    model = g.model(build(g, g.input(2, 5, 24)))
+    assert types(tools.check(model, g.inputs, setting, "--backend=ge")) == [operator]
+    assert len(types(tools.check(model, g.inputs, setting))) == 1
     g = Graph()
     assert operator not in types(
         tools.check(g.model(near_miss(g, g.input(2, 5, 24))), g.inputs, setting)

@@ -37,7 +37,7 @@ static Result succeed(Parameters...) {
 
 acl::Library tbe::nullDevice() {
   acl::Library library;
-#define TBE_ACL_FUNCTION(result, name, ...) library.name = succeed;
+#define TBE_ACL_FUNCTION(part, result, name, ...) library.name = succeed;
 #include "tbe/Runtime/AclFunctions.def"
   library.aclrtGetSocName = [] { return +acl::kAnyChip; };
   library.aclrtMalloc = [](void **address, size_t, int32_t) {

@@ -106,7 +106,7 @@ TEST_F(Sessions, RefuseANewerObject) {
   ++header.version;
   EXPECT_REFUSED(
       Session::create(TbeModel{&header}, open(), {weightsOf("gate")}),
-      "has format version 3, but this runtime reads versions 1 to 2");
+      "has format version 4, but this runtime reads versions 1 to 3");
 }
 
 TEST_F(Sessions, ShareOneSettingOfTheDevice) {

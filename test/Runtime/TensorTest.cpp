@@ -1,5 +1,4 @@
 #include "Fixture.h"
-#include "tbe/Runtime/Aclnn.h"
 
 #include <numeric>
 
@@ -179,66 +178,4 @@ TEST_F(Tensors, KnowMindIesNumbers) {
   EXPECT_THAT(aclNumbers,
               ElementsAre(12, 4, 7, 8, 10, 2, 6, 3, 9, 1, 0, 11, 13, 27));
   EXPECT_EQ(dataTypeToMindIe(DataType::Int4), std::nullopt);
-}
-
-// These stand in for libnnopbase.
-// NOLINTBEGIN(readability-identifier-naming)
-struct aclTensor {
-  Shape view, strides, storage;
-  int32_t dtype, format;
-  void *data;
-};
-
-struct aclScalar {
-  float value;
-};
-// NOLINTEND(readability-identifier-naming)
-
-extern "C" {
-aclTensor *aclCreateTensor(const int64_t *view, uint64_t rank, int32_t dtype,
-                           const int64_t *strides, int64_t, int32_t format,
-                           const int64_t *storage, uint64_t storageRank,
-                           void *data) {
-  return new aclTensor{Shape(view, view + rank),
-                       Shape(strides, strides + rank),
-                       Shape(storage, storage + storageRank),
-                       dtype,
-                       format,
-                       data};
-}
-
-int32_t aclDestroyTensor(const aclTensor *tensor) {
-  delete tensor;
-  return 0;
-}
-
-aclScalar *aclCreateScalar(void *value, int32_t) {
-  return new aclScalar{*static_cast<float *>(value)};
-}
-
-int32_t aclDestroyScalar(const aclScalar *scalar) {
-  delete scalar;
-  return 0;
-}
-}
-
-TEST_F(Tensors, ServeAclnn) {
-  TensorBuilder builder = TensorBuilder()
-                              .dtype(DataType::Float16)
-                              .shape({20, 40})
-                              .storageFormat(Format::FRACTAL_NZ);
-  EXPECT_REFUSED(toAclTensor(*builder.zeros()), "upload the tensor first");
-  std::shared_ptr<aclTensor> tensor =
-      toAclTensor(*builder.onDevice(open()).zeros()).value();
-  EXPECT_THAT(tensor->view, ElementsAre(20, 40));
-  EXPECT_THAT(tensor->strides, ElementsAre(40, 1));
-  EXPECT_THAT(tensor->storage, ElementsAre(3, 2, 16, 16));
-  EXPECT_EQ(tensor->dtype, 1);
-  EXPECT_EQ(tensor->format, 29);
-  // It alone keeps the memory.
-  EXPECT_OK(builder.borrow(tensor->data, 3072)->download());
-
-  EXPECT_EQ(toAclScalar(*floats({1}, {2.5}).upload(open())).value()->value,
-            2.5);
-  EXPECT_REFUSED(toAclScalar(floats({2}, {1, 2})), "is one number");
 }

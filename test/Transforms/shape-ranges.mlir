@@ -1,5 +1,5 @@
 // RUN: tbe-opt %s --split-input-file --verify-diagnostics \
-// RUN:   --tbe-pipeline="soc-version=Ascend910B2 to-llvm=false" | FileCheck %s
+// RUN:   --tbe-pipeline="soc-version=Ascend910B2 backend=ge to-llvm=false" | FileCheck %s
 
 // CHECK-DAG: #tbe.layout<ND, range = [1:8, 0:?]>
 // CHECK-DAG: constant = <range = [2:9, 0:?]>

@@ -1,7 +1,7 @@
-#include "Analysis/Conversions.h"
+#include "Analysis/Formats/Conversions.h"
 #include "DialectFixture.h"
 #include "RandomLayouts.h"
-#include "tbe/Dialect/Transforms/Passes.h"
+#include "tbe/Transforms/Passes.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -88,17 +88,17 @@ TEST_F(FormatPlanTest, EqualsBruteForceAndItsOwnIr) {
     SCOPED_TRACE(text);
     OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, &context);
     ASSERT_TRUE(module) << errors;
-    auto function = cast<func::FuncOp>(module->getBody()->front());
+    Block &body = cast<func::FuncOp>(module->getBody()->front()).front();
     Target target = *Target::load({chip});
 
-    FormatPlan plan = planFormats(function, target, options).value();
+    FormatPlan plan = planFormats(body, target, options).value();
     ASSERT_EQ(plan.cost, plan.lowerBound);
     for (FormatStrategy baseline : {FormatStrategy::Ge, FormatStrategy::Origin})
-      ASSERT_LE(plan.cost,
-                planFormats(function, target, {options.precisionMode, baseline})
-                    ->cost);
+      ASSERT_LE(
+          plan.cost,
+          planFormats(body, target, {options.precisionMode, baseline})->cost);
     if (std::optional<Cost> best = bruteForce(
-            *FormatGraph::build(function, target, options), target, 3000)) {
+            *FormatGraph::build(body, target, options), target, 3000)) {
       ASSERT_EQ(plan.cost, *best);
       ++compared;
     }
@@ -107,7 +107,7 @@ TEST_F(FormatPlanTest, EqualsBruteForceAndItsOwnIr) {
     passes.addPass(createInferFormatsPass(
         {.socVersion = chip, .precisionMode = options.precisionMode}));
     ASSERT_TRUE(succeeded(passes.run(*module))) << errors;
-    ASSERT_EQ(scoreFormats(function, target), plan.cost);
+    ASSERT_EQ(scoreFormats(body, target), plan.cost);
   }
   EXPECT_GT(compared, 200);
 }
@@ -132,12 +132,11 @@ TEST_F(FormatPlanTest, StaysBelowGeAndAboveItsBoundOnADenseGraph) {
           body)
           .str(),
       &context);
-  auto function = cast<func::FuncOp>(module->getBody()->front());
+  Block &block = cast<func::FuncOp>(module->getBody()->front()).front();
   Target target = *Target::load({"Ascend310P3"});
-  FormatPlan plan = planFormats(function, target, {}).value();
+  FormatPlan plan = planFormats(block, target, {}).value();
   EXPECT_LT(plan.lowerBound, plan.cost);
-  EXPECT_LE(
-      plan.cost,
-      planFormats(function, target, {.strategy = FormatStrategy::Ge})->cost);
-  EXPECT_EQ(plan.cost, planFormats(function, target, {})->cost);
+  EXPECT_LE(plan.cost,
+            planFormats(block, target, {.strategy = FormatStrategy::Ge})->cost);
+  EXPECT_EQ(plan.cost, planFormats(block, target, {})->cost);
 }

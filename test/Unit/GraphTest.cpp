@@ -1,5 +1,6 @@
 // The API that a host compiler uses.
 
+#include "tbe/Analysis/FusionChecker.h"
 #include "tbe/Compiler/GraphBuilder.h"
 
 #include "mlir/Parser/Parser.h"
@@ -237,4 +238,17 @@ TEST(CompileOptions, AreSetByTheNamesOfFlags) {
   EXPECT_THAT(messageOf(options.set("format-strategy", "best")),
               HasSubstr("use one of optimal, ge, origin"));
   EXPECT_THAT(messageOf(options.set("speed", "1")), HasSubstr("'speed'"));
+}
+
+TEST(FusionChecker, WorksAsTheManualShows) {
+  Graph graph = build().value();
+  auto function = *graph.module().getOps<func::FuncOp>().begin();
+  FailureOr<FusionChecker> checker =
+      FusionChecker::create(function, *Target::load({"Ascend310P3"}));
+  std::string text;
+  for (const Violation &violation :
+       checker->check({*function.getOps<ConvOp>().begin()}).violations)
+    llvm::raw_string_ostream(text)
+        << violation.rule << ": " << violation.reason << "\n";
+  EXPECT_THAT(text, HasSubstr("size: one operator"));
 }

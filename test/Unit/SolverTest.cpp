@@ -1,5 +1,5 @@
-#include "Analysis/ArenaPacking.h"
-#include "Analysis/CostNetwork.h"
+#include "Analysis/Formats/CostNetwork.h"
+#include "Analysis/Memory/ArenaPacking.h"
 #include "RandomLayouts.h"
 
 #include "gtest/gtest.h"

@@ -71,9 +71,6 @@ TEST(BuiltinTarget, KnowsWhatEachChipRuns) {
   EXPECT_TRUE(runs(training, "MaxPoolV3", Float32, NC1HWC0));
   EXPECT_FALSE(runs(training, "MaxPoolV3", Float32));
   EXPECT_FALSE(runs(training, "NoSuchOperator", Float32));
-  EXPECT_THAT(
-      std::string(Target::load({"Ascend950PR_9579"}).status().message()),
-      HasSubstr("not described"));
 }
 
 TEST(BuiltinTarget, LacksWhatAKernelsOwnCheckDeclines) {
@@ -274,7 +271,7 @@ TEST_F(RealStores, AgreeWithEveryBuiltinRow) {
                            "Ascend910A", "Ascend910B2"}) {
     Chip chip = Chip::find(name).value();
     OpStore real = read(chip.storeName);
-    for (const auto &[type, own] : *builtinOpStore(chip.family)) {
+    for (const auto &[type, own] : builtinOpStore(chip.family)) {
       SCOPED_TRACE(chip.name + " " + type);
       const OpInfo &theirs = real[type];
       // Its entry lists no types.

@@ -1,11 +1,10 @@
-// Chooses a row for every operator of a function. See docs/formats.md.
+// Chooses a row for every operator of a block. See docs/formats.md.
 
 #ifndef TBE_ANALYSIS_FORMATPLAN_H
 #define TBE_ANALYSIS_FORMATPLAN_H
 
+#include "tbe/Backend/Rows.h"
 #include "tbe/Dialect/IR/TbeOps.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace tbe {
 
@@ -38,17 +37,13 @@ struct FormatOptions {
   std::vector<std::string> keepDtype;
 };
 
-/// Costs are in bytes of memory traffic. Each launch counts as this many: about
-/// what a chip moves in the microsecond that starting a kernel takes.
-inline constexpr int64_t kLaunchCost = 128 << 10;
-
 /// One tbe.cast or tbe.trans_data, which changes either the dtype or the
 /// layout.
 struct ConversionStep {
   /// The step whose result it converts, or else the tensor itself.
   std::optional<size_t> source;
   Form form;
-  Engine engine = Engine::AiCore;
+  KernelAttr kernel;
   /// Read and written at run time.
   int64_t bytes = 0;
   /// For a TransData kernel, what fixes the layout on each side of it.
@@ -78,14 +73,15 @@ struct FormatPlan {
   int64_t lowerBound = 0;
 };
 
-/// Changes nothing. Emits an error for an operator that cannot run, and for a
-/// tensor that cannot be converted.
-mlir::FailureOr<FormatPlan> planFormats(mlir::func::FuncOp function,
+/// Changes nothing. The arguments of `block`, and the operands of its
+/// terminator, keep their forms. Emits an error for an operator that cannot
+/// run, and for a tensor that cannot be converted.
+mlir::FailureOr<FormatPlan> planFormats(mlir::Block &block,
                                         const Target &target,
                                         const FormatOptions &options);
 
-/// The cost of a function whose operators all have kernels, read off its IR.
-int64_t scoreFormats(mlir::func::FuncOp function, const Target &target);
+/// The cost of a block whose operators all have kernels, read off its IR.
+int64_t scoreFormats(mlir::Block &block, const Target &target);
 
 } // namespace tbe
 

@@ -3,6 +3,7 @@
 #ifndef TBE_ANALYSIS_FUSIONCHECKER_H
 #define TBE_ANALYSIS_FUSIONCHECKER_H
 
+#include "tbe/Analysis/Breach.h"
 #include "tbe/Dialect/IR/TbeOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -14,8 +15,7 @@ struct MemberFacts;
 
 struct Violation {
   mlir::Operation *op;
-  /// One of the names in docs/fusion.md.
-  llvm::StringRef rule;
+  Breach rule;
   std::string reason;
 };
 
@@ -29,10 +29,14 @@ struct FusionVerdict {
 
 class FusionChecker {
 public:
-  /// Counts the groups that `function` has, which must not change while this
+  /// Counts the groups that `block` has, which must not change while this
   /// lives. Emits an error if its tokens make a cycle.
-  static mlir::FailureOr<FusionChecker> create(mlir::func::FuncOp function,
+  static mlir::FailureOr<FusionChecker> create(mlir::Block &block,
                                                const Target &target);
+  static mlir::FailureOr<FusionChecker> create(mlir::func::FuncOp function,
+                                               const Target &target) {
+    return create(function.front(), target);
+  }
   FusionChecker(FusionChecker &&) noexcept;
   ~FusionChecker();
 

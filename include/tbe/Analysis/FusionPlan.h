@@ -3,9 +3,8 @@
 #ifndef TBE_ANALYSIS_FUSIONPLAN_H
 #define TBE_ANALYSIS_FUSIONPLAN_H
 
+#include "tbe/Analysis/Breach.h"
 #include "tbe/Dialect/IR/TbeOps.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace tbe {
 
@@ -23,7 +22,7 @@ struct FusionGroup {
 struct Refusal {
   mlir::Location producer;
   mlir::Location consumer;
-  llvm::StringRef rule;
+  Breach rule;
   std::string reason;
 };
 
@@ -35,12 +34,11 @@ struct FusionPlan {
 /// Both change nothing, and need a function that passes `verifyPlannedGraph`.
 /// This one leaves alone the groups that it has, and gives refusals only if it
 /// is to `explain`.
-mlir::FailureOr<FusionPlan> planFusion(mlir::func::FuncOp function,
-                                       const Target &target,
+mlir::FailureOr<FusionPlan> planFusion(mlir::Block &block, const Target &target,
                                        bool explain = true);
 
 /// Joins kernels, groups among them, whose tensors can stay in L1.
-mlir::FailureOr<FusionPlan> planL1Fusion(mlir::func::FuncOp function,
+mlir::FailureOr<FusionPlan> planL1Fusion(mlir::Block &block,
                                          const Target &target);
 
 } // namespace tbe

@@ -5,13 +5,9 @@
 
 #include "tbe/Dialect/IR/TbeOps.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "tbe/Analysis/LaunchOrder.h"
 
 namespace tbe {
-
-/// What AscendCL asks of the address of an operand.
-inline constexpr int64_t kOperandAlignment = 64;
 
 /// Where the room for `bytes` at `offset` of a shared buffer ends: after CANN's
 /// spare block, at its alignment of 512 bytes.
@@ -19,10 +15,14 @@ inline int64_t slotEnd(int64_t offset, int64_t bytes) {
   return static_cast<int64_t>(llvm::alignTo(offset + reservedSize(bytes), 512));
 }
 
+/// The operands that an op would overwrite in place, although they are not its
+/// own to lose.
+llvm::SmallVector<mlir::OpOperand *> findOperandsToCopy(mlir::Block &block);
+
 /// The returned values that no kernel can write straight into the caller's
-/// buffer: inputs, constants, and tensors that are already returned.
-llvm::SmallVector<mlir::OpOperand *>
-findResultsToCopy(mlir::func::FuncOp function);
+/// buffer: inputs, constants, parts, and tensors that are already returned. The
+/// same for a state that is not updated in place.
+llvm::SmallVector<mlir::OpOperand *> findResultsToCopy(mlir::Block &block);
 
 struct MemoryPlan {
   LaunchOrder order;
@@ -34,14 +34,15 @@ struct MemoryPlan {
 };
 
 /// Changes nothing. The function must pass `verifyPlannedGraph`, and have no
-/// results to copy.
-mlir::FailureOr<MemoryPlan> planMemory(mlir::func::FuncOp function);
+/// operands or results to copy.
+mlir::FailureOr<MemoryPlan> planMemory(mlir::Block &block);
 
 /// Replays the `tbe.slots` of such a function, and emits an error if a tensor
 /// is overwritten while it is live. It shares no code with the planner.
-llvm::LogicalResult verifyMemoryPlan(mlir::func::FuncOp function);
+llvm::LogicalResult verifyMemoryPlan(mlir::Block &block);
 
-/// The slot that holds the bytes of `value`. Null for an input or a constant.
+/// The slot that holds the bytes of `value`. Null for an input, a constant, or
+/// a state that is only read.
 SlotAttr slotOf(mlir::Value value);
 
 /// Whether the operands of `op` already lie where its result has them.

@@ -35,6 +35,7 @@ const char *tbeLastError(void);
 
 typedef uint64_t TbeDevice;
 typedef uint64_t TbeSession;
+typedef uint64_t TbeGenerator;
 typedef uint64_t TbeTensor;
 
 /* Devices */
@@ -184,7 +185,7 @@ TbeStatus tbeSessionDestroy(TbeSession session);
 typedef struct {
   size_t numInputs;
   size_t numOutputs;
-  /* The kernel binaries that were found but are not used. */
+  /* The kernel binaries that are not used, and a capture that failed. */
   size_t numFallbacks;
   /* The aclrtStream that the model runs on. */
   void *stream;
@@ -227,6 +228,44 @@ TbeStatus tbeSessionEnqueue(TbeSession session, const TbeTensor *inputs,
                             size_t numInputs, const TbeTensor *outputs,
                             size_t numOutputs);
 TbeStatus tbeSessionSynchronize(TbeSession session);
+
+/* Captures the launches for these tensors, if the chip can, and runs nothing.
+   Later runs on them are one call. */
+TbeStatus tbeSessionPrepare(TbeSession session, const TbeTensor *inputs,
+                            size_t numInputs, const TbeTensor *outputs,
+                            size_t numOutputs);
+
+/* A new session for another entry point, with the same weights and states. */
+TbeStatus tbeSessionEntry(TbeSession session, const char *name,
+                          TbeSession *entry);
+/* Sets all states to zero, as they are at first. */
+TbeStatus tbeSessionResetState(TbeSession session);
+
+/* For a decoder that was compiled with --kv-cache. It keeps the session's
+   memory alive. One thread at a time may use it. */
+TbeStatus tbeGeneratorCreate(TbeSession session, TbeGenerator *generator);
+TbeStatus tbeGeneratorDestroy(TbeGenerator generator);
+
+typedef struct {
+  int64_t batchSize;
+  int64_t vocabularySize;
+  /* The places of the cache that are used, and all of them. */
+  int64_t length;
+  int64_t capacity;
+  /* batchSize x vocabularySize scores of the next tokens, until the next call
+     of the three below. Null while the cache is empty. */
+  const float *logits;
+} TbeGeneratorInfo;
+
+TbeStatus tbeGeneratorDescribe(TbeGenerator generator, TbeGeneratorInfo *info);
+/* Starts anew from `count` tokens, which are batchSize rows. `mask` is null, or
+   has as many entries, with 0 for the padding on the left and else 1. */
+TbeStatus tbeGeneratorPrefill(TbeGenerator generator, const int64_t *tokens,
+                              const int64_t *mask, size_t count);
+/* Appends one token to each sequence. It fails if the cache is full. */
+TbeStatus tbeGeneratorStep(TbeGenerator generator, const int64_t *tokens,
+                           size_t count);
+TbeStatus tbeGeneratorReset(TbeGenerator generator);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@
 
 #include "tbe/Compiler/Pipeline.h"
 #include "tbe/Compiler/Report.h"
-#include "tbe/Dialect/Transforms/InputShapes.h"
+#include "tbe/Transforms/InputShapes.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -21,7 +21,7 @@ llvm::cl::ValuesClass hostCpuValues();
 
 struct CompileOptions : PipelineOptions {
   /// Sets an option by the name of its flag, such as "soc-version". "op-info",
-  /// "keep-dtype" and "calibration-input" add one entry each time.
+  /// "keep-dtype", "calibration-input" and "gear" add one entry each time.
   absl::Status set(llvm::StringRef name, llvm::StringRef value);
 
   HostCpu hostCpu = HostCpu::Native;
@@ -54,8 +54,8 @@ loadModel(std::unique_ptr<llvm::MemoryBuffer> file, mlir::MLIRContext &context,
 std::vector<std::string> inputFiles(mlir::ModuleOp module,
                                     const CompileOptions &options);
 
-/// Turns the one function of `module` into launches. A graph that GE has
-/// planned is audited, and then planned afresh.
+/// Turns each function of `module` into an entry point of launches. A graph
+/// that GE has planned is audited, and then planned afresh.
 mlir::FailureOr<Report> plan(mlir::ModuleOp module,
                              const PipelineOptions &options);
 

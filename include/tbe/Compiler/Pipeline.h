@@ -3,7 +3,7 @@
 #ifndef TBE_COMPILER_PIPELINE_H
 #define TBE_COMPILER_PIPELINE_H
 
-#include "tbe/Dialect/Transforms/Passes.h"
+#include "tbe/Transforms/Passes.h"
 
 namespace tbe {
 
@@ -31,12 +31,17 @@ struct PipelineOptions {
   Progress progress;
   /// As ATC's `--input_fp16_nodes`, `--output_type` and `--insert_op_conf`.
   std::string float16Inputs, outputType, aippConfig;
+  /// How many tokens a decoder keeps on the device. See
+  /// docs/language-models.md.
+  std::optional<int64_t> kvCache;
+  /// The shapes, each as `--input-shape` takes them, that get a static plan.
+  std::vector<std::string> gears;
 };
 
-/// Adds the passes from a graph to a list of launches. `decisions` may be null.
+/// Adds the passes from a graph to a list of launches. `log` may be null.
 void buildLaunchPipeline(mlir::OpPassManager &passes,
                          const PipelineOptions &options,
-                         Decisions *decisions = nullptr);
+                         DecisionLog *log = nullptr);
 
 /// The dialects that a model may be written in, and those it is lowered to.
 void registerDialects(mlir::DialectRegistry &registry);

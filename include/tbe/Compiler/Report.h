@@ -3,8 +3,12 @@
 #ifndef TBE_COMPILER_REPORT_H
 #define TBE_COMPILER_REPORT_H
 
-#include "tbe/Dialect/Transforms/Passes.h"
+#include "tbe/Transforms/Passes.h"
 #include "tbe/Translate/Ge.h"
+
+namespace llvm::json {
+class OStream;
+} // namespace llvm::json
 
 namespace tbe {
 
@@ -18,6 +22,9 @@ struct Report {
     std::vector<std::string> operators;
     Engine engine;
     int64_t ddrBytes;
+    std::string backend;
+    /// At most, that CANN adds inside this launch.
+    int64_t hiddenKernels = 0;
   };
 
   /// Why a producer and its consumer stay separate kernels.
@@ -49,8 +56,7 @@ struct Report {
   };
 
   /// `function` is a list of launches.
-  Report(mlir::func::FuncOp function, std::string socVersion,
-         Decisions decisions);
+  Report(mlir::func::FuncOp function, const Chip &chip, Decisions decisions);
 
   Totals totals() const;
   void printJson(llvm::raw_ostream &os) const;
@@ -83,8 +89,17 @@ struct Report {
   /// The same graph under `FormatStrategy::Ge`.
   std::optional<Totals> geStrategy;
 
+  /// Whether a session captures the launches, and replays them.
+  bool isCapturable = false;
+  std::string entryName;
+  /// Of a model with several entry points, each of them. This report is then
+  /// that of a decoder's step, or else of the first.
+  std::vector<Report> entries;
+
 private:
-  void add(LaunchOp launch);
+  void add(LaunchOp launch, const Chip &chip);
+  void printFigures(llvm::json::OStream &json) const;
+  void printLaunches(llvm::json::OStream &json) const;
 };
 
 } // namespace tbe

@@ -3,6 +3,8 @@
 #ifndef TBE_CONVERSION_PASSES_H
 #define TBE_CONVERSION_PASSES_H
 
+#include "tbe/Target/Chip.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
@@ -19,6 +21,9 @@ inline constexpr char kWeightsDigestAttr[] = "digest";
 
 /// The C name of the TbeModel that `function` becomes.
 std::string modelSymbol(mlir::func::FuncOp function);
+
+/// Whether the runtime can capture this list of launches, and replay it.
+bool isCapturable(mlir::func::FuncOp function, const Chip &chip);
 
 } // namespace tbe
 

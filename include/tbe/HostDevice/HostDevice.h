@@ -31,7 +31,7 @@ int tbeHostDeviceSetChip(void *stream, const char *family);
 /// yet to wait for, which is zero once it has struck.
 int64_t tbeHostDeviceFailCall(int64_t count, int error);
 
-/// How many allocations, streams, descriptors, data buffers, attribute sets,
+/// How many allocations, streams, descriptors, arguments, executors, captures,
 /// binaries and uses of the device have not been released.
 int64_t tbeHostDeviceLiveObjects(void);
 

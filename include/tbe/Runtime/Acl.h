@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace tbe::acl {
 
@@ -15,9 +16,15 @@ using Error = int;
 struct Arguments;
 struct Attributes;
 struct Binary;
+struct Capture;
 struct Context;
 struct DataBuffer;
+struct Executor;
 struct Function;
+struct NnInts;
+struct NnList;
+struct NnScalar;
+struct NnTensor;
 struct Stream;
 struct TensorDesc;
 
@@ -63,21 +70,35 @@ inline constexpr int64_t kAlignment = 64;
 /// The chip name that the host device gives, since it stands in for any chip.
 inline constexpr char kAnyChip[] = "TbeHostDevice";
 
+/// The mode of a capture that forbids nothing to other streams and threads.
+inline constexpr int32_t kRelaxedCapture = 2;
+
+/// The functions that come from one set of CANN's libraries.
+enum class Part : uint8_t { Core, Operators, Aclnn, Capture };
+
 struct Library {
-#define TBE_ACL_FUNCTION(result, name, ...)                                    \
+#define TBE_ACL_FUNCTION(part, result, name, ...)                              \
   result (*name)(__VA_ARGS__) = nullptr;
 #include "tbe/Runtime/AclFunctions.def"
 
   /// The host device's tbeHostDeviceSetChip. Null for any other library.
   Error (*setChip)(void *stream, const char *family) = nullptr;
 
-  /// Takes the host device, or CANN's libascendcl.so or libacl_rt.so. What that
-  /// lacks comes from CANN's other libraries beside it. They stay loaded until
-  /// the process ends.
+  /// Takes the host device, or CANN's libascendcl.so or libacl_rt.so. Libraries
+  /// stay loaded until the process ends.
   static absl::StatusOr<Library> load(const std::string &path);
 
   /// The functions that the program itself is linked with.
   static absl::StatusOr<Library> linked();
+
+  /// Only the core is sure to be there at first. This takes the rest of `part`
+  /// from CANN's other libraries, beside the first.
+  absl::Status require(Part part);
+
+  /// Null if none of the libraries so far has it.
+  void *find(const char *name) const;
+  /// Says that `name` is missing, and which libraries did not load.
+  absl::Status lacks(std::string_view name) const;
 
   /// Turns what `function` returned into a status, with the library's message.
   absl::Status check(Error error, std::string_view function) const {
@@ -91,6 +112,12 @@ struct Library {
 
 private:
   absl::Status explain(Error error, std::string_view function) const;
+  /// Gives the first function of `part` that is still missing, or null.
+  const char *resolve(Part part);
+  bool openSibling(const char *name);
+
+  std::string path, failures;
+  std::vector<void *> handles;
 };
 
 /// The ACL error behind a status of this runtime, or kSuccess if it has none.

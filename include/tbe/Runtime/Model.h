@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-enum { TbeModelVersion = 2 };
+enum { TbeModelVersion = 3 };
 
 /* Consecutive entries of a table. A span of text is followed by a NUL. */
 typedef struct {
@@ -77,8 +77,11 @@ typedef struct {
   TbeSpan value; /* in text for a string, else in integers */
 } TbeAttributeEntry;
 
+/* The bits of the attribute that says how an aclnn call sees a tensor. */
+enum { TbeViewTransposed = 1, TbeViewAsInt4 = 2, TbeViewAsInt8 = 4 };
+
 typedef struct {
-  TbeSpan type;   /* in text: a GE operator, or a fused kernel's name */
+  TbeSpan type;   /* in text: an operator, or a fused kernel's name */
   TbeSpan source; /* in text: the nodes it came from */
   TbeSpan inputs;
   TbeSpan outputs;
@@ -87,8 +90,8 @@ typedef struct {
   int64_t numMembers;
 } TbeLaunchEntry;
 
-/* The order of the buffers that a model runs on. Its inputs and then its
-   outputs come last. */
+/* The order of the buffers that a model runs on. Its inputs, its outputs
+   and its states come last. */
 enum { TbeWeightsBuffer, TbeArenaBuffer, TbeScratchBuffer, TbeFirstUserBuffer };
 
 /* How a run learns that float16 has overflowed, and fails. */
@@ -119,9 +122,21 @@ typedef struct {
      of a float, and where a node's name starts in the text. A run fails if all
      of that input is smaller in size, but not zero. */
   TbeSpan underflowChecks;
+  /* A header of version 2 ends here. */
+  /* In integers: where each launch's back end is named in the text. */
+  TbeSpan backends;
+  /* The tensors that a session keeps, for all entry points, by name. */
+  TbeSpan states;
+  TbeSpan entryName; /* in text */
+  /* Whether a run takes the entry point that fits its inputs. */
+  int64_t isGear;
+  /* Whether the chip can capture these launches, and replay them. */
+  int64_t isCapturable;
+  /* How many tokens the states of a decoder hold, or 0. */
+  int64_t cacheLength;
 } TbeModelHeader;
 
-typedef struct {
+typedef struct TbeModel {
   const TbeModelHeader *header;
   const TbeLaunchEntry *launches;
   const TbeTensorEntry *tensors;
@@ -134,6 +149,8 @@ typedef struct {
   void (*measure)(TbeLauncher *launcher, const int64_t *dims, int64_t *results);
   /* Calls tbeLaunch once for each kernel. */
   void (*run)(TbeLauncher *launcher, const int64_t *dims, void *const *buffers);
+  /* From version 3 on: the next entry point over the same weights, or null. */
+  const struct TbeModel *next;
 } TbeModel;
 
 /* Queues one launch. The addresses and dims are those of its tensors, and then

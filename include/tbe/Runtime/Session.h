@@ -5,6 +5,8 @@
 
 #include "tbe/Runtime/Signature.h"
 
+#include <functional>
+
 namespace tbe {
 
 struct SessionOptions {
@@ -18,6 +20,16 @@ struct SessionOptions {
   /// Whether to refuse a chip other than the one the model was compiled for.
   bool checkChip = true;
 };
+
+/// What one launch wrote, in origin layout.
+struct LaunchResult {
+  /// Its operator, function or fused kernel, and the nodes that it came from.
+  std::string_view type, source;
+  std::vector<Array> outputs;
+};
+
+/// A failure ends the run.
+using LaunchObserver = std::function<absl::Status(const LaunchResult &)>;
 
 /// Any thread may use a session, and calls take turns. To run at the same time,
 /// make several. Inputs and outputs may each be on the host or on the device.
@@ -41,8 +53,27 @@ public:
   const Device &device() const;
   /// The aclrtStream that the model runs on.
   void *stream() const;
-  /// Why each kernel binary that was found but is not used was passed over.
+  /// Why each kernel binary that was found is not used, and why a capture
+  /// failed.
   absl::Span<const std::string> fallbacks() const;
+
+  /// A session runs the model's first entry point. This gives another, with the
+  /// same weights, states and stream. The last of them to close frees those.
+  absl::StatusOr<Session> entry(std::string_view name) const;
+  /// Sets all states to zero, as they are at first.
+  absl::Status resetState();
+  /// How many tokens the cache of a decoder holds, or 0.
+  int64_t cacheLength() const;
+
+  /// Captures the launches for these tensors now, if the chip can, and runs
+  /// nothing. On a stream of its own, a session does so anyway when it meets
+  /// the same shapes and device addresses again. Later runs are then one call.
+  absl::Status prepare(absl::Span<const Tensor> inputs,
+                       absl::Span<const Tensor> outputs);
+
+  /// From now on, waits after each launch and shows its results. Null ends
+  /// that.
+  void observe(LaunchObserver observer);
 
   /// Waits for the outputs, which are new tensors.
   absl::StatusOr<std::vector<Tensor>>
@@ -70,9 +101,11 @@ public:
 
 private:
   struct State;
-  explicit Session(std::unique_ptr<State> state);
+  Session(std::shared_ptr<State> state, size_t index);
 
-  std::unique_ptr<State> state;
+  std::shared_ptr<State> state;
+  /// Of its entry point.
+  size_t index;
 };
 
 } // namespace tbe

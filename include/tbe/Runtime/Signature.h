@@ -27,6 +27,11 @@ struct ModelSignature {
   std::string socVersion;
   std::vector<ModelPort> inputs;
   std::vector<ModelPort> outputs;
+  /// The name of the entry point.
+  std::string entry;
+  /// If the model has a plan for each of some shapes, it takes only those. The
+  /// ports above then span them.
+  std::vector<ModelSignature> gears;
 
   /// Fails if the model was compiled for another version of the runtime.
   static absl::StatusOr<ModelSignature> of(const TbeModel &model);
@@ -34,6 +39,9 @@ struct ModelSignature {
   /// A row-major tensor may stand for a blocked one, as its stored bytes.
   absl::Status checkInputs(absl::Span<const Tensor> given) const;
   absl::Status checkOutputs(absl::Span<const Tensor> given) const;
+
+  /// The index of the first gear that takes these inputs.
+  absl::StatusOr<size_t> gearFor(absl::Span<const Tensor> given) const;
 };
 
 } // namespace tbe

@@ -53,6 +53,9 @@ struct Chip {
 
   /// The tile width of `dtype` unless a layout states another.
   int64_t c0(DataType dtype) const;
+  /// Stands for every chip before the 950, whose tiles are the same.
+  static Chip withUsualTiles() { return {.family = ChipFamily::Ascend910B}; }
+  static int64_t usualC0(DataType dtype) { return withUsualTiles().c0(dtype); }
 
   /// Whether a convolution of `dtype` needs another tile width. No launch can
   /// state one, so CANN converts the operands itself.
@@ -61,6 +64,25 @@ struct Chip {
   }
 
   bool hasFloat32Cube() const { return family >= ChipFamily::Ascend910B; }
+
+  /// Whether the cube tiles a row-major operand as it loads it.
+  bool cubeReadsRowMajor() const { return family >= ChipFamily::Ascend910B; }
+
+  /// Whether aclopCompileAndExecute exists.
+  bool hasGeOperators() const { return family != ChipFamily::Ascend950; }
+
+  /// Whether the op compiler has kernels for any shape, and prefers them.
+  bool hasDynamicKernels() const { return family != ChipFamily::Ascend310; }
+
+  /// Whether a kernel's result can stay in L1 for the next one.
+  bool hasL1Fusion() const {
+    return family == ChipFamily::Ascend310P || family == ChipFamily::Ascend910A;
+  }
+
+  /// Whether launches can be captured, and replayed in one call.
+  bool canCapture() const {
+    return family == ChipFamily::Ascend310P || family >= ChipFamily::Ascend910B;
+  }
   OverflowStatus overflowStatus() const;
   /// Whether float16 arithmetic gives 65504 for an infinity, and 0 for NaN.
   bool saturates() const {

@@ -48,11 +48,6 @@ inline bool hasFixPipe(ChipFamily family) {
 /// Whether CANN has `type` only under `impl.dynamic`, for static shapes too.
 bool hasOnlyDynamicImpl(std::string_view type);
 
-/// Whether a kernel's result can stay in L1 for the next one.
-inline bool hasL1Fusion(ChipFamily family) {
-  return family == ChipFamily::Ascend310P || family == ChipFamily::Ascend910A;
-}
-
 } // namespace tbe
 
 #endif // TBE_TARGET_FUSIONRULES_H

@@ -84,9 +84,9 @@ struct OpInfo {
 
 using OpStore = std::map<std::string, OpInfo, std::less<>>;
 
-/// The operators that this compiler launches, as CANN 8.1 has them. Null for a
-/// family that is not described.
-const OpStore *builtinOpStore(ChipFamily family);
+/// The operators that this compiler launches, as CANN 8.1 has them. That has no
+/// Ascend 950, which is taken to have the kernels of the 910B.
+const OpStore &builtinOpStore(ChipFamily family = ChipFamily::Ascend910B);
 
 /// Reads an AI Core or AI CPU store: a JSON or ini file, or a folder of them.
 /// Errors name the file, the operator and the key.

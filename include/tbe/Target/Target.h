@@ -11,6 +11,9 @@
 
 namespace tbe {
 
+inline constexpr char kAnyBackend[] = "auto", kGeBackend[] = "ge",
+                      kAclnnBackend[] = "aclnn";
+
 /// Where the description of a chip comes from.
 struct TargetSpec {
   /// May be empty if there is a platform file.
@@ -18,6 +21,8 @@ struct TargetSpec {
   /// Operator stores, of which later ones win.
   std::vector<std::string> opInfo;
   std::string platformConfig;
+  /// The only back end that may be used. If empty or "auto", all compete.
+  std::string backend;
 
   /// The chip alone, which needs no operator store.
   absl::StatusOr<Chip> findChip() const;
@@ -35,12 +40,21 @@ struct Repertoire {
 
 class Target {
 public:
-  /// Fails for an unknown chip, a malformed file, and a chip whose operators
-  /// are not described. `added` wins over what is built in or read.
+  /// Fails for an unknown chip and a malformed file. `added` wins over what is
+  /// built in or read.
   static absl::StatusOr<Target> load(const TargetSpec &spec,
                                      const Repertoire &added = {});
 
   const Chip &chip() const { return chipInfo; }
+
+  /// The only back end that may be used, or empty.
+  const std::string &backend() const { return onlyBackend; }
+  bool allows(std::string_view name) const {
+    return (onlyBackend.empty() || onlyBackend == name) &&
+           (name != kGeBackend || chipInfo.hasGeOperators());
+  }
+  /// The same chip with that back end alone.
+  Target only(std::string_view name) const;
 
   /// An operator that the chip lacks has no kernels.
   const OpInfo &op(std::string_view type) const;
@@ -55,6 +69,7 @@ private:
         repertoire(std::make_shared<const Repertoire>(std::move(repertoire))) {}
 
   Chip chipInfo;
+  std::string onlyBackend;
   std::shared_ptr<const Repertoire> repertoire;
 };
 

@@ -3,7 +3,7 @@
 #ifndef TBE_TRANSLATE_ONNX_H
 #define TBE_TRANSLATE_ONNX_H
 
-#include "tbe/Dialect/Transforms/InputShapes.h"
+#include "tbe/Transforms/InputShapes.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/MemoryBufferRef.h"

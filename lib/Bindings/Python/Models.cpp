@@ -3,6 +3,7 @@
 #include "Answers.h"
 #include "tbe/Compiler/Graph.h"
 #include "tbe/Execution/CompiledModel.h"
+#include "tbe/Runtime/Generator.h"
 
 using namespace tbe;
 using namespace tbe::python;
@@ -61,11 +62,47 @@ static Session openSession(const nb::bytes &folder, const nb::bytes &library,
   return check(check(CompiledModel::load(path)).open(options));
 }
 
+static void bindGenerator(nb::module_ &module) {
+  using Tokens = std::vector<int64_t>;
+  nb::class_<Generator>(module, "Generator")
+      .def_prop_ro("batch_size", &Generator::batchSize)
+      .def_prop_ro("length", &Generator::length)
+      .def_prop_ro("capacity", &Generator::capacity)
+      .def(
+          "prefill",
+          [](Generator &self, const Tokens &tokens, const Tokens &mask) {
+            check(self.prefill(tokens, mask));
+          },
+          nb::call_guard<Unlocked>())
+      .def(
+          "step",
+          [](Generator &self, const Tokens &tokens) {
+            check(self.step(tokens));
+          },
+          nb::call_guard<Unlocked>())
+      .def("reset", [](Generator &self) { check(self.reset()); })
+      .def("logits", [](const Generator &self) {
+        return check(TensorBuilder()
+                         .shape({self.batchSize(), self.vocabularySize()})
+                         .copy(self.logits()));
+      });
+}
+
 void python::bindModels(nb::module_ &module) {
   module.def("compile", compileModel, "source"_a, "is_path"_a, "input_shape"_a,
              "folder"_a.none(), "flags"_a);
   module.def("open", openSession);
+  bindGenerator(module);
   nb::class_<Session>(module, "Session")
+      .def("entry",
+           [](const Session &self, std::string_view name) {
+             return check(self.entry(name));
+           })
+      .def(
+          "reset_state", [](Session &self) { check(self.resetState()); },
+          nb::call_guard<Unlocked>())
+      .def("generator",
+           [](const Session &self) { return check(Generator::create(self)); })
       .def("inputs",
            [](const Session &self) {
              return describePorts(self.signature().inputs);

@@ -1,4 +1,3 @@
-#include "RowBuilder.h"
 #include "ShapeRules.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -35,90 +34,14 @@ LogicalResult ConvOp::verify() {
   return checkCubeTypes(*this);
 }
 
-/// AscendCL cannot describe a grouped FRACTAL_Z, so no TransData can produce
-/// one. Such a filter is packed at compile time, or else by the kernel.
-template <typename Op>
-static bool canPackFilter(Op op) {
-  return op.getGroups() == 1 ||
-         (isConstant(op.getFilter()) && op.getGroups() <= 65535);
-}
-
-/// The 910B tiles an NHWC input as it loads it, unless it has few channels or
-/// the rows under the window would not fit L1.
-static bool canReadNhwc(ConvOp op, const Chip &chip, DataType dtype) {
-  auto source = op.getInput().getDefiningOp<TransposeOp>();
-  if (chip.family != ChipFamily::Ascend910B || op.getGroups() != 1 || !source ||
-      source.getPermutation() != ArrayRef<int64_t>{0, 3, 1, 2})
-    return false;
-  Sizes input = sizesOf(op.getInput()), filter = sizesOf(op.getFilter());
-  Sizes window = {input[1], (filter[2] - 1) * op.getDilations()[0] + 1,
-                  input[3]};
-  return isStatic(window) &&
-         (input[1].dim() > 4 || filter[2] * filter[3] == 1) &&
-         storageBytes(window, dtype, {}).value_or(INT64_MAX) <=
-             chip.l1Bytes / 2;
-}
-
-Rows ConvOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype, Format::NCHW);
-  bool isInt8 = dataTypeOf(getInput()) == DataType::Int8;
-  int64_t c0 = target.chip().c0(isInt8 ? DataType::Int8 : dtype);
-  LayoutAttr image = rows.layout(Format::NCHW, Format::NC1HWC0, c0);
-  LayoutAttr filter = canPackFilter(*this)
-                          ? rows.layout(Format::NCHW, Format::FRACTAL_Z, c0,
-                                        static_cast<int64_t>(getGroups()))
-                          : LayoutAttr();
-  // The filter's padding is zero, which cancels anything finite.
-  if (Row *row =
-          rows.add("Conv2D", {image, filter},
-                   isInt8 ? rows.layout(Format::NCHW, Format::NC1HWC0) : image))
-    row->operands[0].padding = Padding::Finite;
-  if (!isInt8 && canReadNhwc(*this, target.chip(), dtype))
-    rows.add("Conv2D",
-             {LayoutAttr::get(getContext(), Layout{Format::NCHW, Format::NHWC}),
-              filter},
-             image);
-  if (target.op("Conv2D").selector() == Selector::Table)
-    rows.addRowMajor("Conv2D");
-  return rows.take();
-}
-
 RowWindow ConvOp::getRowWindow() {
   return {(dimsOf(getFilter())[2] - 1) * getDilations()[0] + 1, getStrides()[0],
           getPads()[0], getPads()[2]};
 }
 
-StringRef ConvOp::getDefaultOperator() { return "Conv2D"; }
-
 FusionPattern ConvOp::getFusionPattern() {
   return blockingOf(getFilter()) ? FusionPattern::Convolution
                                  : FusionPattern::Opaque;
-}
-
-OperatorCall ConvOp::getCall(StringRef) {
-  LayoutAttr input = blockingOf(getInput());
-  bool nhwc = input && input.getValue().storage == Format::NHWC;
-  auto inOrder = [&](ArrayRef<int64_t> pair) {
-    return nhwc ? Dims{1, pair[0], pair[1], 1} : withUnitNC(pair);
-  };
-  OperatorCall call(getContext());
-  call.input("x", getInput(), Format::NCHW)
-      .input("filter", getFilter(), Format::NCHW)
-      .optionalInput("bias", getBias())
-      .optionalInput("offset_w", {})
-      .output("y", getResult(), Format::NCHW)
-      .intsAttr("strides", inOrder(getStrides()))
-      .intsAttr("pads", toGePads(getPads()))
-      .intsAttr("dilations", inOrder(getDilations()))
-      .intAttr("groups", static_cast<int64_t>(getGroups()))
-      .stringAttr("data_format", nhwc ? "NHWC" : "NCHW")
-      .intAttr("offset_x", static_cast<int64_t>(getPadValue()));
-  if (nhwc)
-    for (auto [param, origin] : {std::pair{&call.inputs[0], Format::NHWC},
-                                 {&call.inputs[1], Format::HWCN},
-                                 {&call.outputs[0], Format::NHWC}})
-      param->tensors[0].desc = withOrigin(param->tensors[0].desc, origin);
-  return call;
 }
 
 LogicalResult ConvOp::canonicalize(ConvOp op, PatternRewriter &rewriter) {
@@ -165,48 +88,6 @@ FailureOr<Sizes> ConvTransposeOp::inferResultShape(unsigned,
   return sizes;
 }
 
-Rows ConvTransposeOp::getRows(const Target &target, DataType dtype) {
-  using enum Format;
-  if (!target.op("Conv2DTranspose")
-           .hasAiCoreKernel(
-               {{DataType::Int32}, {dtype, NC1HWC0}, {dtype, FRACTAL_Z}},
-               {dtype, NC1HWC0}))
-    return {};
-  RowBuilder rows(*this, target, dtype);
-  int64_t c0 = target.chip().c0(dtype);
-  LayoutAttr image = rows.layout(NCHW, NC1HWC0, c0);
-  LayoutAttr filter =
-      canPackFilter(*this)
-          ? rows.layout(NCHW, FRACTAL_Z, c0, static_cast<int64_t>(getGroups()))
-          : LayoutAttr();
-  Row &row =
-      rows.append(Engine::AiCore, "Conv2DTranspose", {image, filter}, image);
-  row.operands[0].padding = Padding::Finite;
-  // Unlike Conv2D, it is not seen to pad its bias with zeros.
-  if (getBias())
-    row.results[0].padding = Padding::Finite;
-  return rows.take();
-}
-
-StringRef ConvTransposeOp::getDefaultOperator() { return "Conv2DTranspose"; }
-
 FusionPattern ConvTransposeOp::getFusionPattern() {
   return FusionPattern::Conv2dBackpropInput;
-}
-
-OperatorCall ConvTransposeOp::getCall(StringRef) {
-  return OperatorCall(getContext())
-      .sizesInput("input_size", sizesOf(getResult()))
-      .input("x", getInput(), Format::NCHW)
-      .input("filter", getFilter(), Format::NCHW)
-      .optionalInput("bias", getBias())
-      .optionalInput("offset_w", {})
-      .output("y", getResult(), Format::NCHW)
-      .intsAttr("strides", withUnitNC(getStrides()))
-      .intsAttr("pads", toGePads(getPads()))
-      .intsAttr("dilations", withUnitNC(getDilations()))
-      .intAttr("groups", static_cast<int64_t>(getGroups()))
-      .stringAttr("data_format", "NCHW")
-      .intsAttr("output_padding", {0, 0, 0, 0})
-      .intAttr("offset_x", 0);
 }

@@ -50,7 +50,7 @@ LogicalResult tbe::registerOperator(MLIRContext &context,
   };
   if (failed(verifyOperator(custom, fail)))
     return failure();
-  if (builtinOpStore(ChipFamily::Ascend910B)->contains(custom.type))
+  if (builtinOpStore().contains(custom.type))
     return fail() << "is built in; give yours another type";
   TbeDialect::Targets &targets =
       *context.getOrLoadDialect<TbeDialect>()->targets;

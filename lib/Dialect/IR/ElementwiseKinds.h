@@ -1,4 +1,4 @@
-// What each kind of tbe.elementwise takes, launches and does to padding.
+// What each kind of tbe.elementwise takes, and does to padding.
 
 #ifndef TBE_LIB_DIALECT_IR_ELEMENTWISEKINDS_H
 #define TBE_LIB_DIALECT_IR_ELEMENTWISEKINDS_H
@@ -30,12 +30,9 @@ enum class Domain : uint8_t { Any, Numbers, Floats, Integers, Bools };
 
 struct KindInfo {
   ElementwiseKind kind;
-  llvm::StringRef type;
   Domain domain;
   PaddingRule padding;
-  llvm::SmallVector<llvm::StringRef, 3> inputs = {"x"};
-  llvm::SmallVector<llvm::StringRef, 2> params = {};
-  llvm::StringRef output = "y";
+  size_t inputs = 1, params = 0;
 };
 
 const KindInfo &infoOf(ElementwiseKind kind);

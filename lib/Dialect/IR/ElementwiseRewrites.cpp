@@ -1,6 +1,6 @@
 // The canonical forms of tbe.elementwise.
 
-#include "RowBuilder.h"
+#include "Backend/Ge/RowBuilder.h"
 #include "ShapeRules.h"
 
 #include "mlir/IR/PatternMatch.h"

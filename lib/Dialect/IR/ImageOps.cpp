@@ -1,22 +1,11 @@
 // tbe.pool, tbe.resize and tbe.lrn.
 
-#include "RowBuilder.h"
 #include "ShapeRules.h"
 
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 using namespace tbe;
-
-/// CANN's own kernels take only NC1HWC0.
-static Rows imageRows(KernelOpInterface op, const Target &target,
-                      DataType dtype) {
-  RowBuilder rows(op, target, dtype, Format::NCHW);
-  rows.addLanewise(op.getDefaultOperator(),
-                   rows.layout(Format::NCHW, Format::NC1HWC0));
-  rows.addRowMajor(op.getDefaultOperator());
-  return rows.take();
-}
 
 static bool padsFitWindow(ArrayRef<int64_t> pads, ArrayRef<int64_t> window) {
   return std::max(pads[0], pads[2]) < window[0] &&
@@ -34,33 +23,9 @@ FailureOr<Sizes> PoolOp::inferResultShape(unsigned, Conditions &conditions) {
                      conditions);
 }
 
-Rows PoolOp::getRows(const Target &target, DataType dtype) {
-  return imageRows(*this, target, dtype);
-}
-
-StringRef PoolOp::getDefaultOperator() {
-  return getKind() == PoolKind::Max ? "MaxPoolV3" : "AvgPoolV2";
-}
-
 FusionPattern PoolOp::getFusionPattern() {
   return getKind() == PoolKind::Max ? FusionPattern::MaxPool
                                     : FusionPattern::Pool2d;
-}
-
-OperatorCall PoolOp::getCall(StringRef) {
-  OperatorCall call(getContext());
-  call.input("x", getInput(), Format::NCHW)
-      .output("y", getResult(), Format::NCHW)
-      .intsAttr("ksize", withUnitNC(getWindow()))
-      .intsAttr("strides", withUnitNC(getStrides()))
-      .stringAttr("padding_mode", "CALCULATED")
-      .intsAttr("pads", toGePads(getPads()))
-      .stringAttr("data_format", "NCHW")
-      .boolAttr("global_pooling", false)
-      .boolAttr("ceil_mode", false);
-  if (getKind() == PoolKind::Average)
-    call.boolAttr("exclusive", !getCountPads());
-  return call;
 }
 
 static bool isUnpadded(PoolOp op) {
@@ -116,49 +81,8 @@ FailureOr<Sizes> ResizeOp::inferResultShape(unsigned, Conditions &conditions) {
   return Sizes{sizes[0], sizes[1], getSizes()[0], getSizes()[1]};
 }
 
-Rows ResizeOp::getRows(const Target &target, DataType dtype) {
-  return imageRows(*this, target, dtype);
-}
-
-StringRef ResizeOp::getDefaultOperator() {
-  return getKind() == ResizeKind::Nearest ? "ResizeNearestNeighborV2"
-                                          : "ResizeBilinearV2";
-}
-
-OperatorCall ResizeOp::getCall(StringRef) {
-  OperatorCall call(getContext());
-  call.input("x", getInput(), Format::NCHW)
-      .sizesInput("size", getSizes())
-      .output("y", getResult(), Format::NCHW)
-      .boolAttr("align_corners", getGrid() == PixelGrid::AlignCorners)
-      .boolAttr("half_pixel_centers", getGrid() == PixelGrid::HalfPixel);
-  // Without it, CANN computes a float32 result and casts that.
-  if (getKind() != ResizeKind::Nearest)
-    call.typeAttr("dtype", getType().getElementType());
-  return call;
-}
-
 FailureOr<Sizes> LrnOp::inferResultShape(unsigned, Conditions &) {
   if (failed(checkImage(*this, getInput(), "input")))
     return failure();
   return sizesOf(getInput());
-}
-
-Rows LrnOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype, Format::NCHW);
-  rows.addRowMajor("LRN");
-  return rows.take();
-}
-
-StringRef LrnOp::getDefaultOperator() { return "LRN"; }
-
-OperatorCall LrnOp::getCall(StringRef) {
-  return OperatorCall(getContext())
-      .input("x", getInput(), Format::NCHW)
-      .output("y", getResult(), Format::NCHW)
-      .intAttr("depth_radius", getRadius())
-      .floatAttr("bias", getBias().convertToFloat())
-      .floatAttr("alpha", getAlpha().convertToFloat())
-      .floatAttr("beta", getBeta().convertToFloat())
-      .stringAttr("norm_region", "ACROSS_CHANNELS");
 }

@@ -120,6 +120,11 @@ SmallVector<LaunchParam> LaunchOp::getOutputParams() {
   return groupBy(getOutputs(), getOutputTensors());
 }
 
+StringRef LaunchOp::getBackendName() {
+  auto name = (*this)->getAttrOfType<StringAttr>(TbeDialect::kBackendAttr);
+  return name ? name.getValue() : kGeBackend;
+}
+
 SmallVector<CallAttribute> LaunchOp::getCallAttributes() {
   SmallVector<CallAttribute> attributes;
   for (auto [name, value] : llvm::zip_equal(getAttrNames(), getAttrValues()))

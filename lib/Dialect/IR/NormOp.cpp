@@ -1,4 +1,3 @@
-#include "RowBuilder.h"
 #include "ShapeRules.h"
 
 using namespace mlir;
@@ -35,42 +34,4 @@ FailureOr<Sizes> NormOp::inferResultShape(unsigned index,
   return sizes;
 }
 
-Rows NormOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype);
-  if (Row *row = rows.add(getDefaultOperator(), {}, {});
-      row && getKind() == NormKind::Rms)
-    row->results[1].dtype = DataType::Float32;
-  Sizes sizes = sizesOf(getInput());
-  constexpr int64_t kWidestTiledRow = 4095;
-  if (getKind() == NormKind::Layer && bitWidth(dtype) == 16 &&
-      dimsOf(getScale()).size() == 1 && sizes.size() >= 2 &&
-      sizes.end()[-2].isMultipleOf(16) && sizes.back().isStatic() &&
-      sizes.back().dim() <= kWidestTiledRow)
-    if (Row *row = rows.add("LayerNorm", rows.nz(), rows.nz()))
-      row->results[0].padding = Padding::Finite;
-  return rows.take();
-}
-
-StringRef NormOp::getDefaultOperator() {
-  return getKind() == NormKind::Layer ? "LayerNorm" : "RmsNorm";
-}
-
 FusionPattern NormOp::getFusionPattern() { return FusionPattern::Norm; }
-
-OperatorCall NormOp::getCall(StringRef) {
-  OperatorCall call(getContext());
-  call.input("x", getInput())
-      .input("gamma", getScale())
-      .output("y", getOutput());
-  int64_t first =
-      std::ssize(dimsOf(getInput())) - std::ssize(dimsOf(getScale()));
-  if (getKind() == NormKind::Rms)
-    call.output("rstd", getStatistics()[0]);
-  else
-    call.input("beta", getShift())
-        .output("mean", getStatistics()[0])
-        .output("variance", getStatistics()[1])
-        .intAttr("begin_norm_axis", first)
-        .intAttr("begin_params_axis", first);
-  return call.floatAttr("epsilon", getEpsilon().convertToFloat());
-}

@@ -1,6 +1,6 @@
 // The ranges and rounding of all operators but tbe.elementwise.
 
-#include "tbe/Dialect/IR/TbeOps.h"
+#include "ShapeRules.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -131,17 +131,23 @@ Numerics SoftmaxOp::getNumerics(ArrayRef<Magnitude> operands) {
   return {Exponentiates, {.bound = 1, .least = 0x1p-6}};
 }
 
-Numerics NormOp::getNumerics(ArrayRef<Magnitude> operands) {
-  const Magnitude &scale = operands[1];
-  Magnitude shift = getShift() ? operands[2] : Magnitude::of(0);
+Numerics tbe::normalize(const Magnitude &input, ArrayRef<Magnitude> parameters,
+                        const Size &count, double epsilon) {
+  const Magnitude &scale = parameters[0];
+  Magnitude shift = parameters.size() > 1 ? parameters[1] : Magnitude::of(0);
   // An input far below the root of epsilon stays small.
-  double root = std::sqrt(getEpsilon().convertToDouble()),
-         unit = operands[0].least >= root ? 1 : operands[0].least / root;
+  double root = std::sqrt(epsilon),
+         unit = input.least >= root ? 1 : input.least / root;
   return {Amplifies,
-          {std::sqrt(atMost(product(sizesOf(getScale())))) * scale.bound +
-               shift.bound,
+          {std::sqrt(atMost(count)) * scale.bound + shift.bound,
            std::max(unit * scale.least, shift.least),
            std::max(scale.usual, shift.usual)}};
+}
+
+Numerics NormOp::getNumerics(ArrayRef<Magnitude> operands) {
+  return normalize(operands[0], operands.drop_front(),
+                   product(sizesOf(getScale())),
+                   getEpsilon().convertToDouble());
 }
 
 Numerics ArgExtremeOp::getNumerics(ArrayRef<Magnitude>) { return {Compares}; }

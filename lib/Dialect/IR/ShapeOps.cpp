@@ -1,7 +1,6 @@
 // Operators that keep every element: tbe.trans_data, tbe.reshape and
 // tbe.transpose.
 
-#include "RowBuilder.h"
 #include "ShapeRules.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -10,9 +9,9 @@
 using namespace mlir;
 using namespace tbe;
 
-static LayoutAttr blockedSide(TransDataOp op) {
-  LayoutAttr input = blockingOf(op.getInput());
-  return input ? input : blockingOf(op.getResult());
+LayoutAttr TransDataOp::getBlockedSide() {
+  LayoutAttr input = blockingOf(getInput());
+  return input ? input : blockingOf(getResult());
 }
 
 LogicalResult TransDataOp::verify() {
@@ -28,49 +27,11 @@ FailureOr<Sizes> TransDataOp::inferResultShape(unsigned, Conditions &) {
 }
 
 bool TransDataOp::keepsBytes() {
-  return packingKeepsBytes(sizesOf(getInput()), blockedSide(*this).getValue());
+  return packingKeepsBytes(sizesOf(getInput()), getBlockedSide().getValue());
 }
-
-/// The formats that CANN is told for the input and the result.
-static std::pair<Format, Format> formatsOf(TransDataOp op) {
-  const Layout &layout = blockedSide(op).getValue();
-  if (blockingOf(op.getInput()))
-    return {layout.storage, layout.origin};
-  return {layout.origin, layout.storage};
-}
-
-Rows TransDataOp::getRows(const Target &target, DataType dtype) {
-  auto [from, to] = formatsOf(*this);
-  if (!keepsBytes() &&
-      !target.op("TransData").hasAiCoreKernel({{dtype, from}}, {dtype, to}))
-    return {};
-  Row row = keepsBytes() ? currentRow(*this, Engine::View, "")
-                         : currentRow(*this, Engine::AiCore, "TransData");
-  row.operands[0].dtype = row.results[0].dtype = dtype;
-  row.operands[0].padding = Padding::Anything;
-  return {row};
-}
-
-StringRef TransDataOp::getDefaultOperator() { return "TransData"; }
 
 FusionPattern TransDataOp::getFusionPattern() {
   return FusionPattern::Transdata;
-}
-
-OperatorCall TransDataOp::getCall(StringRef) {
-  auto [from, to] = formatsOf(*this);
-  const Layout &layout = blockedSide(*this).getValue();
-  Layout plain{
-      .origin = layout.origin, .storage = layout.origin, .axes = layout.axes};
-  bool packs = !blockingOf(getInput());
-  return OperatorCall(getContext())
-      .input("src", getInput(), packs ? plain : layout)
-      .output("dst", getResult(), packs ? layout : plain)
-      .stringAttr("src_format", stringifyFormat(from))
-      .stringAttr("dst_format", stringifyFormat(to))
-      .intAttr("src_subformat", 0)
-      .intAttr("dst_subformat", 0)
-      .intAttr("groups", layout.groups);
 }
 
 OpFoldResult TransDataOp::fold(FoldAdaptor) {
@@ -127,10 +88,10 @@ static bool isImage(const Layout &layout) {
          (layout.origin == Format::NCHW || layout.origin == Format::NHWC);
 }
 
-static bool reshapeKeepsBytes(ReshapeOp op, LayoutAttr from, LayoutAttr to) {
+bool ReshapeOp::keepsBytesBetween(LayoutAttr from, LayoutAttr to) {
   if (!from || !to)
     return !from && !to;
-  Sizes before = sizesOf(op.getInput()), after = sizesOf(op.getResult());
+  Sizes before = sizesOf(getInput()), after = sizesOf(getResult());
   if (isImage(from.getValue()) && isImage(to.getValue()))
     return imageShape(before, from.getValue()) ==
            imageShape(after, to.getValue());
@@ -140,31 +101,7 @@ static bool reshapeKeepsBytes(ReshapeOp op, LayoutAttr from, LayoutAttr to) {
 }
 
 bool ReshapeOp::keepsBytes() {
-  return reshapeKeepsBytes(*this, blockingOf(getInput()),
-                           blockingOf(getResult()));
-}
-
-Rows ReshapeOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype);
-  rows.addViews({}, {});
-  auto layoutsOf = [&](Value value) {
-    SmallVector<LayoutAttr> layouts = rows.images(dimsOf(value).size());
-    if (bitWidth(dtype) == 16)
-      layouts.push_back(rows.nz());
-    return layouts;
-  };
-  SmallVector<LayoutAttr> results = layoutsOf(getResult());
-  for (LayoutAttr from : layoutsOf(getInput()))
-    for (LayoutAttr to : results)
-      if (reshapeKeepsBytes(*this, from, to))
-        rows.addViews(from, to);
-  return rows.take();
-}
-
-StringRef ReshapeOp::getDefaultOperator() { return ""; }
-
-OperatorCall ReshapeOp::getCall(StringRef) {
-  return OperatorCall(getContext());
+  return keepsBytesBetween(blockingOf(getInput()), blockingOf(getResult()));
 }
 
 OpFoldResult ReshapeOp::fold(FoldAdaptor) {
@@ -196,51 +133,20 @@ static bool renames(TransposeOp op, std::string_view from,
          });
 }
 
-static bool transposeKeepsBytes(TransposeOp op, LayoutAttr from,
-                                LayoutAttr to) {
+bool TransposeOp::keepsBytesBetween(LayoutAttr from, LayoutAttr to) {
   if (!to)
     return false;
   const Layout &after = to.getValue();
   if (!from)
     return isOriginFormat(after.storage) &&
-           renames(op, axisNames(after.storage), dimNames(to));
+           renames(*this, axisNames(after.storage), dimNames(to));
   return isImage(from.getValue()) && isImage(after) &&
          from.getValue().c0 == after.c0 &&
-         renames(op, dimNames(from), dimNames(to));
+         renames(*this, dimNames(from), dimNames(to));
 }
 
 bool TransposeOp::keepsBytes() {
-  return transposeKeepsBytes(*this, blockingOf(getInput()),
-                             blockingOf(getResult()));
-}
-
-Rows TransposeOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype);
-  // Without a kernel, the views alone would keep the AI CPU from being chosen.
-  if (!rows.add("Transpose", {}, {}))
-    return {};
-  SmallVector<LayoutAttr> images = rows.images(getPermutation().size());
-  for (LayoutAttr from : images)
-    for (LayoutAttr to : images)
-      if (transposeKeepsBytes(*this, from, to))
-        rows.addViews(from, to);
-  // Some convolutions read NHWC.
-  if (auto nhwc =
-          LayoutAttr::get(getContext(), Layout{Format::NCHW, Format::NHWC});
-      target.chip().family == ChipFamily::Ascend910B &&
-      transposeKeepsBytes(*this, {}, nhwc) &&
-      llvm::all_of((*this)->getUsers(), llvm::IsaPred<ConvOp>))
-    rows.addViews({}, nhwc);
-  return rows.take();
-}
-
-StringRef TransposeOp::getDefaultOperator() { return "Transpose"; }
-
-OperatorCall TransposeOp::getCall(StringRef) {
-  return OperatorCall(getContext())
-      .input("x", getInput())
-      .intsInput("perm", getPermutation())
-      .output("y", getResult());
+  return keepsBytesBetween(blockingOf(getInput()), blockingOf(getResult()));
 }
 
 OpFoldResult TransposeOp::fold(FoldAdaptor) {

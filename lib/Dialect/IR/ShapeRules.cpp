@@ -86,9 +86,3 @@ LogicalResult tbe::checkCubeTypes(Operation *op) {
            << factor << ", and its bias and result in " << sum;
   return success();
 }
-
-DenseElementsAttr tbe::axisValue(IntegerAttr axis) {
-  return DenseElementsAttr::get(
-      RankedTensorType::get({}, IntegerType::get(axis.getContext(), 32)),
-      static_cast<int32_t>(axis.getInt()));
-}

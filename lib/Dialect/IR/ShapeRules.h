@@ -38,17 +38,19 @@ slideWindow(mlir::Operation *op, llvm::ArrayRef<Size> image,
 /// factors.
 llvm::LogicalResult checkCubeTypes(mlir::Operation *op);
 
-/// An axis as the input of a GE operator. The AI CPU takes only a scalar.
-mlir::DenseElementsAttr axisValue(mlir::IntegerAttr axis);
+/// The ranges of a norm of `count` elements, with a scale and perhaps a shift.
+Numerics normalize(const Magnitude &input, llvm::ArrayRef<Magnitude> parameters,
+                   const Size &count, double epsilon);
 
-/// A pair for H and W as GE wants it: with a 1 for N and for C.
-inline Dims withUnitNC(llvm::ArrayRef<int64_t> pair) {
-  return {1, 1, pair[0], pair[1]};
+/// A letter for each dim of an image in `layout`.
+inline std::string_view dimNames(LayoutAttr image) {
+  const Layout &layout = image.getValue();
+  return layout.axes.empty() ? axisNames(layout.origin) : layout.axes;
 }
 
-/// GE orders pads as top, bottom, left, right.
-inline Dims toGePads(llvm::ArrayRef<int64_t> pads) {
-  return {pads[0], pads[2], pads[1], pads[3]};
+/// The dims before the matrix.
+inline Sizes batchOf(mlir::Value operand) {
+  return Sizes(llvm::ArrayRef(sizesOf(operand)).drop_back(2));
 }
 
 } // namespace tbe

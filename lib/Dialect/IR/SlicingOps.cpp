@@ -1,7 +1,6 @@
 // Operators that drop, repeat or add elements: tbe.concat, tbe.slice, tbe.pad
 // and tbe.expand.
 
-#include "RowBuilder.h"
 #include "ShapeRules.h"
 
 using namespace mlir;
@@ -31,27 +30,6 @@ FailureOr<Sizes> ConcatOp::inferResultShape(unsigned, Conditions &conditions) {
   return result;
 }
 
-Rows ConcatOp::getRows(const Target &target, DataType dtype) {
-  RowBuilder rows(*this, target, dtype);
-  // Along a tiled axis, only the last input may end inside a tile.
-  auto endOnTiles = [&](int64_t tile) {
-    return llvm::all_of(getInputs().drop_back(), [&](Value input) {
-      return sizesOf(input)[getAxis()].isMultipleOf(tile);
-    });
-  };
-  size_t rank = dimsOf(getResult()).size();
-  if (rank == 4)
-    for (LayoutAttr image : rows.images(4))
-      if (getAxisAttr().getInt() != channelAxis(image) ||
-          endOnTiles(target.chip().c0(dtype)))
-        rows.addLanewise("ConcatD", image);
-  if (rank >= 2 && bitWidth(dtype) == 16 &&
-      (getAxis() + 2 < rank || endOnTiles(16)))
-    rows.addLanewise("ConcatD", rows.nz());
-  rows.addRowMajor("ConcatD");
-  return rows.take();
-}
-
 SmallVector<int64_t> ConcatOp::getOperandOffsets() {
   if (!hasStaticShapes(*this))
     return {};
@@ -70,18 +48,6 @@ SmallVector<int64_t> ConcatOp::getOperandOffsets() {
     offsets.push_back(std::exchange(end, end + storageBytes(input)));
   }
   return end == storageBytes(getResult()) ? offsets : SmallVector<int64_t>();
-}
-
-StringRef ConcatOp::getDefaultOperator() { return "ConcatV2"; }
-
-OperatorCall ConcatOp::getCall(StringRef type) {
-  OperatorCall call(getContext());
-  call.variadicInput("x", getInputs()).output("y", getResult());
-  if (type == "ConcatD")
-    call.intAttr("concat_dim", getAxisAttr().getInt());
-  else
-    call.constantInput("concat_dim", axisValue(getAxisAttr()));
-  return call.intAttr("N", std::ssize(getInputs()));
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
@@ -112,54 +78,20 @@ FailureOr<Sizes> SliceOp::inferResultShape(unsigned, Conditions &conditions) {
   return Sizes(getSizes());
 }
 
-Rows SliceOp::getRows(const Target &target, DataType dtype) {
-  // CANN's AI Core kernel declines to step backwards.
-  if (llvm::any_of(getStrides(), [](int64_t stride) { return stride < 0; }))
-    return {};
-  RowBuilder rows(*this, target, dtype);
-  rows.addRowMajor(getDefaultOperator());
-  ArrayRef<int64_t> dims = dimsOf(getInput());
-  // The blocked twin has its bounds as attributes.
-  if (dims.size() != 4 || !hasStaticShapes(*this) || !isStatic(getOffsets()))
-    return rows.take();
-  // Channels are taken in whole tiles, of which the last may have padding.
-  for (LayoutAttr image : rows.images(4)) {
-    int64_t c = channelAxis(image), c0 = target.chip().c0(dtype),
-            end = getOffsets()[c].dim() + getSizes()[c].dim();
-    if (getStrides()[c] == 1 && getOffsets()[c].isMultipleOf(c0) &&
-        (end % c0 == 0 || end == dims[c]))
-      rows.addLanewise("StridedSliceD", image);
-  }
-  return rows.take();
-}
-
-StringRef SliceOp::getDefaultOperator() { return "StridedSlice"; }
-
-OperatorCall SliceOp::getCall(StringRef type) {
-  Sizes ends;
+std::optional<int64_t> SliceOp::getViewStart() {
+  if (blockingOf(getInput()) || blockingOf(getResult()) ||
+      !hasStaticShapes(*this) || !isStatic(getOffsets()))
+    return std::nullopt;
+  int64_t start = 0;
+  bool spansRows = false;
   for (auto [dim, offset, size, stride] : llvm::zip_equal(
-           sizesOf(getInput()), getOffsets(), getSizes(), getStrides())) {
-    // A negative end counts from the back, which is the only way to reach the
-    // front.
-    Size end = offset + (size - 1) * stride + (stride < 0 ? -1 - dim : 1);
-    if (size == 0)
-      end = offset;
-    ends.push_back(stride > 0 ? maxOf(end, 0) : end);
+           dimsOf(getInput()), getOffsets(), getSizes(), getStrides())) {
+    if (size == 0 || (size != 1 && stride != 1) || (spansRows && size != dim))
+      return std::nullopt;
+    spansRows |= size != 1;
+    start = start * dim + offset.dim();
   }
-  OperatorCall call(getContext());
-  call.input("x", getInput()).output("y", getResult());
-  if (type != "StridedSliceD")
-    return call.sizesInput("begin", getOffsets())
-        .sizesInput("end", ends)
-        .intsInput("strides", getStrides());
-
-  auto numbers = [](ArrayRef<Size> sizes) {
-    return llvm::map_to_vector(sizes,
-                               [](const Size &size) { return size.dim(); });
-  };
-  return call.intsAttr("begin", numbers(getOffsets()))
-      .intsAttr("end", numbers(ends))
-      .intsAttr("strides", getStrides());
+  return start;
 }
 
 OpFoldResult SliceOp::fold(FoldAdaptor) {
@@ -184,30 +116,6 @@ FailureOr<Sizes> PadOp::inferResultShape(unsigned, Conditions &conditions) {
     dim = dim + low + high;
   }
   return dims;
-}
-
-Rows PadOp::getRows(const Target &target, DataType dtype) {
-  return rowMajorRows(*this, target, dtype);
-}
-
-StringRef PadOp::getDefaultOperator() { return "PadV3"; }
-
-OperatorCall PadOp::getCall(StringRef) {
-  Sizes paddings;
-  for (auto [low, high] : llvm::zip_equal(getLow(), getHigh()))
-    paddings.append({low, high});
-  OperatorCall call(getContext());
-  call.input("x", getInput()).sizesInput("paddings", paddings);
-  if (getMode() == PadMode::Constant)
-    call.constantInput(
-        "constant_values",
-        getSplat(RankedTensorType::get({1}, getType().getElementType()),
-                 getValue().convertToDouble()));
-  else
-    call.optionalInput("constant_values", {});
-  return call.output("y", getResult())
-      .stringAttr("mode", stringifyPadMode(getMode()).lower())
-      .boolAttr("paddings_contiguous", true);
 }
 
 OpFoldResult PadOp::fold(FoldAdaptor) {
@@ -241,19 +149,6 @@ FailureOr<Sizes> ExpandOp::inferResultShape(unsigned, Conditions &conditions) {
     return emitOpError("cannot broadcast ")
            << spell(input) << " to " << spell(*sizes);
   return sizes;
-}
-
-Rows ExpandOp::getRows(const Target &target, DataType dtype) {
-  return rowMajorRows(*this, target, dtype);
-}
-
-StringRef ExpandOp::getDefaultOperator() { return "BroadcastTo"; }
-
-OperatorCall ExpandOp::getCall(StringRef) {
-  return OperatorCall(getContext())
-      .input("x", getInput())
-      .sizesInput("shape", sizesOf(getResult()))
-      .output("y", getResult());
 }
 
 OpFoldResult ExpandOp::fold(FoldAdaptor) {

@@ -1,4 +1,4 @@
-// The operators that a context has registered, and its targets, so that each
+// What a context has registered, and its targets, so that each
 // pass need not read their files again.
 
 #ifndef TBE_LIB_DIALECT_IR_TARGETCACHE_H
@@ -7,6 +7,10 @@
 #include "tbe/Dialect/IR/TbeOps.h"
 
 #include <mutex>
+
+namespace tbe {
+class Backend;
+} // namespace tbe
 
 struct tbe::TbeDialect::Targets {
   /// What a store cannot say of a registered operator.
@@ -17,6 +21,7 @@ struct tbe::TbeDialect::Targets {
 
   std::mutex mutex;
   Repertoire registered;
+  std::vector<std::shared_ptr<const Backend>> backends;
   llvm::StringMap<Traits> traits;
   llvm::DenseMap<TargetAttr, std::optional<Target>> loaded;
 };

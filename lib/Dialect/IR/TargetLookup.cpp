@@ -14,6 +14,8 @@ static TargetSpec specOf(TargetAttr attribute) {
       spec.opInfo.push_back(path.str());
   if (StringAttr path = attribute.getPlatformConfig())
     spec.platformConfig = path.str();
+  if (StringAttr name = attribute.getBackend())
+    spec.backend = name.str();
   return spec;
 }
 
@@ -67,6 +69,9 @@ FailureOr<Target> tbe::lookupTarget(Operation *op) {
 
 LogicalResult tbe::setTarget(ModuleOp module, TargetSpec spec) {
   auto before = module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr);
+  std::string backend = spec.backend;
+  if (backend.empty() && before)
+    backend = specOf(before).backend;
   if (spec.socVersion.empty() && spec.platformConfig.empty()) {
     if (failed(findAttribute(module)))
       return failure();
@@ -98,7 +103,10 @@ LogicalResult tbe::setTarget(ModuleOp module, TargetSpec spec) {
           ? nullptr
           : builder.getStrArrayAttr(llvm::to_vector_of<StringRef>(spec.opInfo)),
       spec.platformConfig.empty() ? nullptr
-                                  : builder.getStringAttr(spec.platformConfig));
+                                  : builder.getStringAttr(spec.platformConfig),
+      backend.empty() || backend == kAnyBackend
+          ? nullptr
+          : builder.getStringAttr(backend));
   module->setAttr(TbeDialect::kTargetAttr, named);
   TbeDialect::Targets &targets = cacheOf(module);
   std::scoped_lock lock(targets.mutex);

@@ -1,7 +1,7 @@
 // The generated attributes and types, and the checks of the smallest ones.
 
 #include "tbe/Dialect/IR/Tensors.h"
-#include "tbe/Target/Chip.h"
+#include "tbe/Target/Target.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -81,14 +81,21 @@ void ElementType::print(AsmPrinter &printer) const {
 }
 
 LogicalResult KernelAttr::verify(EmitErrorFn emitError, Engine engine,
-                                 StringAttr type) {
+                                 StringAttr type, StringAttr backend) {
   if ((engine == Engine::View) == static_cast<bool>(type))
     return emitError() << "a kernel names a GE operator unless it is a view";
+  if (backend && (!type || backend == kGeBackend))
+    return emitError() << "neither a view nor a GE operator names its back end";
   return success();
 }
 
+StringRef KernelAttr::getBackendName() const {
+  return getBackend() ? getBackend().getValue() : kGeBackend;
+}
+
 LogicalResult TargetAttr::verify(EmitErrorFn emitError, StringRef socVersion,
-                                 ArrayAttr opInfo, StringAttr platformConfig) {
+                                 ArrayAttr opInfo, StringAttr platformConfig,
+                                 StringAttr) {
   if (opInfo && !llvm::all_of(opInfo, llvm::IsaPred<StringAttr>))
     return emitError() << "op_info is " << opInfo << "; list paths as strings";
   if (absl::StatusOr<Chip> chip = Chip::find(socVersion);

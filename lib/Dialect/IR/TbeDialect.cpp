@@ -74,13 +74,19 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
   if (name == kSlotsAttr)
     return verifySlots(op, value);
   if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
-      (name == kImplAttr && isa<LaunchOp>(op) && isa<DictionaryAttr>(value)))
+      (isa<LaunchOp>(op) &&
+       ((name == kImplAttr && isa<DictionaryAttr>(value)) ||
+        (name == kBackendAttr && isa<StringAttr>(value)) ||
+        (name == kInPlaceAttr && isa<UnitAttr>(value)))))
     return success();
   if (isa<func::FuncOp>(op) &&
       ((name == kConditionsAttr && readConditions(value)) ||
        (name == kPrecisionAttr && isa<PrecisionAttr>(value)) ||
        (name == kCheckUnderflowAttr && readUnderflowChecks(value)) ||
-       (name == kCheckOverflowAttr && isa<UnitAttr>(value))))
+       (name == kEntryAttr && isa<StringAttr>(value)) ||
+       (name == kCacheLengthAttr && isa<IntegerAttr>(value)) ||
+       ((name == kCheckOverflowAttr || name == kGearAttr) &&
+        isa<UnitAttr>(value))))
     return success();
   auto list = dyn_cast<ArrayAttr>(value);
   if (isa<KernelOpInterface>(op) &&
@@ -98,7 +104,7 @@ LogicalResult TbeDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                    NamedAttribute attribute) {
   StringRef name = attribute.getName();
   auto desc = dyn_cast<TensorDescAttr>(attribute.getValue());
-  if (desc && (name == kInputAttr || name == kOutputAttr))
+  if (desc && (name == kInputAttr || name == kOutputAttr || name == kStateAttr))
     return desc.verifyAll([&] { return op->emitOpError(); });
   return verifyRegionResultAttribute(op, 0, 0, attribute);
 }
@@ -106,7 +112,8 @@ LogicalResult TbeDialect::verifyRegionArgAttribute(Operation *op, unsigned,
 LogicalResult
 TbeDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned,
                                         NamedAttribute attribute) {
-  if (attribute.getName() == kNameAttr && isa<StringAttr>(attribute.getValue()))
+  if ((attribute.getName() == kNameAttr || attribute.getName() == kStateAttr) &&
+      isa<StringAttr>(attribute.getValue()))
     return success();
   return refuse(op, attribute);
 }

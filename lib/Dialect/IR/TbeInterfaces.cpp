@@ -45,19 +45,25 @@ static LogicalResult verifyTypes(Operation *op, TypeRange types) {
   }));
 }
 
-/// All that a shape rule may depend on. Properties hold only uniqued attributes
-/// and numbers, so equal bytes mean equal values.
+/// All that a shape rule may depend on: types, attributes, and the constant
+/// integers among its operands.
 static SmallString<256> signatureOf(Operation *op) {
-  SmallVector<const void *, 8> words = {op->getName().getAsOpaquePointer()};
+  SmallVector<const void *, 16> words = {op->getName().getAsOpaquePointer()};
   for (Value operand : op->getOperands())
     words.push_back(operand.getType().getAsOpaquePointer());
   words.push_back(nullptr);
   for (Value result : op->getResults())
     words.push_back(result.getType().getAsOpaquePointer());
-  return {StringRef(reinterpret_cast<const char *>(words.data()),
-                    words.size_in_bytes()),
-          StringRef(op->getPropertiesStorage().as<const char *>(),
-                    op->getName().getOpPropertyByteSize())};
+  for (Value operand : op->getOperands())
+    if (auto constant = operand.getDefiningOp<ConstantOp>();
+        constant && isa<DenseIntElementsAttr>(constant.getValue()))
+      words.push_back(constant.getValue().getAsOpaquePointer());
+  // Properties hold only uniqued attributes and numbers, so equal bytes mean
+  // equal values.
+  return {StringRef(op->getPropertiesStorage().as<const char *>(),
+                    op->getName().getOpPropertyByteSize()),
+          StringRef(reinterpret_cast<const char *>(words.data()),
+                    words.size_in_bytes())};
 }
 
 /// Null after an error.
@@ -117,10 +123,11 @@ LogicalResult tbe::detail::verifyKernel(Operation *op) {
   if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
       !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
     return op->emitOpError("has a kernel, which needs known ranks");
-  if (kernel.isView() && !(hasKnownSizes(op) && kernel.keepsBytes()))
+  if (kernel.isView() &&
+      !(hasKnownSizes(op) && (kernel.keepsBytes() || kernel.getViewStart())))
     return op->emitOpError("cannot be a view: its result is stored differently "
                            "from its operand");
-  if (!kernel.isView() && kernel.getDefaultOperator().empty())
+  if (!kernel.isView() && kernel.isOnlyView())
     return op->emitOpError("can only be a view");
   return success();
 }
@@ -132,6 +139,20 @@ Value tbe::viewSource(Value value) {
       return value;
     value = op->getOperand(0);
   }
+}
+
+std::optional<int64_t> tbe::viewOffset(Value value) {
+  std::optional<int64_t> offset;
+  for (auto op = value.getDefiningOp<KernelOpInterface>(); op && op.isView();
+       op = op->getOperand(0).getDefiningOp<KernelOpInterface>())
+    if (std::optional<int64_t> start = op.getViewStart())
+      offset = offset.value_or(0) + *start * byteWidth(dataTypeOf(value));
+  return offset;
+}
+
+OpOperand *tbe::tiedOperand(Operation *op) {
+  auto tied = dyn_cast_or_null<DestinationStyleOpInterface>(op);
+  return tied ? tied.getDpsInitOperand(0) : nullptr;
 }
 
 bool tbe::isUndecided(KernelOpInterface op) {

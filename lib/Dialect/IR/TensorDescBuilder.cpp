@@ -27,9 +27,8 @@ Layout TensorDescBuilder::completeLayout() const {
     return layout;
   // The storage shape may show another C0 that CANN has for this type: that of
   // the chips before the 950, or one 32-byte block.
-  for (int64_t c0 :
-       {tiles.c0(dtype), Chip{.family = ChipFamily::Ascend910B}.c0(dtype),
-        int64_t{256} / bitWidth(dtype)}) {
+  for (int64_t c0 : {tiles.c0(dtype), Chip::usualC0(dtype),
+                     int64_t{256} / bitWidth(dtype)}) {
     Layout candidate = layout;
     candidate.c0 = c0;
     if (layout.storage == Format::ND_RNN_BIAS

@@ -1,4 +1,5 @@
 #include "Analysis/Stages.h"
+#include "Backend/Ge/Operators.h"
 #include "Checks.h"
 #include "Node.h"
 #include "Roles.h"
@@ -231,11 +232,13 @@ FailureOr<OpDef *> GraphExporter::addCall(KernelOpInterface op) {
   if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
       !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
     return op->emitOpError("needs known ranks; run --tbe-infer-shapes");
-  KernelAttr kernel = op.getKernelAttr();
-  StringRef type = kernel && !isAlias(kernel.getOpType())
-                       ? kernel.getOpType().getValue()
-                       : op.getDefaultOperator();
-  OperatorCall call = op.getCall(type);
+  if (op.isComposite())
+    return op->emitOpError(
+        "is no GE operator; run --tbe-decompose with backend=ge first");
+  StringRef type = chosenOperatorOf(op);
+  if (isAlias(type))
+    type = operatorOf(op);
+  OperatorCall call = ge::callOf(op, type);
   // Its constant inputs become nodes, which go before it.
   OpDef ports;
   for (const CallParam &param : call.inputs) {
@@ -326,14 +329,15 @@ LogicalResult GraphExporter::addOp(Operation *op) {
                            "--tbe-fold-batch-norm and before it is lowered");
   FailureOr<OpDef *> node =
       isa<GenericOp>(op) ? addGeneric(op)
-      : kernel.isView() || kernel.getDefaultOperator().empty()
+      : (kernel.isView() && !kernel.getViewStart()) || kernel.isOnlyView()
           ? addView(kernel)
           : addCall(kernel);
   if (failed(node))
     return failure();
   kernels.emplace_back(op, *node);
   Attributes &attributes = *(*node)->mutable_attr();
-  if (KernelAttr chosen = kernel.getKernelAttr())
+  if (KernelAttr chosen = kernel.getKernelAttr();
+      chosen && !viewOffset(op->getResult(0)))
     attributes[kEngineKey].set_s(chosen.getEngine() == Engine::AiCore ? kAiCore
                                  : chosen.getEngine() == Engine::AiCpu
                                      ? kAiCpu

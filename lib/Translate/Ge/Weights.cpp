@@ -1,7 +1,7 @@
 // Const nodes, which may be packed and may lack their values.
 
-#include "Dialect/Transforms/Constants.h"
 #include "Node.h"
+#include "Transforms/Constants.h"
 #include "tbe/Layout/Pack.h"
 
 #include "mlir/IR/AsmState.h"

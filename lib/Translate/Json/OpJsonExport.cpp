@@ -99,7 +99,7 @@ namespace {
 /// name of its own.
 class OpListWriter {
 public:
-  OpListWriter(LaunchOp launch, ChipFamily family);
+  OpListWriter(LaunchOp launch, const Chip &chip);
 
   json::Array take();
 
@@ -113,7 +113,7 @@ private:
   json::Array writeOutputs(size_t index);
 
   LaunchOp launch;
-  ChipFamily family;
+  const Chip &chip;
   SmallVector<LaunchOp> members;
   SmallVector<std::string> names;
   SmallVector<LaunchTensor> arguments;
@@ -141,8 +141,8 @@ static size_t positionOf(const LaunchTensor &tensor,
          results.begin();
 }
 
-OpListWriter::OpListWriter(LaunchOp launch, ChipFamily family)
-    : launch(launch), family(family), members(launch.getMemberLaunches()),
+OpListWriter::OpListWriter(LaunchOp launch, const Chip &chip)
+    : launch(launch), chip(chip), members(launch.getMemberLaunches()),
       arguments(launch.getKernelInputs()),
       sources(LaunchOp::traceInputs(isSliced() ? launch.getSlices()
                                                : launch.getMembers())) {
@@ -305,8 +305,7 @@ json::Array OpListWriter::take() {
                    [](LaunchOp member) {
                      return hasOnlyDynamicImpl(member.getOpType());
                    }) ||
-      (family != ChipFamily::Ascend310 &&
-       llvm::all_of(members, isVectorOperator));
+      (chip.hasDynamicKernels() && llvm::all_of(members, isVectorOperator));
   for (auto [index, member] : llvm::enumerate(members)) {
     ops.push_back(
         describeOperator(member, names[index], index, needsDynamicImpl));
@@ -316,7 +315,7 @@ json::Array OpListWriter::take() {
     op["output_desc"] = writeOutputs(index);
     op["output_data_desc"] = pythonOutputs(members[index]);
   }
-  if (hasFixPipe(family) && !isSliced() && fitsFixPipe(members))
+  if (hasFixPipe(chip.family) && !isSliced() && fitsFixPipe(members))
     mergeIntoFixPipe(ops, data);
   for (json::Object &op : ops)
     data.push_back(std::move(op));
@@ -364,6 +363,8 @@ static std::string kernelName(LaunchOp launch, const Chip &chip) {
 }
 
 FailureOr<std::string> tbe::exportOpJson(LaunchOp launch) {
+  if (launch.getBackendName() != kGeBackend)
+    return launch.emitOpError("is no GE operator; plan with backend=ge");
   FailureOr<Chip> chip = lookupChip(launch);
   if (failed(chip) || failed(checkValueRanges(launch)) ||
       !llvm::all_of(launch.getMemberLaunches(), [](LaunchOp member) {
@@ -389,6 +390,6 @@ FailureOr<std::string> tbe::exportOpJson(LaunchOp launch) {
       {"graph_name", ""},
       {"scope_id", -1},
       {"l1_size", -1},
-      {"op_list", OpListWriter(launch, chip->family).take()}};
+      {"op_list", OpListWriter(launch, *chip).take()}};
   return toText(std::move(request), /*indent=*/2);
 }

@@ -252,6 +252,8 @@ static FailureOr<json::Value> writeAttribute(CallAttribute attribute,
 }
 
 FailureOr<std::string> tbe::exportSingleOpJson(LaunchOp launch) {
+  if (launch.getBackendName() != kGeBackend)
+    return launch.emitOpError("is no GE operator; plan with backend=ge");
   Location loc = launch.getLoc();
   if (launch.isGroup())
     return emitError(

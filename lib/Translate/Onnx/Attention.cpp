@@ -1,5 +1,6 @@
-// Attention and rotary embeddings, as matrix products and elementwise steps.
+// Attention and rotary embeddings.
 
+#include "Dialect/IR/Decompositions/Layers.h"
 #include "Node.h"
 
 using namespace mlir;
@@ -7,59 +8,49 @@ using namespace tbe;
 using namespace tbe::onnx_import;
 using enum ElementwiseKind;
 
+static Expr swapHeads(Expr x) { return x.transpose({0, 2, 1, 3}); }
+
 /// From batch x sequence x hidden to batch x heads x sequence x size.
 static Expr splitHeads(Expr x, int64_t heads) {
-  return x.unflatten(2, {heads, Size::unknown()}).transpose({0, 2, 1, 3});
+  return swapHeads(x.unflatten(2, {heads, Size::unknown()}));
 }
 
-static Expr joinHeads(Expr x) {
-  return x.transpose({0, 2, 1, 3}).flatten(2, 4);
-}
+static Expr joinHeads(Expr x) { return swapHeads(x).flatten(2, 4); }
 
-/// Gives each head of the queries its own copy of the head that it shares.
-static Expr repeatHeads(Expr x, const Size &heads) {
-  Sizes sizes = x.sizes();
-  sizes.insert(sizes.begin() + 2, floorDiv(heads, sizes[1]));
-  return heads == sizes[1] ? x : x.flatten(2, 2).expand(sizes).flatten(1, 3);
-}
-
-static Expr score(Expr queries, Expr keys) {
-  Node &node = *queries.node;
+static float scaleOf(Expr queries) {
+  Node &node = nodeOf(queries);
   node.require(queries.size(3).isStatic(), "the size of a head must be static");
   float scale = node.floatAttr("scale", 0);
+  return scale != 0 ? scale
+                    : static_cast<float>(1 / std::sqrt(queries.size(3).dim()));
+}
+
+static void hide(AttentionOptions &options, Expr keys) {
+  options.hidden = options.hidden ? keys.apply(Or, options.hidden) : keys;
+}
+
+/// tbe.attention has no cap, and does not give its scores. With `stages`, this
+/// also gives those before and after the cap, the masked ones, and the weights.
+static Expr attendWithCap(Expr queries, Expr keys, Expr values,
+                          const AttentionOptions &options,
+                          SmallVector<Value> *stages = nullptr) {
+  Node &node = nodeOf(queries);
+  double cap = node.floatAttr("softcap", 0);
+  if (cap <= 0 && !stages)
+    return attend(queries, keys, values, options);
   // Scaling first keeps the product within float16.
-  return (queries * (scale != 0 ? scale : 1 / std::sqrt(queries.size(3).dim())))
-      .matmul(repeatHeads(keys, queries.size(1)), /*transposeOther=*/true);
-}
-
-/// True where a key comes at most `past` places after its query.
-static Expr causalMask(Expr scores, const Size &past) {
-  return scores.node->range(0, scores.size(3))
-      .apply(LessEqual, scores.node->range(past, scores.size(2)).flatten(1, 1));
-}
-
-static Expr mask(Expr scores, Expr keep, double fill) {
-  return keep.apply(Select, {scores, scores.like(fill)});
-}
-
-static Expr softmax(Expr scores) {
-  return scores.node->create<SoftmaxOp>(scores.element(), scores, 3);
-}
-
-/// A row without an open key gets zeros, where a softmax would give NaN.
-static Expr softmaxOrZeros(Expr scores, Expr given,
-                           std::optional<Expr> causal) {
-  bool isBool = given.element().isInteger(1);
-  Expr zero = scores.like(0), closed = scores.like(-INFINITY);
-  Expr open = isBool ? given : given.apply(NotEqual, closed);
-  if (causal)
-    open = open.apply(And, *causal);
-  Expr anyOpen = open.cast(scores.element())
-                     .reduce(ReduceKind::Max, open.rank() - 1)
-                     .apply(Greater, zero);
-  Expr bias = open.apply(
-      Select, {isBool ? zero : given, anyOpen.apply(Select, {closed, zero})});
-  return softmax(scores + bias) * anyOpen.cast(scores.element());
+  Expr scores = scoreHeads(queries * options.scale, keys),
+       capped = cap > 0 ? (scores / cap).apply(Tanh) * cap : scores,
+       biased = options.bias ? capped + node(options.bias) : capped,
+       weights = softmaxOfVisible(biased, options.hidden, options.zeroRows);
+  if (stages)
+    *stages = {scores, capped,
+               options.hidden
+                   ? node(options.hidden)
+                         .apply(Select, {biased.like(-INFINITY), biased})
+                   : biased,
+               weights};
+  return weighHeads(weights, values);
 }
 
 static Value convertAttention(Node &node) {
@@ -80,63 +71,69 @@ static Value convertAttention(Node &node) {
     keys = node.input(4).concat(keys, 2);
     values = node.input(5, 4).concat(values, 2);
   }
-  Expr scores = score(queries, keys), capped = scores;
-  if (double cap = node.floatAttr("softcap", 0); cap > 0)
-    capped = (scores / cap).apply(Tanh) * cap;
-  std::optional<Expr> causal, given;
+  AttentionOptions options{.scale = scaleOf(queries),
+                           .zeroRows = node.hasInput(3)};
   if (node.intAttr("is_causal", 0))
-    causal = causalMask(capped, past);
+    hide(options, laterKeys(node, queries.size(2), keys.size(2), past));
   if (node.hasInput(3)) {
-    given = node.input(3).rank() > 0 ? node.input(3)
-                                     : node.input(3).reshape(Size(1));
+    Expr given = node.input(3);
+    bool isBool = given.element().isInteger(1);
     // Keys that a static mask leaves off are masked.
-    if (Size missing = keys.size(2) - given->size(-1);
-        node.opset >= 24 && node.input(3).rank() > 0 && missing.dim() > 0)
-      given = given->pad(given->rank() - 1, 0, missing,
-                         given->element().isInteger(1) ? 0 : -INFINITY);
+    if (Size missing = given.rank() > 0 ? keys.size(2) - given.size(-1) : 0;
+        node.opset >= 24 && missing.dim() > 0)
+      given = given.pad(given.rank() - 1, 0, missing, isBool ? 0 : -INFINITY);
+    if (given.rank() == 0)
+      given = given.reshape(Size(1));
+    Expr closed =
+        isBool ? given.apply(Not) : given.apply(Equal, given.like(-INFINITY));
+    hide(options, closed);
+    if (!isBool)
+      options.bias = closed.apply(Select, {given.like(0), given});
   }
-  Expr masked = capped;
-  if (given)
-    masked = given->element().isInteger(1) ? mask(masked, *given, -INFINITY)
-                                           : masked + *given;
-  if (causal)
-    masked = mask(masked, *causal, -INFINITY);
-  Expr weights =
-           given ? softmaxOrZeros(capped, *given, causal) : softmax(masked),
-       stages[] = {scores, capped, masked, weights};
+  SmallVector<Value> stages(4);
+  Expr result = attendWithCap(queries, keys, values, options,
+                              node.hasOutput(3) ? &stages : nullptr);
   node.moreResults = {
       keys, values,
       stages[node.normalize(node.intAttr("qk_matmul_output_mode", 0), 4)]};
-  Expr result = weights.matmul(repeatHeads(values, queries.size(1)));
   return isJoined ? joinHeads(result) : result;
 }
 
 /// What onnxruntime's two operators share. The mask has a length for each
 /// sequence, or a 0 or 1 for each key, or for each query and key.
 static Value attendAsOnnxruntime(Node &node, ArrayRef<Expr> joined,
-                                 size_t maskInput, size_t biasInput) {
+                                 size_t maskInput, size_t biasInput,
+                                 bool hasPast = false) {
   int64_t heads = node.countAttr("num_heads");
-  Expr scores =
-      score(splitHeads(joined[0], heads), splitHeads(joined[1], heads));
+  Expr queries = splitHeads(joined[0], heads),
+       keys = splitHeads(joined[1], heads),
+       values = splitHeads(joined[2], heads);
+  Size past = 0;
+  if (hasPast) {
+    past = node.input(6, 4).size(2);
+    keys = node.input(6).concat(keys, 2);
+    values = node.input(7, 4).concat(values, 2);
+    node.moreResults = {keys, values};
+  }
+  AttentionOptions options{.bias = node.optionalInput(biasInput),
+                           .scale = scaleOf(queries)};
   double fill = node.floatAttr("mask_filter_value", -10000);
-  if (node.hasInput(biasInput))
-    scores = scores + node.input(biasInput);
   if (node.hasInput(maskInput)) {
     Expr given = node.input(maskInput).cast(node.builder.getI64Type());
     node.require(given.rank() >= 1 && given.rank() <= 3,
                  "the mask must have rank 1 to 3");
-    Expr drop =
-        given.rank() == 1
-            ? node.range(0, scores.size(3))
-                  .apply(GreaterEqual, given.reshape({scores.size(0), 1}))
-            : given.apply(LessEqual, given.like(0));
+    Expr drop = given.rank() == 1
+                    ? node.range(0, keys.size(2))
+                          .apply(GreaterEqual, given.reshape({keys.size(0), 1}))
+                    : given.apply(LessEqual, given.like(0));
     while (drop.rank() < 4)
       drop = drop.flatten(1, 1);
-    scores = scores + drop.cast(scores.element()) * fill;
+    Expr lowered = drop.cast(queries.element()) * fill;
+    options.bias = options.bias ? node(options.bias) + lowered : lowered;
   }
   if (node.intAttr("unidirectional", 0))
-    scores = mask(scores, causalMask(scores, 0), -INFINITY);
-  return joinHeads(softmax(scores).matmul(splitHeads(joined[2], heads)));
+    hide(options, laterKeys(node, queries.size(2), keys.size(2), past));
+  return joinHeads(attend(queries, keys, values, options));
 }
 
 static Value convertPackedAttention(Node &node) {
@@ -158,7 +155,6 @@ static Value convertPackedAttention(Node &node) {
 }
 
 static Value convertMultiHeadAttention(Node &node) {
-  node.require(!node.hasInput(6), "a past is not supported");
   SmallVector<Expr> parts;
   Size offset = 0;
   for (size_t index : {0, 1, 2}) {
@@ -168,37 +164,109 @@ static Value convertMultiHeadAttention(Node &node) {
                         : part);
     offset = offset + part.size(2);
   }
-  return attendAsOnnxruntime(node, parts, 4, 5);
+  return attendAsOnnxruntime(node, parts, 4, 5, node.hasInput(6));
 }
 
-/// The angles are batch x sequence x pairs.
+namespace {
+struct Rotation {
+  /// The angles are batch x sequence x pairs.
+  Rotation(Expr cosines, Expr sines, bool interleaved)
+      : cos(widen(cosines, interleaved)), sin(widen(sines, interleaved)),
+        interleaved(interleaved) {}
+
+  static Expr widen(Expr angles, bool interleaved) {
+    return (interleaved ? stack({angles, angles}, 3).flatten(2, 4)
+                        : angles.concat(angles, 2))
+        .flatten(2, 2);
+  }
+
+  /// Turns the start of each head of batch x sequence x heads x size.
+  Expr operator()(Expr x) const {
+    Size turned = cos.size(3);
+    Expr result = x.owner->create<RotaryOp>(
+        x.element(), turned == x.size(3) ? x : x.slice(3, 0, turned), cos, sin,
+        interleaved);
+    return turned == x.size(3)
+               ? result
+               : result.concat(x.slice(3, turned, x.size(3) - turned), 3);
+  }
+
+  Expr cos, sin;
+  bool interleaved;
+};
+} // namespace
+
 static Value rotate(Node &node, Expr cos, Expr sin) {
   Expr x = node.input();
-  node.require((x.rank() == 3 || x.rank() == 4) && cos.rank() == 3 &&
+  bool isJoined = x.rank() == 3;
+  node.require((isJoined || x.rank() == 4) && cos.rank() == 3 &&
                    sin.rank() == 3,
                "an input has the wrong rank");
-  int64_t headAxis = x.rank() == 3 ? 2 : 1;
   Size heads = node.intAttr("num_heads", 0),
        turned = node.intAttr("rotary_embedding_dim", 0);
-  if (x.rank() == 3)
-    x = x.unflatten(2,
-                    {heads != 0 ? heads : floorDiv(x.size(2), cos.size(2) * 2),
-                     Size::unknown()});
-  Size pairs = floorDiv(turned != 0 ? turned : x.size(3), 2);
-  cos = cos.slice(2, 0, pairs).flatten(headAxis, headAxis);
-  sin = sin.slice(2, 0, pairs).flatten(headAxis, headAxis);
-  bool interleaved = node.intAttr("interleaved", 0);
-  Expr a = x.slice(3, 0, pairs, interleaved ? 2 : 1),
-       b = x.slice(3, interleaved ? 1 : pairs, pairs, interleaved ? 2 : 1);
-  Expr real = a * cos - b * sin, imaginary = a * sin + b * cos;
-  Expr result =
-      interleaved
-          ? real.flatten(4, 4).concat(imaginary.flatten(4, 4), 4).flatten(3, 5)
-          : real.concat(imaginary, 3);
-  if (result.size(3) != x.size(3))
-    result = result.concat(
-        x.slice(3, result.size(3), x.size(3) - result.size(3)), 3);
-  return result.reshape(node.input().sizes());
+  x = isJoined
+          ? x.unflatten(
+                2, {heads != 0 ? heads : floorDiv(x.size(2), cos.size(2) * 2),
+                    Size::unknown()})
+          : swapHeads(x);
+  if (Size pairs = floorDiv(turned != 0 ? turned : x.size(3), 2);
+      pairs != cos.size(2)) {
+    cos = cos.slice(2, 0, pairs);
+    sin = sin.slice(2, 0, pairs);
+  }
+  Expr result = Rotation(cos, sin, node.intAttr("interleaved", 0))(x);
+  return isJoined ? result.flatten(2, 4) : swapHeads(result);
+}
+
+/// Each sequence has its own length, and its padding after it.
+static Value convertGroupQueryAttention(Node &node) {
+  int64_t heads = node.countAttr("num_heads"),
+          shared = node.countAttr("kv_num_heads");
+  node.require(node.intAttr("smooth_softmax", 0) <= 0 &&
+                   !node.intAttr("qk_output", 0),
+               "smooth_softmax and qk_output are not supported");
+  auto operand = [&](size_t index, int64_t first, int64_t count) {
+    if (node.hasInput(1))
+      return node.input(index, 3).unflatten(2, {count, Size::unknown()});
+    return node.input(0, 3)
+        .unflatten(2, {heads + 2 * shared, Size::unknown()})
+        .slice(2, first, count);
+  };
+  Expr queries = operand(0, 0, heads), keys = operand(1, heads, shared),
+       values = operand(2, heads + shared, shared);
+  Size batch = queries.size(0), tokens = queries.size(1),
+       total = node.constantSize(6);
+  Expr starts = node.input(5).cast(node.builder.getI64Type()).reshape(batch);
+  if (tokens != 1)
+    starts = (starts - node.number(tokens - 1)).apply(Maximum, starts.like(0));
+  Expr places = starts.flatten(1, 1) + node.range(0, tokens);
+  bool interleaved = node.intAttr("rotary_interleaved", 0);
+  if (node.intAttr("do_rotary", 0)) {
+    Expr positions = node.hasInput(9) ? node.input(9, 2) : places.apply(Abs);
+    Rotation turn(node.input(7, 2).gather(positions, 0),
+                  node.input(8, 2).gather(positions, 0), interleaved);
+    queries = turn(queries);
+    keys = turn(keys);
+  }
+  auto append = [&](size_t index, Expr added) {
+    if (!node.hasInput(index))
+      return swapHeads(added);
+    Expr past = node.input(index, 4);
+    return update(past.pad(2, 0, maxOf(total, past.size(2)) - past.size(2)),
+                  swapHeads(added), starts, 2);
+  };
+  keys = append(3, keys);
+  values = append(4, values);
+  node.moreResults = {keys, values};
+  queries = swapHeads(queries);
+  Expr ahead =
+      node.range(0, keys.size(2)) - places.reshape({batch, 1, tokens, 1});
+  AttentionOptions options{.hidden = ahead.apply(Greater, ahead.like(0)),
+                           .bias = node.optionalInput(10),
+                           .scale = scaleOf(queries)};
+  if (int64_t window = node.intAttr("local_window_size", -1); window > 0)
+    hide(options, ahead.apply(LessEqual, node.number(-window)));
+  return joinHeads(attendWithCap(queries, keys, values, options));
 }
 
 void onnx_import::addAttentionConverters(Converters &converters) {
@@ -213,12 +281,19 @@ void onnx_import::addAttentionConverters(Converters &converters) {
   converters["com.microsoft.Attention"] = {convertPackedAttention,
                                            "no past, no rotary embedding"};
   converters["com.microsoft.MultiHeadAttention"] = {
-      convertMultiHeadAttention, "separate inputs of rank 3, no past"};
-  converters["com.microsoft.RotaryEmbedding"] = {
-      [](Node &node) {
-        Expr positions = node.input(1, 2);
-        return rotate(node, node.input(2, 2).gather(positions, 0),
-                      node.input(3, 2).gather(positions, 0));
-      },
-      "a position for each token"};
+      convertMultiHeadAttention, "separate inputs of rank 3"};
+  converters["com.microsoft.GroupQueryAttention"] = {
+      convertGroupQueryAttention, "no head sinks, no quantised cache"};
+  converters["com.microsoft.RotaryEmbedding"] = {[](Node &node) {
+    Expr positions = node.input(1);
+    // One number is the position of the first token.
+    if (positions.rank() < 2)
+      positions =
+          positions.reshape({1, 1}) + node.range(0, node.input().size(-2));
+    node.require(!node.intAttr("is_packed_batching", 0) &&
+                     node.floatAttr("scale", 1) == 1,
+                 "packed batches and a scale are not supported");
+    return rotate(node, node.input(2, 2).gather(positions, 0),
+                  node.input(3, 2).gather(positions, 0));
+  }};
 }

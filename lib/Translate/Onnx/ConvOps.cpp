@@ -10,7 +10,7 @@ using namespace tbe::onnx_import;
 template <typename Op>
 static Expr createConv(Expr x, Expr filter, Value bias, const Window &h,
                        const Window &w) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   int64_t groups = node.countAttr("group", 1);
   return node.create<Op>(
       x.element().isInteger(8) ? node.builder.getI32Type() : x.element(), x,
@@ -39,7 +39,7 @@ static Dims filterSizes(Node &node, Expr x, Expr filter) {
 
 static Expr convolve(Expr x, Expr filter, Value bias) {
   Windows windows =
-      readPaddedWindows(*x.node, x, filterSizes(*x.node, x, filter));
+      readPaddedWindows(nodeOf(x), x, filterSizes(nodeOf(x), x, filter));
   for (auto [i, window] : llvm::enumerate(windows))
     if (!isStatic({window.before, window.after}))
       x = takePads(x, static_cast<int64_t>(i) + 2, window, 0);
@@ -102,8 +102,8 @@ static Expr spreadDepth(Expr x, const Window &window) {
   constexpr int64_t kMostTaps = 1 << 20;
   Size length = (x.size(2) - 1) * window.stride + window.reach() -
                 window.before - window.after;
-  x.node->require(length.dim() > 0 && length.dim() <= kMostTaps / window.size,
-                  "in 3-D, the depth must be static and not huge");
+  nodeOf(x).require(length.dim() > 0 && length.dim() <= kMostTaps / window.size,
+                    "in 3-D, the depth must be static and not huge");
   int64_t depth = x.size(2).dim();
   Sizes picks;
   for (int64_t out = 0; out < length.dim(); ++out)
@@ -113,8 +113,8 @@ static Expr spreadDepth(Expr x, const Window &window) {
                           ? std::min(at / window.stride, depth)
                           : depth);
     }
-  return x.pad(2, 0, 1).gather(x.node->ints(picks, {length.dim(), window.size}),
-                               2);
+  return x.pad(2, 0, 1).gather(
+      nodeOf(x).ints(picks, {length.dim(), window.size}), 2);
 }
 
 static Value convertConvTranspose(Node &node) {

@@ -1,7 +1,8 @@
 // Operators that make or follow indices.
 
-#include "Dialect/Transforms/Constants.h"
+#include "Dialect/IR/Decompositions/Layers.h"
 #include "Node.h"
+#include "Transforms/Constants.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -11,7 +12,7 @@ using enum ElementwiseKind;
 /// Turns the tuples in the last dim of `indices` into places among `sizes`. A
 /// tuple with an index out of range gives a place out of range.
 static Expr flattenIndices(Expr indices, ArrayRef<Size> sizes) {
-  Node &node = *indices.node;
+  Node &node = nodeOf(indices);
   int64_t count = std::ssize(sizes), last = indices.rank() - 1;
   Sizes strides;
   for (int64_t i = 0; i < count; ++i)
@@ -69,7 +70,7 @@ static Value convertGatherNd(Node &node) {
 /// of its line.
 static Expr scatterExtreme(Expr x, Expr indices, Expr updates, int64_t axis,
                            bool smallest) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   node.require(indices.rank() == x.rank() && updates.rank() == x.rank(),
                "the indices and the updates need the rank of the data");
   Expr length = node.ints(x.size(axis), {});
@@ -93,14 +94,14 @@ static Expr scatterExtreme(Expr x, Expr indices, Expr updates, int64_t axis,
 }
 
 static Expr scatter(Expr x, Expr indices, Expr updates, int64_t axis) {
-  std::string name = x.node->stringAttr("reduction", "none");
+  std::string name = nodeOf(x).stringAttr("reduction", "none");
   if (name == "max" || name == "min")
     return scatterExtreme(x, indices, updates, axis, name == "min");
   std::optional<ScatterKind> kind = symbolizeScatterKind(name);
   if (!kind)
-    x.node->refuse("reduction '" + name + "' is unknown");
-  return x.node->create<ScatterOp>(x.element(), *kind, x, indices, updates,
-                                   axis);
+    nodeOf(x).refuse("reduction '" + name + "' is unknown");
+  return nodeOf(x).create<ScatterOp>(x.element(), *kind, x, indices, updates,
+                                     axis);
 }
 
 static Value convertScatterNd(Node &node) {
@@ -123,18 +124,20 @@ static Expr along(Expr values, int64_t axis, int64_t rank) {
 }
 
 static Value convertTensorScatter(Node &node) {
-  Expr cache = node.input(), update = node.input(1, cache.rank());
+  Expr cache = node.input(), added = node.input(1, cache.rank());
   int64_t axis = node.axisAttr(-2);
   std::string mode = node.stringAttr("mode", "linear");
   node.require(axis > 0 && (mode == "linear" || mode == "circular"),
                "it needs an axis after the batch, and a known mode");
-  Expr places = along(node.range(0, update.size(axis)), axis, cache.rank());
-  if (node.hasInput(2))
-    places = places + along(node.input(2, 1), 0, cache.rank());
-  if (mode == "circular")
-    places = places.apply(FloorMod, node.ints(cache.size(axis), {}));
+  Expr starts = node.hasInput(2) ? node.input(2, 1)
+                                 : node.number(0).expand(cache.size(0));
+  if (mode == "linear")
+    return update(cache, added, starts, axis);
+  Expr places = (along(node.range(0, added.size(axis)), axis, cache.rank()) +
+                 along(starts, 0, cache.rank()))
+                    .apply(FloorMod, node.ints(cache.size(axis), {}));
   return node.create<ScatterOp>(cache.element(), ScatterKind::Replace, cache,
-                                places.expand(update.sizes()), update, axis);
+                                places.expand(added.sizes()), added, axis);
 }
 
 static Value convertReverseSequence(Node &node) {
@@ -170,10 +173,11 @@ static Value convertOneHot(Node &node) {
 
 /// Compares the column minus the row of each element of a matrix with `offset`.
 static Expr diagonalMask(Expr x, ElementwiseKind comparison, Expr offset) {
-  x.node->require(x.rank() >= 2,
-                  "the input must be a matrix, or a batch of them");
-  return x.node->range(0, x.size(-1))
-      .apply(comparison, x.node->range(0, x.size(-2)).flatten(1, 1) + offset);
+  nodeOf(x).require(x.rank() >= 2,
+                    "the input must be a matrix, or a batch of them");
+  return nodeOf(x)
+      .range(0, x.size(-1))
+      .apply(comparison, nodeOf(x).range(0, x.size(-2)).flatten(1, 1) + offset);
 }
 
 static Value convertTrilu(Node &node) {

@@ -8,7 +8,7 @@ using namespace tbe::onnx_import;
 using enum ElementwiseKind;
 
 static Expr negativeLikelihood(Expr logs) {
-  Node &node = *logs.node;
+  Node &node = nodeOf(logs);
   std::string reduction = node.stringAttr("reduction", "mean");
   node.require(llvm::is_contained({"none", "sum", "mean"}, reduction),
                "reduction '" + reduction + "' is unknown");

@@ -113,7 +113,7 @@ static Expr withBias(Node &node) {
 }
 
 Expr onnx_import::applyFusedActivation(Expr x, ArrayRef<float> params) {
-  std::string name = x.node->stringAttr("activation", "");
+  std::string name = nodeOf(x).stringAttr("activation", "");
   if (name == "Clip" && params.size() == 2)
     return x.apply(Clip, {x.like(params[0]), x.like(params[1])});
   for (auto [kind, count] : {std::pair{Relu, 0U},
@@ -123,7 +123,7 @@ Expr onnx_import::applyFusedActivation(Expr x, ArrayRef<float> params) {
                              {HardSigmoid, 2}})
     if (name == stringifyElementwiseKind(kind) && params.size() >= count)
       return x.apply(kind, {}, params.take_front(count));
-  x.node->refuse("the activation '" + name + "' is not supported");
+  nodeOf(x).refuse("the activation '" + name + "' is not supported");
 }
 
 static void addActivations(Converters &converters) {

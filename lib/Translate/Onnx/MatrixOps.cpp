@@ -144,8 +144,8 @@ void Labelled::takeDiagonals() {
     auto last = std::ssize(order);
     Size size = value.sizes()[first];
     order.append({static_cast<int64_t>(first), static_cast<int64_t>(second)});
-    value.node->require(size.isStatic() && size == value.sizes()[second],
-                        "a diagonal needs two equal static dims");
+    nodeOf(value).require(size.isStatic() && size == value.sizes()[second],
+                          "a diagonal needs two equal static dims");
     value = value.transpose(order)
                 .flatten(last, last + 2)
                 .slice(last, 0, size, size.dim() + 1);

@@ -1,9 +1,8 @@
 #include "Node.h"
 
-#include "Dialect/Transforms/Constants.h"
+#include "Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
-#include "mlir/IR/Verifier.h"
 #include "onnx/onnx_pb.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -231,11 +230,7 @@ Dims Node::sortedAxes(Dims axes, int64_t rank) {
 }
 
 Expr Node::finish(Operation *op) {
-  if (failed(verify(op)) ||
-      failed(refineResultTypes(cast<ShapeRuleOpInterface>(op))))
-    throw Refused();
-  require(hasKnownSizes(op),
-          "its shape overflows, or its formula grows too long");
+  ExprBuilder::finish(op);
   FailureOr<DenseElementsAttr> value = evaluateIfSmall(op);
   if (failed(value))
     throw Refused();
@@ -246,28 +241,8 @@ Expr Node::finish(Operation *op) {
   return {*this, folded};
 }
 
-Expr Node::constant(ElementsAttr value) {
-  return {*this, ConstantOp::create(builder, value)};
-}
-
 Expr Node::ints(ArrayRef<Size> values, ArrayRef<int64_t> dims) {
   return {*this,
           createSizes(builder, builder.getLoc(), values,
                       RankedTensorType::get(dims, builder.getI64Type()))};
-}
-
-RankedTensorType Node::typeOf(ArrayRef<Size> sizes, Type element) {
-  if (llvm::any_of(sizes, [](const Size &size) {
-        return size.bounds().max.value_or(0) < 0;
-      }))
-    refuse("the shape " + spell(sizes) + " has a negative dim");
-  RankedTensorType type = getTensorType(sizes, element);
-  if (failed(verifyTensorType(type, [&] { return builder.emitError(); })))
-    throw Refused();
-  return type;
-}
-
-Expr Node::range(const Size &start, const Size &count, int64_t step) {
-  return finish(RangeOp::create(builder, typeOf(count, builder.getI64Type()),
-                                ArrayRef(start), step, KernelAttr()));
 }

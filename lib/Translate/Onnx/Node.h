@@ -3,8 +3,8 @@
 #ifndef TBE_LIB_TRANSLATE_ONNX_NODE_H
 #define TBE_LIB_TRANSLATE_ONNX_NODE_H
 
+#include "Dialect/IR/Expr.h"
 #include "Tensor.h"
-#include "tbe/Dialect/IR/TbeOps.h"
 #include "tbe/Layout/Array.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -19,68 +19,9 @@ class NodeProto;
 
 namespace tbe::onnx_import {
 
-class Node;
-
 /// Ends a converter once its error is reported. It is thrown only across the
 /// importer's own code, and spares each step of a decomposition a check.
 struct Refused {};
-
-/// A value that arithmetic operators build on.
-struct Expr : mlir::Value {
-  Expr(Node &node, mlir::Value value) : Value(value), node(&node) {}
-
-  Sizes sizes() const { return sizesOf(*this); }
-  Size size(int64_t axis) const {
-    return sizes()[axis < 0 ? axis + rank() : axis];
-  }
-  int64_t rank() const { return std::ssize(dimsOf(*this)); }
-  mlir::Type element() const { return mlir::getElementTypeOrSelf(*this); }
-
-  /// A scalar with this element type.
-  Expr like(double value) const;
-  Expr apply(ElementwiseKind kind, llvm::ArrayRef<mlir::Value> others = {},
-             llvm::ArrayRef<float> params = {}) const;
-  Expr cast(mlir::Type element) const;
-  /// One size may be unknown.
-  Expr reshape(llvm::ArrayRef<Size> sizes) const;
-  /// Joins the dims from `first` up to `end` into one, or adds a 1 if they are
-  /// none.
-  Expr flatten(int64_t first, int64_t end) const;
-  /// Puts `parts` in the place of dim `axis`, or drops it if they are none.
-  Expr unflatten(int64_t axis, llvm::ArrayRef<Size> parts) const;
-  Expr expand(llvm::ArrayRef<Size> sizes) const;
-  Expr transpose(llvm::ArrayRef<int64_t> permutation) const;
-  Expr slice(int64_t axis, const Size &offset, const Size &size,
-             int64_t step = 1) const;
-  Expr pad(int64_t axis, const Size &low, const Size &high,
-           double value = 0) const;
-  Expr concat(mlir::Value other, int64_t axis) const;
-  Expr gather(mlir::Value indices, int64_t axis) const;
-  Expr reduce(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
-  /// The root of the sum, or the mean, of the squares.
-  Expr rootOfSquares(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
-  /// The value that no other of this element type is below.
-  double lowest() const;
-  Expr matmul(mlir::Value other, bool transposeOther = false) const;
-
-  Node *node;
-};
-
-#define TBE_EXPR_OPERATOR(symbol, kind)                                        \
-  inline Expr operator symbol(const Expr &a, const Expr &b) {                  \
-    return a.apply(ElementwiseKind::kind, b);                                  \
-  }                                                                            \
-  inline Expr operator symbol(const Expr &a, double b) {                       \
-    return a symbol a.like(b);                                                 \
-  }
-TBE_EXPR_OPERATOR(+, Add)
-TBE_EXPR_OPERATOR(-, Sub)
-TBE_EXPR_OPERATOR(*, Mul)
-TBE_EXPR_OPERATOR(/, Div)
-#undef TBE_EXPR_OPERATOR
-
-/// Joins `parts` along a new dim at `axis`.
-Expr stack(llvm::ArrayRef<Expr> parts, int64_t axis);
 
 /// How often a loop or a recurrent layer is unrolled at most.
 inline constexpr int64_t kMostSteps = 4096;
@@ -89,13 +30,13 @@ inline constexpr int64_t kMostSteps = 4096;
 using GraphInliner = llvm::function_ref<llvm::SmallVector<mlir::Value>(
     onnx::GraphProto &, mlir::ValueRange)>;
 
-class Node {
+class Node final : public ExprBuilder {
 public:
   /// `data` has the value of each argument of the function, or nothing.
   Node(onnx::NodeProto &proto, int64_t opset,
        llvm::ArrayRef<mlir::Value> inputs, llvm::ArrayRef<Array> data,
        mlir::ImplicitLocOpBuilder &builder, GraphInliner inliner)
-      : opset(opset), inputs(inputs), builder(builder), proto(proto),
+      : ExprBuilder(builder), opset(opset), inputs(inputs), proto(proto),
         data(data), inliner(inliner) {}
 
   bool hasInput(size_t index) {
@@ -156,38 +97,23 @@ public:
   int64_t normalize(int64_t axis, int64_t rank);
   Dims sortedAxes(Dims axes, int64_t rank);
 
-  /// Builds an operator whose result has elements of `element` and the shape
-  /// that its rule gives, or that result as a constant.
-  template <typename Op, typename... Arguments>
-  Expr create(mlir::Type element, Arguments &&...arguments) {
-    return finish(Op::create(builder, mlir::UnrankedTensorType::get(element),
-                             std::forward<Arguments>(arguments)...,
-                             KernelAttr()));
-  }
-  /// The same for an operator that is already built.
-  Expr finish(mlir::Operation *op);
-  Expr constant(mlir::ElementsAttr value);
-  Expr ints(llvm::ArrayRef<Size> values, llvm::ArrayRef<int64_t> dims);
-  Expr range(const Size &start, const Size &count, int64_t step = 1);
-  /// The type of that shape, which must have one that a tensor can.
-  mlir::RankedTensorType typeOf(llvm::ArrayRef<Size> sizes, mlir::Type element);
+  /// Also folds what follows from constants and shapes.
+  Expr finish(mlir::Operation *op) override;
 
-  [[noreturn]] void refuse(const llvm::Twine &message);
-  void require(bool holds, const llvm::Twine &message) {
-    if (!holds)
-      refuse(message);
-  }
+  Expr ints(llvm::ArrayRef<Size> values, llvm::ArrayRef<int64_t> dims);
+
+  [[noreturn]] void refuse(const llvm::Twine &message) override;
   /// Refuses the attributes and the inputs that the converter did not ask for.
   void checkAllAttributesRead();
 
   const int64_t opset;
   const llvm::ArrayRef<mlir::Value> inputs;
-  mlir::ImplicitLocOpBuilder &builder;
   /// A converter with several results puts those after the first here. Null
   /// stands for one that it does not give.
   llvm::SmallVector<mlir::Value, 0> moreResults;
 
 private:
+  void abandon() override { throw Refused(); }
   onnx::AttributeProto *find(llvm::StringRef name, int type);
   template <typename T>
   llvm::SmallVector<T> constantAs(mlir::Value value, DataType dtype,
@@ -200,6 +126,11 @@ private:
   llvm::StringSet<> read;
   llvm::SmallDenseSet<size_t, 16> readInputs;
 };
+
+/// Every value of a converter comes from its node.
+inline Node &nodeOf(const Expr &value) {
+  return static_cast<Node &>(*value.owner);
+}
 
 struct Converter {
   /// Gives the first result.

@@ -14,7 +14,7 @@ static Dims axesFrom(int64_t first, Expr x) {
 /// Over the dims from `axis` on. `scale` and `shift` may be null, or broadcast.
 static Expr layerNorm(Expr x, int64_t axis, Value scale, Value shift,
                       float epsilon, NormOp *built = nullptr) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   Sizes sizes(ArrayRef(x.sizes()).drop_front(axis));
   auto fits = [&](Value parameter) {
     return !parameter || (Conditions().equal(sizesOf(parameter), sizes) &&
@@ -37,15 +37,9 @@ static Expr layerNorm(Expr x, int64_t axis, Value scale, Value shift,
   return shift && !isOwn ? result.apply(Add, shift) : result;
 }
 
-/// Squares and epsilons need more than 16 bits.
-static Expr atLeastFloat32(Expr x) {
-  return bitWidth(dataTypeOf(x)) == 16 ? x.cast(x.node->builder.getF32Type())
-                                       : x;
-}
-
 /// Spelled out, since not every chip has it. --tbe-recognize finds it.
 static Expr rmsNorm(Expr narrow, int64_t axis, Expr scale, float epsilon) {
-  Expr x = atLeastFloat32(narrow);
+  Expr x = narrow.atLeastFloat32();
   Expr root = ((x * x).reduce(ReduceKind::Mean, axesFrom(axis, x)) + epsilon)
                   .apply(Sqrt);
   return (x / root).cast(scale.element()) * scale;
@@ -166,7 +160,7 @@ static Value convertLpNorm(Node &node) {
 }
 
 static Value convertMeanVariance(Node &node) {
-  Expr x = atLeastFloat32(node.input());
+  Expr x = node.input().atLeastFloat32();
   Dims axes = node.sortedAxes(node.intsAttr("axes", {0, 2, 3}), x.rank());
   Expr centered = x - x.reduce(ReduceKind::Mean, axes);
   return (centered / (centered.rootOfSquares(ReduceKind::Mean, axes) + 1e-9))

@@ -32,7 +32,7 @@ static Expr reduceWindows(Expr x, int64_t axis, const Window &window,
 
 static Expr createPool(Expr x, PoolKind kind, const Window &h, const Window &w,
                        bool countPads) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   return node.create<PoolOp>(
       x.element(), node.builder.getAttr<PoolKindAttr>(kind), x,
       node.builder.getDenseI64ArrayAttr({h.size, w.size}),
@@ -59,7 +59,7 @@ static ReduceKind reductionOf(PoolKind kind) {
 }
 
 static Dims spatialAxes(Expr x) {
-  x.node->require(x.rank() >= 3, "the input has no spatial dims");
+  nodeOf(x).require(x.rank() >= 3, "the input has no spatial dims");
   return llvm::to_vector(llvm::seq<int64_t>(2, x.rank()));
 }
 
@@ -83,7 +83,7 @@ static Expr poolAxis(Expr x, int64_t axis, PoolKind kind, const Window &window,
 
 /// Where in all of `x` the first largest element of each window is.
 static Expr placesOfLargest(Expr x, ArrayRef<Window> windows) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   Dims order = llvm::to_vector(llvm::seq(x.rank()));
   if (node.intAttr("storage_order", 0))
     std::reverse(order.begin() + 2, order.end());
@@ -111,7 +111,7 @@ static Expr placesOfLargest(Expr x, ArrayRef<Window> windows) {
 }
 
 static Expr convertPool(Expr x, PoolKind kind) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   Windows windows = readPaddedWindows(node, x, {});
   bool countPads =
       kind == PoolKind::Average && node.intAttr("count_include_pad", 0);

@@ -12,12 +12,12 @@ static Expr placeParameter(Expr parameter, Expr x, int64_t axis,
                            int64_t block) {
   if (product(parameter.sizes()) == 1)
     return parameter.reshape({});
-  axis = x.node->normalize(axis, x.rank());
+  axis = nodeOf(x).normalize(axis, x.rank());
   if (block > 0) {
-    x.node->require(parameter.rank() == x.rank(),
-                    "blocked parameters need the rank of the input");
+    nodeOf(x).require(parameter.rank() == x.rank(),
+                      "blocked parameters need the rank of the input");
     return parameter.gather(
-        x.node->range(0, x.size(axis)) / static_cast<double>(block), axis);
+        nodeOf(x).range(0, x.size(axis)) / static_cast<double>(block), axis);
   }
   if (parameter.rank() != 1)
     return parameter;
@@ -30,7 +30,7 @@ static Expr placeParameter(Expr parameter, Expr x, int64_t axis,
 template <typename Op>
 static Expr applyLinear(Expr x, size_t first, Type zeroType, int64_t axis,
                         int64_t block) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   Expr scale = placeParameter(node.input(first), x, axis, block);
   if (std::is_same_v<Op, QuantizeOp>)
     scale = scale.cast(x.element());
@@ -56,9 +56,9 @@ Expr onnx_import::dequantizeInputs(Node &node, size_t first, int64_t axis) {
 
 Expr onnx_import::quantizeWithInputs(Expr x, size_t first) {
   // Without a zero point, the result has the type of the first operand.
-  Type given = x.node->input().element();
+  Type given = nodeOf(x).input().element();
   return applyLinear<QuantizeOp>(
-      x, first, given.isInteger(8) ? given : uint8Type(*x.node), 1, 0);
+      x, first, given.isInteger(8) ? given : uint8Type(nodeOf(x)), 1, 0);
 }
 
 Int8Operand Int8Operand::read(Node &node, size_t index, size_t zeroIndex) {
@@ -134,19 +134,20 @@ static void addOperatorForms(Converters &converters) {
   };
   addUnary("Sigmoid", [](Expr x) { return x.apply(Sigmoid); });
   addUnary("LeakyRelu", [](Expr x) {
-    return x.apply(LeakyRelu, {}, x.node->floatAttr("alpha", 0.01F));
+    return x.apply(LeakyRelu, {}, nodeOf(x).floatAttr("alpha", 0.01F));
   });
   addUnary("GlobalAveragePool", [](Expr x) {
-    int64_t first = x.node->intAttr("channels_last", 0) ? 1 : 2;
-    x.node->require(x.rank() >= 3, "the input has no spatial dims");
+    int64_t first = nodeOf(x).intAttr("channels_last", 0) ? 1 : 2;
+    nodeOf(x).require(x.rank() >= 3, "the input has no spatial dims");
     return x.reduce(ReduceKind::Mean,
                     llvm::to_vector(llvm::seq(first, first + x.rank() - 2)));
   });
   addUnary("Softmax", [](Expr x) {
-    int64_t axis = x.node->axisAttr(-1);
+    int64_t axis = nodeOf(x).axisAttr(-1);
     Expr rows =
-        x.node->intAttr("opset", 13) < 13 ? x.flatten(axis, x.rank()) : x;
-    return x.node->create<SoftmaxOp>(x.element(), rows, axis, false)
+        nodeOf(x).intAttr("opset", 13) < 13 ? x.flatten(axis, x.rank()) : x;
+    return nodeOf(x)
+        .create<SoftmaxOp>(x.element(), rows, axis, false)
         .reshape(x.sizes());
   });
   converters["com.microsoft.QLinearConcat"] = {[](Node &node) {
@@ -162,6 +163,38 @@ static void addOperatorForms(Converters &converters) {
   }};
 }
 
+static Value convertMatMulNBits(Node &node) {
+  int64_t depth = node.countAttr("K"), columns = node.countAttr("N"),
+          block = node.countAttr("block_size"), bits = node.intAttr("bits", 4);
+  node.require((bits == 4 || bits == 8) && block % 2 == 0 && !node.hasInput(4),
+               "it needs 4 or 8 bits in even blocks, and no g_idx");
+  // It allows less precision, and asks for none.
+  node.has("accuracy_level");
+  Expr x = node.input();
+  node.require(x.rank() > 0 && x.size(-1) == depth,
+               "the input's last dim is not K");
+  int64_t groups = llvm::divideCeilSigned(depth, block);
+  if (depth % block != 0)
+    x = x.pad(x.rank() - 1, 0, groups * block - depth);
+  // Flipping the top bit takes the middle level off, and makes them signed.
+  Expr levels = node.input(1).reshape({columns, groups * block * bits / 8});
+  levels = levels.apply(BitwiseXor, levels.like(bits == 4 ? 0x88 : 0x80));
+  Value offsets;
+  if (node.hasInput(3)) {
+    Expr zeros =
+        node.input(3).cast(x.element()).reshape({columns, Size::unknown()});
+    if (bits == 4 && node.input(3).element().isInteger()) {
+      Expr high = (zeros / 16).apply(Floor);
+      zeros =
+          stack({zeros - high * 16, high}, 2).flatten(1, 3).slice(1, 0, groups);
+    }
+    offsets = zeros.like(bits == 4 ? 8 : 128) - zeros;
+  }
+  return node.create<DequantMatMulOp>(
+      x.element(), x, levels, node.input(2).reshape({columns, groups}), offsets,
+      node.optionalInput(5), bits, block);
+}
+
 void onnx_import::addQuantConverters(Converters &converters) {
   for (std::string domain : {"", "com.microsoft."}) {
     converters[domain + "QuantizeLinear"] = {convertQuantize,
@@ -170,5 +203,7 @@ void onnx_import::addQuantConverters(Converters &converters) {
                                                "8-, 16- and 32-bit integers"};
   }
   addOperatorForms(converters);
+  converters["com.microsoft.MatMulNBits"] = {convertMatMulNBits,
+                                             "4 or 8 bits, no g_idx"};
   converters["DynamicQuantizeLinear"] = {convertDynamicQuantize};
 }

@@ -36,7 +36,7 @@ struct Cell {
   }
   /// The share of `state` in `count` gates, with its bias.
   Expr feed(Expr state, int64_t first, int64_t count) const {
-    Node &node = *state.node;
+    Node &node = nodeOf(state);
     return node.create<MatMulOp>(
         state.element(), state,
         recurrence.slice(0, first * hidden, count * hidden),
@@ -94,7 +94,7 @@ readActivations(Node &node, ArrayRef<StringRef> defaults, int64_t directions) {
 }
 
 static Expr clipped(Expr x) {
-  float limit = x.node->floatAttr("clip", INFINITY);
+  float limit = nodeOf(x).floatAttr("clip", INFINITY);
   return limit == INFINITY ? x : x.apply(Clip, {x.like(-limit), x.like(limit)});
 }
 
@@ -201,7 +201,7 @@ static SmallVector<Expr> stepRnn(const Cell &cell, Expr fed,
 static SmallVector<Expr> stepGru(const Cell &cell, Expr fed,
                                  ArrayRef<Expr> states) {
   Expr state = states[0];
-  bool resetsLast = fed.node->intAttr("linear_before_reset", 0);
+  bool resetsLast = nodeOf(fed).intAttr("linear_before_reset", 0);
   Expr own = cell.feed(state, 0, resetsLast ? 3 : 2);
   Expr both =
       cell.activations[0](clipped(cell.gate(fed, 0, 2) + cell.gate(own, 0, 2)));
@@ -215,7 +215,7 @@ static SmallVector<Expr> stepGru(const Cell &cell, Expr fed,
 /// The gates are input, output, forget and candidate.
 static SmallVector<Expr> stepLstm(const Cell &cell, Expr fed,
                                   ArrayRef<Expr> states) {
-  Node &node = *fed.node;
+  Node &node = nodeOf(fed);
   Expr all = fed + cell.feed(states[0], 0, 4);
   auto open = [&](int64_t index, Expr memory) {
     Expr sum = cell.gate(all, index);

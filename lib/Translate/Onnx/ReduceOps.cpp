@@ -34,8 +34,8 @@ static Expr logSumExp(Expr x, ArrayRef<int64_t> axes) {
 }
 
 static Expr argExtreme(Expr x, int64_t axis, bool smallest) {
-  return x.node->create<ArgExtremeOp>(x.node->builder.getI64Type(), x, axis,
-                                      smallest);
+  return nodeOf(x).create<ArgExtremeOp>(nodeOf(x).builder.getI64Type(), x, axis,
+                                        smallest);
 }
 
 static Value convertArgExtreme(Node &node, bool smallest) {
@@ -69,7 +69,7 @@ static Expr hardmax(Expr x, int64_t axis) {
       x.size(axis).bounds().min == 0 ? x.pad(axis, 0, 1, -INFINITY) : x;
   return argExtreme(searched, axis, /*smallest=*/false)
       .flatten(axis, axis)
-      .apply(Equal, x.node->range(0, sizes[0]).reshape(sizes))
+      .apply(Equal, nodeOf(x).range(0, sizes[0]).reshape(sizes))
       .cast(x.element());
 }
 
@@ -141,7 +141,7 @@ void onnx_import::addReduceConverters(Converters &converters) {
       return convertReduce(node, 18, [=](Expr x, Axes axes) {
         return isFloat(dataTypeOf(x))
                    ? function(x, axes)
-                   : function(x.cast(x.node->builder.getF64Type()), axes)
+                   : function(x.cast(nodeOf(x).builder.getF64Type()), axes)
                          .cast(x.element());
       });
     }};

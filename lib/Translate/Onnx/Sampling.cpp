@@ -34,7 +34,7 @@ static Expr cubicWeights(Expr distance) {
 /// For points at `places`, batch x points, along an axis of `size` pixels.
 static Taps tapsAlong(Expr places, const Size &size, Interpolation kind,
                       Outside outside) {
-  Node &node = *places.node;
+  Node &node = nodeOf(places);
   places = places.apply(Clip, {places.like(-0x1p23), places.like(0x1p23)})
                .flatten(2, 2);
   Expr pixels = kind == Interpolation::Nearest
@@ -66,7 +66,7 @@ static Taps tapsAlong(Expr places, const Size &size, Interpolation kind,
 /// The weighted pixels of `x` for `axes`, as batch x points x taps x channels.
 /// `images` says which of x's batch each row of points reads.
 static Expr readTaps(Expr x, Expr images, ArrayRef<Taps> axes) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   Taps all{images.cast(indexType(node)).reshape({images.size(0), 1, 1}),
            axes[0].weights.like(1).reshape({1, 1, 1})};
   for (auto [index, axis] : llvm::enumerate(axes)) {
@@ -87,8 +87,8 @@ static Expr sumTaps(Expr taps) {
 
 /// float16 cannot tell the pixels of a large image apart.
 static Expr widened(Expr x) {
-  x.node->require(isFloat(dataTypeOf(x)), "only floats are supported");
-  return x.element().isF64() ? x : x.cast(x.node->builder.getF32Type());
+  nodeOf(x).require(isFloat(dataTypeOf(x)), "only floats are supported");
+  return x.element().isF64() ? x : x.cast(nodeOf(x).builder.getF32Type());
 }
 
 static Value convertGridSample(Node &node) {

@@ -1,7 +1,7 @@
 // Constants, and operators that only move elements.
 
-#include "Dialect/Transforms/Constants.h"
 #include "Node.h"
+#include "Transforms/Constants.h"
 #include "llvm/ADT/StringExtras.h"
 #include <numeric>
 

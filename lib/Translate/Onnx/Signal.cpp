@@ -37,7 +37,7 @@ static double cosineOf(int64_t step, int64_t length) {
 
 /// `x` ends in its samples, and then their real and any imaginary part.
 static Expr transform(Expr x, int64_t length, bool inverse, bool oneSided) {
-  Node &node = *x.node;
+  Node &node = nodeOf(x);
   int64_t last = x.rank() - 1, parts = x.size(last).dim(),
           half = length / 2 + 1;
   node.require(

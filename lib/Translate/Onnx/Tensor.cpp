@@ -1,6 +1,6 @@
 #include "Tensor.h"
 
-#include "Dialect/Transforms/Constants.h"
+#include "Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
 #include "mlir/IR/AsmState.h"

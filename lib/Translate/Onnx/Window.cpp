@@ -61,9 +61,9 @@ Expr onnx_import::takePads(Expr x, int64_t axis, Window &window, double value) {
 
 Expr onnx_import::unfold(Expr x, int64_t axis, Window window, double padding) {
   x = takePads(x, axis, window, padding);
-  Expr starts = x.node->range(0, window.steps(x.size(axis)), window.stride);
+  Expr starts = nodeOf(x).range(0, window.steps(x.size(axis)), window.stride);
   return x.gather(starts.flatten(1, 1) +
-                      x.node->range(0, window.size, window.dilation),
+                      nodeOf(x).range(0, window.size, window.dilation),
                   axis);
 }
 

@@ -1,4 +1,4 @@
-// Calls of GE operators: what an op becomes, and what a launch holds.
+// Calls of kernels: what an op becomes, and what a launch holds.
 
 #ifndef TBE_DIALECT_IR_CALLS_H
 #define TBE_DIALECT_IR_CALLS_H

@@ -245,13 +245,19 @@ def Tbe_ParamAttr : Tbe_Attr<"Param", "param"> {
 def Tbe_KernelAttr : Tbe_Attr<"Kernel", "kernel"> {
   let summary = "The kernel chosen for an operator";
   let description = [{
-    `<ai_core "Conv2D">` or `<ai_cpu "Add">` names an engine and a GE operator.
+    `<ai_core "Conv2D">` or `<ai_cpu "Add">` names an engine and a GE operator, and
+    `<ai_core "aclnnAdd" by "aclnn">` a kernel of another back end.
     `<view>` launches nothing: the result is its operand's bytes.
   }];
   let parameters = (ins
     EnumParameter<Tbe_Engine>:$engine,
-    OptionalParameter<"::mlir::StringAttr">:$op_type);
-  let assemblyFormat = "`<` $engine `` custom<OptionalString>($op_type) `>`";
+    OptionalParameter<"::mlir::StringAttr">:$op_type,
+    OptionalParameter<"::mlir::StringAttr">:$backend);
+  let builders = [AttrBuilder<(ins "Engine":$engine, "::mlir::StringAttr":$type), [{
+    return $_get($_ctxt, engine, type, ::mlir::StringAttr());
+  }]>];
+  let assemblyFormat = "`<` $engine `` custom<OptionalString>($op_type) (`by` $backend^)? `>`";
+  let extraClassDeclaration = "::llvm::StringRef getBackendName() const;";
   let genVerifyDecl = 1;
 }
 
@@ -259,7 +265,7 @@ def Tbe_SlotAttr : Tbe_Attr<"Slot", "slot"> {
   let summary = "Where a result is kept";
   let description = [{
     `<arena 512>` is a byte offset in the arena, and `<output 0>` the caller's
-    buffer for that result of the function. `<scratch 0>` holds a value inside a
+    buffer for that result of the function, or the state that it is. `<scratch 0>` holds a value inside a
     fused group, if that group has to run member by member. `<bin 2>` holds tensors
     of unbounded size, in a part of the arena that is measured at run time.
   }];
@@ -272,16 +278,18 @@ def Tbe_TargetAttr : Tbe_Attr<"Target", "target"> {
   let description = [{
     `#tbe.target<"Ascend310P3">` takes the built-in description. The paths of
     CANN's own files may follow, as in `op_info = ["my_ops.ini"]` and
-    `platform_config = "Ascend310P3.ini"`.
+    `platform_config = "Ascend310P3.ini"`. `backend = "ge"` allows only that one.
   }];
   let parameters = (ins
     StringRefParameter<>:$soc_version,
     OptionalParameter<"::mlir::ArrayAttr">:$op_info,
-    OptionalParameter<"::mlir::StringAttr">:$platform_config);
+    OptionalParameter<"::mlir::StringAttr">:$platform_config,
+    OptionalParameter<"::mlir::StringAttr">:$backend);
   let builders = [AttrBuilder<(ins "::llvm::StringRef":$socVersion), [{
-    return $_get($_ctxt, socVersion, ::mlir::ArrayAttr(), ::mlir::StringAttr());
+    return $_get($_ctxt, socVersion, ::mlir::ArrayAttr(), ::mlir::StringAttr(),
+                 ::mlir::StringAttr());
   }]>];
-  let assemblyFormat = "`<` $soc_version (`,` struct($op_info, $platform_config)^)? `>`";
+  let assemblyFormat = "`<` $soc_version (`,` struct($op_info, $platform_config, $backend)^)? `>`";
   let genVerifyDecl = 1;
 }
 

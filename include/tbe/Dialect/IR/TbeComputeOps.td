@@ -15,7 +15,7 @@ def Tbe_ConvOp : Tbe_KernelOp<"conv",
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `dilations` custom<Ints>($dilations) | `groups` $groups
               | `pad_value` $pad_value) }],
-    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges],
+    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges, Tbe_OnCube],
     [Tbe_SlidingWindowOpInterface, Tbe_WeightedOpInterface]> {
   let summary = "2-D convolution";
   let description = [{
@@ -53,7 +53,7 @@ def Tbe_ConvTransposeOp : Tbe_KernelOp<"conv_transpose",
     [{ $input `,` $filter (`,` $bias^)?
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `dilations` custom<Ints>($dilations) | `groups` $groups) }],
-    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges], [SameOperandsAndResultElementType]> {
+    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges, Tbe_OnCube, Tbe_Decomposes], [SameOperandsAndResultElementType]> {
   let summary = "2-D transposed convolution";
   let description = [{
     The input is N x C x H x W, and the filter C x O/groups x kH x kW. `pads` are
@@ -66,7 +66,7 @@ def Tbe_MatMulOp : Tbe_KernelOp<"matmul",
          UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs),
     [{ $lhs `,` $rhs (`,` $bias^)?
        oilist(`transpose_lhs` $transpose_lhs | `transpose_rhs` $transpose_rhs) }],
-    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges], [Tbe_WeightedOpInterface]> {
+    Tbe_Functional, [Tbe_Fuses, Tbe_Ranges, Tbe_OnCube, Tbe_Decomposes], [Tbe_WeightedOpInterface]> {
   let summary = "Matrix product";
   let description = [{
     Multiplies M x K by K x N, after the optional transposes, and adds a bias of
@@ -80,6 +80,8 @@ def Tbe_MatMulOp : Tbe_KernelOp<"matmul",
   }];
   let hasVerifier = 1;
   let moreDeclarations = [{
+    /// K.
+    Size getDepth();
     int64_t getChannelAxis() { return getType().getRank() - 1; }
     int64_t getWeightChannelAxis() {
       return getRhs().getType().getRank() - (getTransposeRhs() ? 2 : 1);
@@ -110,7 +112,7 @@ def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
          OptionalAttr<DenseF32ArrayAttr>:$params),
     "$kind $inputs (`params` $params^)?",
     "custom<SameOrFunctionType>(ref($inputs), type($inputs), type($result))",
-    [Tbe_Fuses, Tbe_Ranges]> {
+    [Tbe_Fuses, Tbe_Ranges, Tbe_Decomposes]> {
   let summary = "A function of each element";
   let description = [{
     Operands broadcast as in NumPy. `Clip` takes a value and its two bounds, and
@@ -129,6 +131,8 @@ def Tbe_ElementwiseOp : Tbe_KernelOp<"elementwise",
   let moreDeclarations = [{
     /// The element type of the result, from that of the last operand.
     static ::mlir::Type resultElement(ElementwiseKind kind, ::mlir::Type last);
+    /// What it computes from one element of each operand, in `arith` and `math`.
+    ::mlir::Value buildScalarBody(::mlir::OpBuilder &builder, ::mlir::ValueRange elements);
   }];
 }
 
@@ -156,7 +160,7 @@ def Tbe_PoolOp : Tbe_KernelOp<"pool",
     [{ $kind $input `window` $window
        oilist(`strides` custom<Ints>($strides) | `pads` custom<Ints>($pads)
               | `count_pads` $count_pads) }],
-    Tbe_Unary, [Tbe_Fuses, Tbe_Ranges], [SameOperandsAndResultElementType, Tbe_SlidingWindowOpInterface]> {
+    Tbe_Unary, [Tbe_Fuses, Tbe_Ranges, Tbe_Decomposes], [SameOperandsAndResultElementType, Tbe_SlidingWindowOpInterface]> {
   let summary = "2-D max or average pooling";
   let description = [{
     The input is N x C x H x W. `pads` are top, left, bottom, right, and each is
@@ -178,7 +182,7 @@ def Tbe_ResizeOp : Tbe_KernelOp<"resize",
     (ins Tbe_ResizeKindAttr:$kind, Tbe_Tensor:$input,
          Tbe_SizesAttr:$sizes,
          DefaultValuedOptionalAttr<Tbe_PixelGridAttr, "::tbe::PixelGrid::Asymmetric">:$grid),
-    "$kind $input `to` custom<Sizes>($sizes) (`grid` $grid^)?", Tbe_Unary, [Tbe_Ranges],
+    "$kind $input `to` custom<Sizes>($sizes) (`grid` $grid^)?", Tbe_Unary, [Tbe_Ranges, Tbe_Decomposes],
     [SameOperandsAndResultElementType]> {
   let summary = "Resamples H and W";
   let description = [{
@@ -192,7 +196,7 @@ def Tbe_ResizeOp : Tbe_KernelOp<"resize",
 def Tbe_LrnOp : Tbe_KernelOp<"lrn",
     (ins Tbe_FloatTensor:$input, ConfinedAttr<I32Attr, [IntNonNegative]>:$radius, F32Attr:$bias,
          F32Attr:$alpha, F32Attr:$beta),
-    "$input `radius` $radius `bias` $bias `alpha` $alpha `beta` $beta", Tbe_Unary, [Tbe_Ranges],
+    "$input `radius` $radius `bias` $bias `alpha` $alpha `beta` $beta", Tbe_Unary, [Tbe_Ranges, Tbe_Decomposes],
     [SameOperandsAndResultElementType]> {
   let summary = "Local response normalisation";
   let description = [{
@@ -206,7 +210,7 @@ def Tbe_ReduceOp : Tbe_KernelOp<"reduce",
          ConfinedAttr<DenseI64ArrayAttr,
              [DenseArrayStrictlySorted<DenseI64ArrayAttr>]>:$axes,
          OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<2>, IntMaxValue<64>]>>:$parts),
-    "$kind $input `axes` $axes (`parts` $parts^)?", Tbe_Unary, [Tbe_Fuses, Tbe_Ranges],
+    "$kind $input `axes` $axes (`parts` $parts^)?", Tbe_Unary, [Tbe_Fuses, Tbe_Ranges, Tbe_Decomposes],
     [SameOperandsAndResultElementType]> {
   let summary = "Combines the elements along some axes";
   let description = [{
@@ -242,7 +246,7 @@ def Tbe_SoftmaxOp : Tbe_KernelOp<"softmax",
 def Tbe_NormOp : Tbe_KernelOp<"norm",
     (ins Tbe_NormKindAttr:$kind, Tbe_FloatTensor:$input, Tbe_FloatTensor:$scale,
          Optional<Tbe_FloatTensor>:$shift, F32Attr:$epsilon),
-    "$kind $input `,` $scale (`,` $shift^)? `epsilon` $epsilon", Tbe_Functional, [Tbe_Fuses, Tbe_Ranges]> {
+    "$kind $input `,` $scale (`,` $shift^)? `epsilon` $epsilon", Tbe_Functional, [Tbe_Fuses, Tbe_Ranges, Tbe_Decomposes]> {
   let summary = "Layer or RMS normalisation";
   let description = [{
     Normalises over the last dims, as many as `scale` has. `Layer` needs a shift,
@@ -275,7 +279,7 @@ def Tbe_TopKOp : Tbe_KernelOp<"top_k",
     %v, %i = tbe.top_k %x [5] axis 1 : (tensor<1x80xf32>) -> (tensor<1x5xf32>, tensor<1x5xi32>)
     ```
   }];
-  let results = (outs Tbe_Tensor:$values, TensorOf<[I32]>:$indices);
+  let results = (outs Tbe_Tensor:$values, Tbe_IndexTensor:$indices);
 }
 
 def Tbe_CumSumOp : Tbe_KernelOp<"cumsum",

@@ -23,6 +23,10 @@ def Tbe_Dialect : Dialect {
     |---|---|---|
     | `tbe.target` | a module | the `#tbe.target` to compile for |
     | `tbe.name` | an argument or result | its name in the source model |
+    | `tbe.state` | an argument or result | the name of a tensor that the session keeps between runs; on a buffer, its `#tbe.tensor_desc` |
+    | `tbe.entry` | a function | its name as one of several entry points over shared weights |
+    | `tbe.gear` | a function | nothing; a run takes the entry point that fits its inputs |
+    | `tbe.cache_length` | a function | how many tokens the cache of a decoder holds |
     | `tbe.precision` | an operator without a kernel | the `#tbe.precision` that it is to compute in; on a function, `kept` says that they are assigned |
     | `tbe.check_overflow` | a function | nothing; a run fails if float16 overflows |
     | `tbe.check_underflow` | a function | for some inputs, a size; a run fails if all of one is below it, but not zero |
@@ -31,6 +35,8 @@ def Tbe_Dialect : Dialect {
     | `tbe.stream` | an operator | GE's stream label, on which the members of a group must agree |
     | `tbe.scope` | an operator | the number of another compiler's group, for `--tbe-check-fusion` |
     | `tbe.input`, `tbe.output` | a buffer argument | the `#tbe.tensor_desc` of what it holds |
+    | `tbe.backend` | a launch | the back end whose kernel it is, unless that is `ge` |
+    | `tbe.in_place` | a launch | nothing; it overwrites a part of its output, and leaves the rest |
     | `tbe.impl` | a launch | keys of the op-compiler JSON that say which Python builds it |
   }];
   let useDefaultAttributePrinterParser = 1;
@@ -44,9 +50,12 @@ def Tbe_Dialect : Dialect {
         kNameAttr = "tbe.name", kSlotsAttr = "tbe.slots", kInputAttr = "tbe.input",
         kOutputAttr = "tbe.output", kImplAttr = "tbe.impl", kSignalsAttr = "tbe.signals",
         kWaitsAttr = "tbe.waits", kStreamAttr = "tbe.stream", kScopeAttr = "tbe.scope",
-        kPrecisionAttr = "tbe.precision", kCheckOverflowAttr = "tbe.check_overflow";
+        kPrecisionAttr = "tbe.precision", kCheckOverflowAttr = "tbe.check_overflow",
+        kStateAttr = "tbe.state", kEntryAttr = "tbe.entry", kGearAttr = "tbe.gear",
+        kCacheLengthAttr = "tbe.cache_length", kBackendAttr = "tbe.backend",
+        kInPlaceAttr = "tbe.in_place";
 
-  /// The targets whose files this context has read.
+    /// The targets whose files this context has read, and what it has registered.
     struct Targets;
     std::shared_ptr<Targets> targets;
 

@@ -22,22 +22,27 @@ def Tbe_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
 def Tbe_KernelOpInterface : OpInterface<"KernelOpInterface"> {
   let cppNamespace = "::tbe";
   let description = [{
-    An operator that runs as a GE operator. It needs known sizes for all this, and
+    An operator that a back end can run. It needs known sizes for all this, and
     what it says holds at every value of their symbols.
   }];
   let methods = [
     InterfaceMethod<[{
-      The ways in which the AI Core can run this operator if it computes in
-      `dtype`, the preferred ones first.
-    }], "::tbe::Rows", "getRows",
-        (ins "const ::tbe::Target &":$target, "::tbe::DataType":$dtype)>,
+      Builds the same in simpler operators, for a chip that lacks this one. Fails,
+      having built nothing, if there is no such form.
+    }], "::tbe::Decomposition", "decompose", (ins "::tbe::ExprBuilder &":$builder), "",
+        "return ::mlir::failure();">,
+    InterfaceMethod<"Whether it is worth having only as one launch on the AI Core.", "bool",
+        "isComposite", (ins), "", "return false;">,
+    InterfaceMethod<"Whether it sums products of its first two operands on the cube.", "bool",
+        "isProduct", (ins), "", "return false;">,
+    InterfaceMethod<"Whether it never launches anything.", "bool", "isOnlyView", (ins), "",
+        "return false;">,
     InterfaceMethod<[{
-      The GE operator that the AI CPU and constant folding use.
-    }], "::llvm::StringRef", "getDefaultOperator">,
+      If each element of its result is a copy of one from its first operands, those.
+    }], "::mlir::ValueRange", "getMovedOperands", (ins), "", "return {};">,
     InterfaceMethod<[{
-      How to call GE operator `type`, which is one that a row or
-      `getDefaultOperator` names.
-    }], "::tbe::OperatorCall", "getCall", (ins "::llvm::StringRef":$type)>,
+      If its result is one run of the elements of its row-major operand, the first.
+    }], "std::optional<int64_t>", "getViewStart", (ins), "", "return std::nullopt;">,
     InterfaceMethod<[{
       What it does to rounding errors, and how large its first result gets, given
       how large each operand is. The default promises nothing.

@@ -31,17 +31,16 @@ class Tbe_KernelOp<string mnemonic, dag ownArguments, string syntax, string type
   let results = (outs Tbe_Tensor:$result);
   let assemblyFormat = syntax # " (`on` $kernel^)? attr-dict `:` " # types;
   code moreDeclarations = "";
-  let extraClassDeclaration = [{
-    Rows getRows(const Target &target, DataType dtype);
-    ::llvm::StringRef getDefaultOperator();
-    OperatorCall getCall(::llvm::StringRef type);
-  }] # !interleave(overrides, "\n") # moreDeclarations;
+  let extraClassDeclaration = !interleave(overrides, "\n") # "\n" # moreDeclarations;
 }
 
 defvar Tbe_Unary = "type($input) `->` type($result)";
 defvar Tbe_Functional = "functional-type(operands, results)";
 defvar Tbe_Fuses = "FusionPattern getFusionPattern();";
 defvar Tbe_MayBeView = "bool keepsBytes();";
+defvar Tbe_Decomposes = "Decomposition decompose(ExprBuilder &builder);";
+defvar Tbe_OnCube = "bool isProduct() { return true; }";
+defvar Tbe_MovesAll = "::mlir::ValueRange getMovedOperands() { return (*this)->getOperands(); }";
 defvar Tbe_Ranges = "Numerics getNumerics(::llvm::ArrayRef<Magnitude> operands);";
 defvar Tbe_Moves = [{
   Numerics getNumerics(::llvm::ArrayRef<Magnitude> operands) {

@@ -6,7 +6,7 @@
 #include "tbe/Dialect/IR/Calls.h"
 #include "tbe/Dialect/IR/Elements.h"
 #include "tbe/Dialect/IR/Numerics.h"
-#include "tbe/Dialect/IR/Rows.h"
+#include "tbe/Target/Target.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
@@ -14,6 +14,7 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 namespace tbe {
@@ -21,6 +22,14 @@ namespace tbe {
 struct RowWindow {
   int64_t size, stride, padTop, padBottom;
 };
+
+class ExprBuilder;
+
+/// What stands for each result of an op.
+using Decomposition = mlir::FailureOr<llvm::SmallVector<mlir::Value>>;
+
+/// What AscendCL asks of the address of an operand.
+inline constexpr int64_t kOperandAlignment = 64;
 } // namespace tbe
 
 namespace tbe::detail {
@@ -52,6 +61,11 @@ llvm::SmallVector<KernelOpInterface> kernelsOf(mlir::Operation *op);
 
 /// The value whose bytes `value` has, through any views.
 mlir::Value viewSource(mlir::Value value);
+/// Where in those bytes it starts, if it is only a part of them.
+std::optional<int64_t> viewOffset(mlir::Value value);
+
+/// The operand whose memory the result of `op` takes, or null.
+mlir::OpOperand *tiedOperand(mlir::Operation *op);
 
 /// Whether all operands and results are tensors of static shape.
 bool hasStaticShapes(mlir::Operation *op);

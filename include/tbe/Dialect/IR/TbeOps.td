@@ -9,6 +9,7 @@ include "tbe/Dialect/IR/TbeComputeOps.td"
 include "tbe/Dialect/IR/TbeHostOps.td"
 include "tbe/Dialect/IR/TbeMovementOps.td"
 include "tbe/Dialect/IR/TbeQuantOps.td"
+include "tbe/Dialect/IR/TbeTransformerOps.td"
 
 def Tbe_ParamsAttr : TypedArrayAttrBase<Tbe_ParamAttr, "parameters">;
 def Tbe_BytesAttr : ConfinedAttr<I64Attr, [IntNonNegative]>;
@@ -52,9 +53,6 @@ def Tbe_GenericOp : Tbe_Op<"generic", [DeclareOpInterfaceMethods<Tbe_ShapeRuleOp
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
-    Rows getRows(const Target &target, DataType dtype);
-    ::llvm::StringRef getDefaultOperator() { return getOpType(); }
-    OperatorCall getCall(::llvm::StringRef type);
     FusionPattern getFusionPattern() { return getPattern().value_or(FusionPattern::Opaque); }
     bool hasHostKernel() { return false; }
     Numerics getNumerics(::llvm::ArrayRef<Magnitude> operands) {
@@ -179,7 +177,8 @@ def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
   let summary = "Launches one kernel";
   let description = [{
     Each operand is a buffer, a byte offset (a number or an `index` value) and a
-    descriptor, in the order of the GE operator's prototype. An operand whose
+    descriptor, in the order of the kernel's prototype. That is a GE operator,
+    unless `tbe.backend` names another back end. An operand whose
     descriptor holds its value needs no buffer. `none` is an absent optional
     operand; `optional` and `variadic(...)` mark the other kinds. `dims` gives the
     size of each `?` in the origin shapes, in order.
@@ -226,6 +225,8 @@ def Tbe_LaunchOp : Tbe_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     ::llvm::SmallVector<LaunchTensor> getKernelInputs();
 
     ::llvm::SmallVector<CallAttribute> getCallAttributes();
+
+    ::llvm::StringRef getBackendName();
 
     bool isGroup() { return !getMembers().empty(); }
     auto getMemberLaunches() { return getMembers().getOps<LaunchOp>(); }

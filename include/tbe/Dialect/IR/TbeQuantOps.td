@@ -52,6 +52,7 @@ def Tbe_AscendDequantOp : Tbe_KernelOp<"ascend_dequant",
     the channels of an image, or the columns of a matrix.
   }];
   let results = (outs Tbe_FloatTensor:$result);
+  let moreDeclarations = "bool scalesImage();";
 }
 
 #endif // TBE_DIALECT_IR_TBEQUANTOPS_TD

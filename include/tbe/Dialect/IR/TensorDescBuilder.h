@@ -109,7 +109,7 @@ private:
   Shape origin;
   std::optional<Shape> storage;
   Layout arrangement;
-  Chip tiles{.family = ChipFamily::Ascend910B};
+  Chip tiles = Chip::withUsualTiles();
   std::optional<ShapeRange> originBounds, storageBounds;
   ShapeRange valueBounds;
   std::optional<int64_t> cAxis;

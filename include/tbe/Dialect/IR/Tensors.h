@@ -12,6 +12,12 @@ namespace tbe {
 /// A shape as MLIR spells it, with ShapedType::kDynamic for an unknown dim.
 using Dims = llvm::SmallVector<int64_t>;
 
+/// What the padding of a blocked tensor may hold, from best to worst.
+enum class Padding : uint8_t { Zero, Finite, Anything };
+
+inline constexpr Padding kPaddings[] = {Padding::Zero, Padding::Finite,
+                                        Padding::Anything};
+
 Shape toShape(llvm::ArrayRef<int64_t> dims);
 Dims toDims(ShapeRef shape);
 

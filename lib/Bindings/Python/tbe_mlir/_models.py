@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import os
 import shutil
@@ -15,7 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
 
 from numpy.typing import ArrayLike, NDArray
 
-from . import _tbe, _torch
+from . import _decoder, _tbe, _torch
+from ._generator import Generator
 from ._layouts import Bounds
 from ._report import Report
 
@@ -31,6 +33,9 @@ class Options(TypedDict, total=False):
     """The flags of tbe-compile, with the same values."""
 
     soc_version: str
+    backend: str
+    kv_cache: int
+    gear: Sequence[str]
     precision_mode: str
     keep_dtype: Sequence[str]
     calibration_input: AnyPath | Sequence[AnyPath]
@@ -122,6 +127,25 @@ class Model:
         outputs = self._run([inputs[0][name] for name in names])
         return {port.name: output for port, output in zip(self.outputs, outputs, strict=True)}
 
+    def entry(self, name: str) -> Model:
+        """The model as seen from another entry point, with the same weights and states."""
+        other = copy.copy(self)
+        other._session = self._session.entry(name)
+        # A temporary folder lives as long as the first.
+        vars(other)["_first"] = self
+        for ports in "inputs", "outputs":
+            vars(other).pop(ports, None)
+        return other
+
+    def reset_state(self) -> None:
+        """Sets all states to zero, as they are at first."""
+        self._session.reset_state()
+
+    def generator(self) -> Generator:
+        """For a decoder compiled with kv_cache. Each has its own cache; weights are shared."""
+        self._check_unchanged()
+        return Generator(_tbe.open(os.fsencode(self.folder), *self._device).generator())
+
     def __call__(self, *inputs: Any) -> Any:
         """Takes and gives PyTorch's tensors, as the module did."""
         return _torch.as_tensors(self._run([x.detach().contiguous() for x in inputs]))
@@ -141,7 +165,7 @@ def _flags(options: Options) -> Iterator[tuple[str, bytes]]:
         if name not in Options.__annotations__:
             raise _tbe.Error(f"there is no option '{name}'")
         values = given if isinstance(given, list | tuple) else [] if given is None else [given]
-        if len(values) > 1 and name not in ("keep_dtype", "op_info", "calibration_input"):
+        if len(values) > 1 and name not in ("keep_dtype", "op_info", "calibration_input", "gear"):
             raise _tbe.Error(f"{name} takes one value, as its flag does, but was given {given}")
         for value in values:
             yield name, os.fsencode(value if isinstance(value, os.PathLike) else str(value))
@@ -159,7 +183,11 @@ def _compile(
     target, flags = None if folder is None else os.fsencode(folder), [*_flags(options)]
     if _torch.is_from_torch(source):
         with tempfile.TemporaryDirectory(prefix="tbe-") as scratch:
-            own = _torch.export(source, *tracing, path := Path(scratch, "module.onnx"))
+            own, path = "", Path(scratch, "module.onnx")
+            if options.get("kv_cache") and tracing == (None, None) and hasattr(source, "generate"):
+                _decoder.export(source, path)
+            else:
+                own = _torch.export(source, *tracing, path)
             return _tbe.compile(os.fsencode(path), True, input_shape or own, target, flags)
     if any(given is not None for given in tracing):
         raise _tbe.Error("example_inputs and dynamic_shapes are only for a PyTorch module")

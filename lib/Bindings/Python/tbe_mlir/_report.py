@@ -21,13 +21,20 @@ class Summary(TypedDict):
     products: int
     products_in_16_bits: int
     checks_overflow: bool
+    capturable: bool
 
 
 class Launch(TypedDict):
     source: str
     operators: str
+    backend: str
     engine: str
+    hidden_kernels: int
     ddr_bytes: int
+
+
+class Entry(Summary):
+    launches: list[Launch]
 
 
 class Precaution(TypedDict):
@@ -68,12 +75,13 @@ class Audit(Totals):
     findings: list[Finding]
 
 
-class _Comparisons(TypedDict, total=False):
+class _Optional(TypedDict, total=False):
+    entries: dict[str, Entry]
     ge_strategy: Totals
     atc: Audit
 
 
-class Report(_Comparisons):
+class Report(_Optional):
     soc_version: str
     summary: Summary
     launches: list[Launch]

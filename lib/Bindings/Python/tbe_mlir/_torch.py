@@ -11,7 +11,7 @@ from typing import Any
 from . import _tbe
 
 
-def _torch() -> Any:
+def load() -> Any:
     try:
         importlib.import_module("onnxscript")
         return importlib.import_module("torch")
@@ -34,6 +34,11 @@ def _name_by_layer(graph: Any) -> None:
             node.name = f"{scopes[-2]}/{node.name}"
 
 
+def save(exported: Any, path: Path) -> None:
+    _name_by_layer(exported.model.graph)
+    exported.save(path, external_data=True)
+
+
 def _input_shape(program: Any, graph: Any) -> str:
     """The ranges of the dynamic dims, which ONNX has no place for."""
     ranges = {str(symbol): bounds for symbol, bounds in program.range_constraints.items()}
@@ -54,7 +59,7 @@ def _input_shape(program: Any, graph: Any) -> str:
 
 def export(source: Any, examples: Sequence[Any] | None, dynamic_shapes: object, path: Path) -> str:
     """Writes `source` as an ONNX file, and gives the `input_shape` that goes with it."""
-    torch = _torch()
+    torch = load()
     is_module = isinstance(source, torch.nn.Module)
     if is_module and examples is None:
         raise _tbe.Error("a module needs example_inputs")
@@ -71,12 +76,11 @@ def export(source: Any, examples: Sequence[Any] | None, dynamic_shapes: object, 
         exported = torch.onnx.export(source, dynamo=True, verbose=False)
     except Exception as error:
         raise _tbe.Error(f"PyTorch cannot export this model: {error}") from error
-    _name_by_layer(exported.model.graph)
-    exported.save(path, external_data=True)
+    save(exported, path)
     return _input_shape(source, exported.model.graph)
 
 
 def as_tensors(arrays: Sequence[Any]) -> Any:
     """One tensor, or a tuple of them, as a module gives."""
-    tensors = tuple(_torch().from_dlpack(_tbe.Tensor(array)) for array in arrays)
+    tensors = tuple(load().from_dlpack(_tbe.Tensor(array)) for array in arrays)
     return tensors[0] if len(tensors) == 1 else tensors

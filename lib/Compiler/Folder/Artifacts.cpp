@@ -1,0 +1,152 @@
+#include "Artifacts.h"
+
+#include "Dialect/IR/Limits.h"
+#include "Runtime/Digest.h"
+#include "Runtime/ModelFolder.h"
+#include "Transforms/ConstantBudget.h"
+#include "Transforms/Constants.h"
+#include "tbe/Conversion/Passes.h"
+#include "tbe/Runtime/Model.h"
+#include "tbe/Translate/OpJson.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace tbe;
+
+/// Refuses before the first weight is computed.
+static LogicalResult checkLimits(func::FuncOp function) {
+  ConstantBudget budget;
+  for (WeightsOp weights : function.getOps<WeightsOp>()) {
+    if (weights.getBytes() > kMaxTensorBytes)
+      return emitError(weights.getLoc(), "the weights take ")
+             << weights.getBytes() << " bytes, but the limit is "
+             << kMaxTensorBytes;
+    for (WeightOp weight : weights.getOps<WeightOp>())
+      if (failed(budget.charge(weight.getValue())))
+        return failure();
+  }
+  return success();
+}
+
+LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os,
+                                FileDigests &digests) {
+  if (failed(checkLimits(function)))
+    return failure();
+  Digest digest;
+  auto write = [&](StringRef bytes) {
+    digest.add(bytes);
+    os << bytes;
+  };
+  const std::string zeros(1 << 16, '\0');
+  auto fillTo = [&](uint64_t offset) {
+    while (os.tell() < offset)
+      write(StringRef(zeros).take_front(offset - os.tell()));
+  };
+  for (WeightsOp weights : function.getOps<WeightsOp>()) {
+    for (WeightOp weight : weights.getOps<WeightOp>()) {
+      FailureOr<ConstantBytes> value = evaluateConstant(weight.getValue());
+      if (failed(value))
+        return failure();
+      fillTo(weight.getOffset());
+      write({reinterpret_cast<const char *>(value->bytes.data()),
+             value->bytes.size()});
+    }
+    fillTo(weights.getBytes());
+    weights->setAttr(kWeightsDigestAttr,
+                     Builder(weights).getI64IntegerAttr(digest.value()));
+  }
+  digests[folder::kWeights] = digest.value();
+  return success();
+}
+
+void tbe::writeManifest(const FileDigests &digests, raw_ostream &os) {
+  llvm::json::OStream json(os, /*IndentSize=*/2);
+  json.object([&] {
+    json.attribute("version", int{TbeModelVersion});
+    json.attributeObject("digests", [&] {
+      for (const auto &[path, digest] : digests)
+        json.attribute(path, llvm::utohexstr(digest, /*LowerCase=*/true,
+                                             /*Width=*/16));
+    });
+  });
+  os << "\n";
+}
+
+/// A name in quotes, without anything that could end a C comment.
+static std::string quoteInComment(StringRef name) {
+  std::string quoted = "\"";
+  for (char c : name)
+    quoted += llvm::isAlnum(c) || StringRef(" _.:-/").contains(c)
+                  ? std::string(1, c)
+                  : "\\x" + llvm::toHex(StringRef(&c, 1));
+  return quoted + "\"";
+}
+
+void tbe::writeHeader(func::FuncOp function, StringRef socVersion,
+                      raw_ostream &os) {
+  os << "/* A model that tbe-compile compiled for " << socVersion << ".\n\n";
+  for (unsigned index = 0; index < function.getNumArguments(); ++index)
+    for (StringRef role : {TbeDialect::kInputAttr, TbeDialect::kOutputAttr})
+      if (auto desc = function.getArgAttrOfType<TensorDescAttr>(index, role))
+        os << llvm::formatv(
+            "   {0,-6} {1}: {2} {3} {4}\n", role.split('.').second,
+            quoteInComment(desc.getName() ? desc.getName().getValue() : ""),
+            stringifyDataType(desc.getDataType()),
+            stringifyShape(desc.getStorageShape().value_or(Shape())),
+            stringifyFormat(desc.getStorageFormat()));
+  // A declaration may repeat, so it needs no guard that could hide another's.
+  os << llvm::formatv(R"(*/
+#include "tbe/Runtime/Model.h"
+
+#ifdef __cplusplus
+extern "C" const TbeModel {0};
+#else
+extern const TbeModel {0};
+#endif
+)",
+                      modelSymbol(function));
+}
+
+LogicalResult tbe::writeKernelRequests(func::FuncOp function,
+                                       StagedFolder &staged,
+                                       FileDigests &digests) {
+  if (failed(staged.addFolder(folder::kKernels)))
+    return failure();
+  SmallVector<LaunchOp> launches;
+  for (func::FuncOp entry : function->getBlock()->getOps<func::FuncOp>())
+    llvm::append_range(launches, entry.getOps<LaunchOp>());
+  llvm::StringMap<Operation *> owners;
+  for (LaunchOp launch : launches) {
+    // A binary with dynamic shapes needs tiling data, which only CANN can make.
+    if (!launch.isGroup() || !launch.getDims().empty())
+      continue;
+    StringRef name = launch.getOpType();
+    // Entry points that have the same kernel give it the same name.
+    Operation *owner = std::exchange(owners[name], launch->getParentOp());
+    if (owner && owner != launch->getParentOp())
+      continue;
+    if (name.empty() ||
+        !llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; }) ||
+        owner)
+      return launch.emitOpError("needs a name of its own, of letters, digits "
+                                "and '_', for its binary");
+    FailureOr<std::string> request = exportOpJson(launch);
+    if (failed(request))
+      return failure();
+    std::string path =
+        (Twine(folder::kKernels) + "/" + name + folder::kKernelRequestSuffix)
+            .str();
+    digests[path] = Digest::of(*request += "\n");
+    if (failed(staged.addFile(path, [&](raw_ostream &os) {
+          os << *request;
+          return success();
+        })))
+      return failure();
+  }
+  return success();
+}

@@ -1,0 +1,178 @@
+#include "Analysis/Stages.h"
+#include "Reorder.h"
+#include "tbe/Transforms/Passes.h"
+
+#include "mlir/IR/Remarks.h"
+
+namespace tbe {
+#define GEN_PASS_DEF_FUSEL1PASS
+#define GEN_PASS_DEF_FUSEPASS
+#include "tbe/Transforms/Passes.h.inc"
+} // namespace tbe
+
+using namespace mlir;
+using namespace tbe;
+
+/// Takes the members of `group` out of it.
+static void dissolve(FusedOp group) {
+  Operation *yield = group.getBody()->getTerminator();
+  group.replaceAllUsesWith(yield->getOperands());
+  yield->erase();
+  group->getBlock()->getOperations().splice(group->getIterator(),
+                                            group.getBody()->getOperations());
+  group.erase();
+}
+
+/// Gives `operand` its own copy of the views between it and another member.
+static void cloneViews(OpBuilder &builder, OpOperand &operand) {
+  SmallVector<Operation *> views;
+  Value source = viewSource(operand.get());
+  for (Value value = operand.get(); value != source;
+       value = views.back()->getOperand(0))
+    views.push_back(value.getDefiningOp());
+  for (Operation *view : llvm::reverse(views)) {
+    Operation *copy = builder.clone(*view);
+    copy->setOperand(0, std::exchange(source, copy->getResult(0)));
+  }
+  operand.set(source);
+  for (Operation *view : views)
+    if (view->use_empty())
+      view->erase();
+}
+
+/// Leaves the function to be put in order again.
+static void fuse(const FusionGroup &group) {
+  for (Operation *member : group.members)
+    if (auto inner = dyn_cast<FusedOp>(member->getParentOp()))
+      dissolve(inner);
+  OpBuilder builder(group.members.back());
+  auto body = std::make_unique<Block>();
+  for (Operation *member : group.members) {
+    builder.setInsertionPointToEnd(body.get());
+    for (OpOperand &operand : member->getOpOperands())
+      if (viewSource(operand.get()).getParentBlock() == body.get())
+        cloneViews(builder, operand);
+    if (member == group.members.back())
+      builder.setInsertionPointAfter(member);
+    member->moveBefore(body.get(), body->end());
+  }
+
+  auto isOutside = [inside = body.get()](OpOperand &use) {
+    return use.getOwner()->getBlock() != inside;
+  };
+  SmallVector<Value> results;
+  for (Operation *member : group.members)
+    for (Value result : member->getResults())
+      if (result.use_empty() || llvm::any_of(result.getUses(), isOutside))
+        results.push_back(result);
+  Location loc = builder.getFusedLoc(llvm::map_to_vector(
+      group.members, [](Operation *member) { return member->getLoc(); }));
+  auto fused = FusedOp::create(
+      builder, loc, ValueRange(results).getTypes(),
+      builder.getStringAttr(group.rule),
+      group.l1 ? builder.getAttr<L1FusionAttr>(*group.l1) : nullptr,
+      group.rows ? builder.getI64IntegerAttr(*group.rows) : nullptr);
+  for (auto [inner, outer] : llvm::zip_equal(results, fused.getResults()))
+    inner.replaceUsesWithIf(outer, isOutside);
+  builder.setInsertionPointToEnd(body.get());
+  fused.getMembers().push_back(body.release());
+  YieldOp::create(builder, loc, results);
+}
+
+static void explain(const FusionPlan &plan) {
+  for (const Refusal &refusal : plan.refusals)
+    remark::missed(refusal.consumer,
+                   remark::RemarkOpts::name("NotFused").category("tbe-fusion"))
+        << remark::metric("Producer", sourceName(refusal.producer))
+        << remark::metric("Consumer", sourceName(refusal.consumer))
+        << remark::metric("Rule", stringifyBreach(refusal.rule))
+        << remark::reason("{0}", refusal.reason);
+}
+
+static LogicalResult apply(func::FuncOp function, const FusionPlan &plan) {
+  if (function.getContext()->getRemarkEngine())
+    explain(plan);
+  for (const FusionGroup &group : plan.groups)
+    fuse(group);
+  FailureOr<LaunchOrder> order = dependenceOrder(function.front());
+  if (succeeded(order))
+    reorder(function.front(), *order);
+  return order;
+}
+
+/// `refusals` without the pairs that `plan` has joined or has its own reason
+/// for.
+static void replaceRefusals(std::vector<Refusal> &refusals,
+                            const FusionPlan &plan) {
+  DenseSet<std::pair<Location, Location>> settled;
+  for (const FusionGroup &group : plan.groups)
+    if (group.l1 == L1Fusion::Depth)
+      for (auto [producer, consumer] :
+           llvm::zip(group.members, llvm::drop_begin(group.members)))
+        settled.insert({producer->getLoc(), consumer->getLoc()});
+  for (const Refusal &refusal : plan.refusals)
+    settled.insert({refusal.producer, refusal.consumer});
+  llvm::erase_if(refusals, [&](const Refusal &refusal) {
+    return settled.contains({refusal.producer, refusal.consumer});
+  });
+  llvm::append_range(refusals, plan.refusals);
+}
+
+namespace {
+struct FusePass : tbe::impl::FusePassBase<FusePass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (!isGraph(function))
+      return;
+    FailureOr<Target> target = lookupTarget(function);
+    if (failed(target) || failed(verifyPlannedGraph(function)))
+      return signalPassFailure();
+    FailureOr<FusionPlan> plan =
+        planFusion(function.front(), *target,
+                   /*explain=*/log || getContext().getRemarkEngine());
+    if (failed(plan) || failed(apply(function, *plan)))
+      return signalPassFailure();
+    if (Decisions *decisions = DecisionLog::of(log, function))
+      decisions->refusals = std::move(plan->refusals);
+  }
+
+  DecisionLog *log = nullptr;
+};
+
+struct FuseL1Pass : tbe::impl::FuseL1PassBase<FuseL1Pass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (!isGraph(function))
+      return;
+    FailureOr<Target> target = lookupTarget(function);
+    if (failed(target) || failed(verifyPlannedGraph(function)))
+      return signalPassFailure();
+    if (!target->chip().hasL1Fusion()) {
+      emitWarning(function.getLoc())
+          << target->chip().name
+          << " has no L1 fusion, so none is planned; Ascend310P and Ascend910A "
+             "have it";
+      return;
+    }
+    FailureOr<FusionPlan> plan = planL1Fusion(function.front(), *target);
+    if (failed(plan) || failed(apply(function, *plan)))
+      return signalPassFailure();
+    if (Decisions *decisions = DecisionLog::of(log, function))
+      replaceRefusals(decisions->refusals, *plan);
+  }
+
+  DecisionLog *log = nullptr;
+};
+} // namespace
+
+std::unique_ptr<Pass> tbe::createFusePass(DecisionLog *log) {
+  auto pass = std::make_unique<FusePass>();
+  pass->log = log;
+  return pass;
+}
+
+std::unique_ptr<Pass> tbe::createFuseL1Pass(DecisionLog *log) {
+  auto pass = std::make_unique<FuseL1Pass>();
+  pass->log = log;
+  return pass;
+}
