@@ -15,14 +15,14 @@ static bool isPadded(const OperandInfo &info) {
 }
 
 /// Calls `visit` with the offset of each padding element.
-static absl::Status forPadding(const OperandInfo &info,
-                               const std::function<void(int64_t)> &visit) {
+static absl::Status forPadding(const OperandInfo &info, auto visit) {
   std::vector<std::byte> ones(numElements(info.shape) * byteWidth(info.dtype),
                               std::byte{1}),
       stored(info.bytes());
   TBE_RETURN_IF_ERROR(
       pack(info.layout, info.shape, info.dtype, ones.data(), stored.data()));
-  for (int64_t at = 0; at < info.bytes(); at += byteWidth(info.dtype))
+  int64_t width = byteWidth(info.dtype);
+  for (int64_t at = 0; at < std::ssize(stored); at += width)
     if (stored[at] == std::byte{0})
       visit(at);
   return absl::OkStatus();
@@ -30,13 +30,15 @@ static absl::Status forPadding(const OperandInfo &info,
 
 static absl::StatusOr<bool> holdsJunk(const OperandInfo &info,
                                       const std::byte *data) {
+  if (!isPadded(info))
+    return false;
+  std::vector<float> values(numElements(info.storageShape));
+  castElements(info.dtype, data, DataType::Float32, values.data(),
+               std::ssize(values));
+  int64_t width = byteWidth(info.dtype);
   bool found = false;
-  if (isPadded(info))
-    TBE_RETURN_IF_ERROR(forPadding(info, [&](int64_t at) {
-      double value = 0;
-      castElements(info.dtype, data + at, DataType::Float64, &value, 1);
-      found |= value != 0;
-    }));
+  TBE_RETURN_IF_ERROR(
+      forPadding(info, [&](int64_t at) { found |= values[at / width] != 0; }));
   return found;
 }
 
@@ -65,8 +67,8 @@ Kernel acl::withJunk(const KernelCall &call, Kernel kernel) {
     double junk = spreads && isFloat(y.dtype) ? NAN : 77;
     std::byte element[sizeof junk];
     castElements(DataType::Float64, &junk, y.dtype, element, 1);
-    return forPadding(y, [&](int64_t at) {
-      std::memcpy(data.outputs[0] + at, element, byteWidth(y.dtype));
+    return forPadding(y, [&, width = byteWidth(y.dtype)](int64_t at) {
+      std::memcpy(data.outputs[0] + at, element, width);
     });
   };
 }

@@ -34,19 +34,28 @@ static void reduce(const Call &call, const KernelBuffers &data, Reduction kind,
   const Shape &shape = call.input().storageShape;
   std::vector<T> x = loadStored<T>(call.input(), data.inputs[0]);
   std::vector<T> y(numElements(kept), identityOf<T>(kind, call.input().dtype));
-  Shape strides = broadcastStrides(kept, kept.size()), index(shape.size());
-  for (T value : x) {
-    T &total = y[std::inner_product(index.begin(), index.end(), strides.begin(),
-                                    int64_t{0})];
-    if (kind == Reduction::Sum || kind == Reduction::Mean)
-      total = wrapping(total) + wrapping(value);
-    else if (kind == Reduction::Prod)
-      total = wrapping(total) * wrapping(value);
-    else
-      total =
-          kind == Reduction::Max ? larger(total, value) : smaller(total, value);
-    nextIndex(index, shape);
-  }
+  // The last dims that are all reduced make one run.
+  size_t outer = kept.size();
+  while (outer != 0 && kept[outer - 1] == 1)
+    --outer;
+  int64_t run = numElements(ShapeRef(shape).subspan(outer));
+  Shape strides = broadcastStrides(kept, kept.size()), index(outer);
+  auto fold = [&](auto combine) {
+    for (auto first = x.begin(); first != x.end(); first += run) {
+      T &total = y[std::inner_product(index.begin(), index.end(),
+                                      strides.begin(), int64_t{0})];
+      total = std::accumulate(first, first + run, total, combine);
+      nextIndex(index, ShapeRef(shape).first(outer));
+    }
+  };
+  if (kind == Reduction::Max)
+    fold([](T a, T b) { return larger(a, b); });
+  else if (kind == Reduction::Min)
+    fold([](T a, T b) { return smaller(a, b); });
+  else if (kind == Reduction::Prod)
+    fold([](T a, T b) -> T { return wrapping(a) * wrapping(b); });
+  else
+    fold([](T a, T b) -> T { return wrapping(a) + wrapping(b); });
   if (size_t count = x.size() / y.size();
       kind == Reduction::Mean && (count != 0 || std::is_floating_point_v<T>))
     for (T &total : y)

@@ -66,19 +66,24 @@ static std::string nameOf(Value value) {
 
 static void explain(const FormatPlan &plan, const Target &target,
                     Decisions *decisions) {
+  // Once for each kind, not for each layer. The report lists every node.
+  DenseSet<std::pair<StringRef, DataType>> said;
+  auto fallsBack = [&](Location loc, StringRef type, DataType dtype) {
+    if (said.insert({type, dtype}).second)
+      explainFallback(loc, type, dtype, target);
+  };
   for (const auto &[op, row] : plan.rows)
     if (row.engine == Engine::AiCpu)
-      explainFallback(
+      fallsBack(
           op->getLoc(),
           row.backend == kGeBackend ? row.type : ge::operatorOf(op),
-          (row.operands.empty() ? row.results[0] : row.operands[0]).dtype,
-          target);
+          (row.operands.empty() ? row.results[0] : row.operands[0]).dtype);
   for (const TensorPlan &tensor : plan.tensors) {
     for (const ConversionStep &step : tensor.steps) {
       const Form &source =
           step.source ? tensor.steps[*step.source].form : tensor.produced;
       if (step.bytes != 0 && step.kernel.getEngine() == Engine::AiCpu)
-        explainFallback(tensor.value.getLoc(), "Cast", source.dtype, target);
+        fallsBack(tensor.value.getLoc(), "Cast", source.dtype);
       if (step.reason.empty())
         continue;
       remark::analysis(
