@@ -32,7 +32,8 @@ add_test(NAME unit COMMAND tbe-unit-tests --gtest_brief=1)
 add_test(NAME mlir-unit COMMAND tbe-mlir-unit-tests --gtest_brief=1)
 add_test(NAME lit COMMAND ${TBE_LIT} --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_SOURCE_DIR}
   --param build=${PROJECT_BINARY_DIR} --param llvm_tools=${LLVM_TOOLS_BINARY_DIR})
-add_test(NAME numeric COMMAND ${TBE_TEST_PYTHON} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME numeric COMMAND ${TBE_TEST_PYTHON} -m pytest --numprocesses=auto
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(numeric PROPERTIES
   ENVIRONMENT "TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CC=${CMAKE_C_COMPILER}")
 add_test(NAME c-api COMMAND tbe-c-api-tests --gtest_brief=1)

@@ -12,6 +12,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "build" / "python"))
 
 from tbe_mlir import _decoder  # noqa: E402
 
+CAPACITY = 32
 FAMILIES = {
     "llama": transformers.LlamaConfig,
     "qwen2": transformers.Qwen2Config,
@@ -58,10 +59,47 @@ def trace(model, path):
     )
 
 
+class WithStaticCache(torch.nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids, mask, positions, places, past):
+        cache = transformers.StaticCache(self.model.config, CAPACITY)
+        for layer, keys, values in zip(cache.layers, past[::2], past[1::2], strict=True):
+            layer.lazy_initialization(keys, values)
+            layer.keys, layer.values = keys.clone(), values.clone()
+            layer.cumulative_length = places[0].clone()
+        inputs = {"attention_mask": mask, "position_ids": positions, "past_key_values": cache}
+        logits = self.model(ids, **inputs).logits
+        return logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))
+
+
+def export_static(model, path):
+    """With a cache of fixed size, which the model writes by index_copy."""
+    # With a window, the cache would count its tokens in Python.
+    model.config.sliding_window = None
+    ids, _, positions, past = _decoder.with_flat_cache(model)[1]
+    past = [x.new_zeros(2, x.shape[1], CAPACITY, x.shape[3]) for x in past]
+    mask, new = torch.ones(2, CAPACITY, dtype=torch.int64), {0: "batch", 1: "sequence"}
+    layers, batch = len(past) // 2, {0: "batch"}
+    torch.onnx.export(
+        WithStaticCache(model).eval(),
+        (ids, mask, positions, positions[0].clone(), past),
+        path,
+        input_names=[*_decoder.INPUTS, "cache_position", *_decoder.cache_names("past", layers)],
+        output_names=["logits", *_decoder.cache_names("present", layers)],
+        dynamic_shapes=(new, batch, new, {0: "sequence"}, [batch] * len(past)),
+        opset_version=18,
+        verbose=False,
+    )
+
+
 EXPORTERS = {
     "traced": trace,
     "opset 18": _decoder.export,
     "opset 23": lambda model, path: _decoder.export(model, path, opset=23),
+    "static cache": export_static,
 }
 
 

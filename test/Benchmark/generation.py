@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 import torch
 import transformers
-from decoder_exports import EXPORTERS, FAMILIES, quantize, seeded
+from decoder_exports import CAPACITY, EXPORTERS, FAMILIES, quantize, seeded
 from measure import ROOT, table
 from pretrained_models import SENTENCES
 
@@ -76,7 +76,7 @@ def families(folder, failures):
                 export(model := seeded(family, layers, attention).half(), path)
             cells = []
             for soc in CHIPS:
-                options = {"soc_version": soc, "kv_cache": 32}
+                options = {"soc_version": soc, "kv_cache": CAPACITY}
                 one, two = (tbe_mlir.plan(x, **options)["entries"]["decode"] for x in paths)
                 count = sum(two[key] - one[key] for key in ("kernels", "hidden_kernels"))
                 batch = tbe_mlir.compile(paths[1], input_shape="input_ids:2,-1", **options)

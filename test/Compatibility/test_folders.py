@@ -7,10 +7,15 @@ import numpy as np
 import pytest
 from harness import FP16, reference
 
-FROZEN = sorted(path.parent for path in Path(__file__).parent.glob("version*/*/manifest.json"))
+FROZEN, DECODERS = (
+    sorted(path.parent for path in Path(__file__).parent.glob(f"version*/*/{name}.npy"))
+    for name in ("x", "prompt")
+)
+pytestmark = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="unsupported: model.o is for x86-64"
+)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="unsupported: model.o is for x86-64")
 @pytest.mark.parametrize("route", [[], ["--launch-route=single-op"]], ids=["binary", "single-op"])
 @pytest.mark.parametrize("folder", FROZEN, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_it_runs(tools, folder, route):
@@ -20,5 +25,16 @@ def test_it_runs(tools, folder, route):
     FP16.check(run.outputs, reference(folder / "source.onnx", inputs))
 
 
+@pytest.mark.parametrize("folder", DECODERS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_it_generates(tools, folder):
+    prompt = np.load(folder / "prompt.npy")
+    tokens, logits, _ = tools.generate(folder, prompt, 3)
+    ids = np.array([[*prompt[0], *tokens[:-1]]])
+    past = np.zeros((1, 1, 0, 32), np.float16)
+    inputs = [ids, np.ones_like(ids), np.arange(ids.size)[None], past, past]
+    expected = reference(folder / "source.onnx", inputs)[0][0, -3:]
+    FP16.check([logits], [expected.astype(np.float32)])
+
+
 def test_there_are_folders():
-    assert {"ranges", "static"} <= {folder.name for folder in FROZEN}
+    assert {"decoder", "ranges", "static"} <= {folder.name for folder in FROZEN + DECODERS}

@@ -34,6 +34,7 @@ class Decoder:
 
 class Builder(Graph):
     heads, shared, size, width, inner, vocabulary = HEADS, SHARED, SIZE, WIDTH, INNER, VOCABULARY
+    capacity = "past"
 
     def __init__(self, spec, element):
         super().__init__(opset=23 if spec.spelling == "opset 23" else 18)
@@ -132,6 +133,9 @@ class Builder(Graph):
         )
         return self.Reshape(wide, self.ints(0, self.heads, -1, self.size))
 
+    def extend(self, past, new):
+        return self.Concat(past, new, axis=2)
+
     def attend(self, x, past):
         parts = []
         for index, heads in enumerate((self.heads, self.shared, self.shared)):
@@ -147,7 +151,7 @@ class Builder(Graph):
             return self.several("GroupQueryAttention", 3, *inputs, **sizes, **MICROSOFT)
         q, k, v = (self.Transpose(y, perm=[0, 2, 1, 3]) for y in parts)
         q, k = self.rotate(q), self.rotate(k)
-        k, v = self.Concat(past[0], k, axis=2), self.Concat(past[1], v, axis=2)
+        k, v = self.extend(past[0], k), self.extend(past[1], v)
         if self.spec.spelling == "opset 23":
             y = self.Attention(q, k, v, self.mask)
         else:
@@ -170,7 +174,7 @@ class Builder(Graph):
         normed = self.norm(x)
         for layer in range(self.spec.layers):
             names = [f"{layer}.key", f"{layer}.value"]
-            dims = ["batch", self.shared, "past", self.size]
+            dims = ["batch", self.shared, self.capacity, self.size]
             past = [self.port(f"past_key_values.{name}", self.element, *dims) for name in names]
             y, *present = self.attend(normed, past)
             self.presents += map(self.named, present, (f"present.{name}" for name in names))
@@ -182,3 +186,30 @@ class Builder(Graph):
         model = self.model(logits, *self.presents)
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
         return model
+
+
+class FixedCache(Builder):
+    """A decoder that writes into a cache of fixed size itself, with the operator `write`."""
+
+    def __init__(self, spec, write, capacity):
+        super().__init__(spec, spec.element)
+        self.write, self.capacity, self.opset = write, capacity, 24
+
+    def prepare(self):
+        super().prepare()
+        places = self.port("cache_position", TensorProto.INT64, "new")
+        keys = self.ints(*range(self.capacity))
+        seen = self.LessOrEqual(keys, self.Unsqueeze(places, self.ints(1)))
+        self.mask = self.Where(seen, self.real(0), self.real(-65280))
+
+    def extend(self, past, new):
+        places = "cache_position"
+        if self.write == "TensorScatter":
+            first = self.Slice(places, self.ints(0), self.ints(1))
+            return self.TensorScatter(past, new, self.Expand(first, self.Shape(new, end=1)))
+        if self.write == "ScatterElements":
+            places = self.Expand(self.Unsqueeze(places, self.ints(0, 1, 3)), self.Shape(new))
+            return self.ScatterElements(past, places, new, axis=2)
+        past, new = (self.Transpose(x, perm=[2, 0, 1, 3]) for x in (past, new))
+        written = self.ScatterND(past, self.Unsqueeze(places, self.ints(1)), new)
+        return self.Transpose(written, perm=[1, 2, 0, 3])

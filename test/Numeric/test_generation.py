@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from decoders import SHARED, SIZE, SPELLINGS, VOCABULARY, WIDTH, Decoder
+from decoders import SHARED, SIZE, SPELLINGS, VOCABULARY, WIDTH, Decoder, FixedCache
 from harness import FP32, reference
 from onnx import TensorProto
 
@@ -83,6 +83,22 @@ def test_launches_for_each_layer(tools, spelling, soc, family, most):
     two, three = (decode_summary(tools, Decoder(spelling, family, n), soc) for n in (2, 3))
     assert sum(three[key] - two[key] for key in ("kernels", "hidden_kernels")) <= most
     assert {launch["engine"] for launch in three["launches"]} == {"ai_core"}
+
+
+@pytest.mark.parametrize("soc", [LARGE, SMALL])
+@pytest.mark.parametrize("write", ["TensorScatter", "ScatterElements", "ScatterND"])
+def test_a_model_that_writes_its_own_cache(tools, write, soc):
+    """The last two are how PyTorch's exporters spell index_copy."""
+    models = [FixedCache(Decoder(layers=n), write, 512).build() for n in (1, 2)]
+    (_, one), (folder, two) = (tools.compile(x, soc, "--kv-cache=512") for x in models)
+    tokens, logits, _ = tools.generate(folder, ids := prompt(7), 4)
+    expected = Decoder().logits([*ids[0], *tokens[:-1]])[6:]
+    assert np.linalg.norm(logits - expected) < 0.01 * np.linalg.norm(expected)
+    own = [report["entries"]["decode"] for report in (one, two)]
+    usual = [decode_summary(tools, Decoder(layers=n), soc) for n in (1, 2)]
+    for key in ("kernels", "ddr_bytes"):
+        assert own[1][key] - own[0][key] == usual[1][key] - usual[0][key]
+    assert {launch["engine"] for launch in own[1]["launches"]} == {"ai_core"}
 
 
 def test_a_step_reads_the_cache_once(tools):

@@ -151,3 +151,32 @@ func.func @only_a_transpose_of_the_matrices_is_absorbed(%x: !cube) -> !cube {
   %2 = tbe.matmul %0, %1 : (!cube, !cube) -> !cube
   return %2 : !cube
 }
+
+!cache = tensor<1x2x8x16xf16>
+!turned = tensor<8x1x2x16xf16>
+!added = tensor<2x1x2x16xf16>
+
+// CHECK-LABEL: @index_copy
+// CHECK-NOT: tbe.transpose %arg0
+// CHECK: %[[NEW:.*]] = tbe.update %arg0, {{.*}} axis 2
+// CHECK: return %[[NEW]]
+func.func @index_copy(%cache: !cache, %rows: !added) -> !cache {
+  %0 = tbe.range [3] step 1 : tensor<2xi64>
+  %1 = tbe.reshape %0 : tensor<2xi64> -> tensor<2x1x1x1xi64>
+  %2 = tbe.expand %1 : tensor<2x1x1x1xi64> -> tensor<2x1x2x16xi64>
+  %3 = tbe.transpose %cache [2, 0, 1, 3] : !cache -> !turned
+  %4 = tbe.scatter <none> %3, %2, %rows axis 0 : (!turned, tensor<2x1x2x16xi64>, !added) -> !turned
+  %5 = tbe.transpose %4 [1, 2, 0, 3] : !turned -> !cache
+  return %5 : !cache
+}
+
+// CHECK-LABEL: @not_an_update_at_any_places
+// CHECK: %[[NEW:.*]] = tbe.scatter <none> %arg0, {{.*}} axis 2
+// CHECK: return %[[NEW]]
+func.func @not_an_update_at_any_places(%cache: !cache, %rows: !added, %at: tensor<2x1x1x1xi64>) -> !cache {
+  %0 = tbe.expand %at : tensor<2x1x1x1xi64> -> tensor<2x1x2x16xi64>
+  %1 = tbe.transpose %cache [2, 0, 1, 3] : !cache -> !turned
+  %2 = tbe.scatter <none> %1, %0, %rows axis 0 : (!turned, tensor<2x1x2x16xi64>, !added) -> !turned
+  %3 = tbe.transpose %2 [1, 2, 0, 3] : !turned -> !cache
+  return %3 : !cache
+}

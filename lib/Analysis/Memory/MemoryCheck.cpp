@@ -135,8 +135,8 @@ LogicalResult Replay::checkPlaces(Operation *op) const {
     for (OpOperand *operand : outsideOperands(op))
       if (Value input = operand->get();
           operand != tied && extent.overlaps(extentOf(input)) &&
-          !(!viewOffset(input) && input.getType() == result.getType() &&
-            slotOf(input) == slot && isElementwise()))
+          (viewOffset(input) || input.getType() != result.getType() ||
+           slotOf(input) != slot || !isElementwise()))
         return op->emitOpError("writes its result over its operand '")
                << sourceName(input.getLoc()) << "', but cannot work in place";
   }

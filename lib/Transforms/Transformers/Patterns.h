@@ -54,6 +54,7 @@ private:
   bool isUntidy = false;
 };
 
+void formUpdates(LayerRewriter &rewriter);
 void formAttention(LayerRewriter &rewriter);
 void formRotaries(LayerRewriter &rewriter);
 /// Turns the queries and the keys of one token in one launch.

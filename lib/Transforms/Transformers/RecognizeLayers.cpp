@@ -84,8 +84,9 @@ struct RecognizeLayersPass
       return markAllAnalysesPreserved();
     Runnable runs(*target, narrows);
     LayerRewriter rewriter(function, runs);
-    for (auto *rewrite : {formRotaries, formAttention, formGates, formAddNorms,
-                          mergeProducts, mergeRotaries, absorbTransposes}) {
+    for (auto *rewrite :
+         {formUpdates, formRotaries, formAttention, formGates, formAddNorms,
+          mergeProducts, mergeRotaries, absorbTransposes}) {
       rewrite(rewriter);
       if (failed(rewriter.tidy()))
         return signalPassFailure();

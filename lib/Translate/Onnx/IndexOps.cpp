@@ -104,9 +104,22 @@ static Expr scatter(Expr x, Expr indices, Expr updates, int64_t axis) {
                                      axis);
 }
 
+/// `values`, with its only dim as dim `axis` of `rank`.
+static Expr along(Expr values, int64_t axis, int64_t rank) {
+  Sizes sizes(rank, 1);
+  sizes[axis] = values.size(0);
+  return values.reshape(sizes);
+}
+
 static Value convertScatterNd(Node &node) {
   Expr x = node.input();
   int64_t length = tupleLength(node, 0);
+  if (Expr indices = node.input(1); length == 1 && indices.rank() == 2) {
+    Sizes sizes = x.sizes();
+    sizes[0] = indices.size(0);
+    return scatter(x, along(indices, 0, x.rank()).expand(sizes),
+                   node.input(2).reshape(sizes), 0);
+  }
   Expr places =
       flattenIndices(node.input(1), ArrayRef(x.sizes()).take_front(length));
   Expr rows = x.flatten(length, x.rank()).flatten(0, length);
@@ -114,13 +127,6 @@ static Value convertScatterNd(Node &node) {
   return scatter(rows, places.reshape({sizes[0], 1}).expand(sizes),
                  node.input(2).reshape(sizes), 0)
       .reshape(x.sizes());
-}
-
-/// `values`, with its only dim as dim `axis` of `rank`.
-static Expr along(Expr values, int64_t axis, int64_t rank) {
-  Sizes sizes(rank, 1);
-  sizes[axis] = values.size(0);
-  return values.reshape(sizes);
 }
 
 static Value convertTensorScatter(Node &node) {
