@@ -105,7 +105,8 @@ absl::StatusOr<acl::Capture *> Session::State::captureOf(Entry &entry,
   TBE_ASSIGN_OR_RETURN(Replays::Run *run,
                        entry.replays.meet(entry.dims, entry.addresses));
   // On the caller's stream, a capture could take in the work of others.
-  if (run->capture || !(now || (ownsStream && run->meetings > 1)))
+  bool isWanted = now || (ownsStream && run->meetings > 1);
+  if (run->capture || !isWanted)
     return run->capture;
   absl::Status status = entry.replays.capture(*run, [&] {
     return entry.launcher.run(entry.dims.data(), entry.addresses.data());

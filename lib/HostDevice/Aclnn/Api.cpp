@@ -35,6 +35,7 @@ static Argument copyOf(const NnScalar &scalar) { return scalar; }
 
 static Argument copyOf(const NnList &list) {
   std::vector<View> views;
+  views.reserve(list.tensors.size());
   for (const auto &tensor : list.tensors)
     views.push_back(tensor->view);
   return views;

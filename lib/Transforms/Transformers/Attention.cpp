@@ -90,7 +90,7 @@ Value Match::skipMasks(Value scores, int depth) {
           other = op.getOperand(2 * last - 1 - side);
     std::optional<double> fill = scalarOf(other);
     if (inner.getType() != scores.getType() ||
-        (op.getKind() == Select && !(fill && *fill <= kHides)))
+        (op.getKind() == Select && !(fill.value_or(0) <= kHides)))
       continue;
     Match deeper = *this;
     Value product = deeper.skipMasks(inner, depth + 1);
