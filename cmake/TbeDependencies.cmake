@@ -34,6 +34,7 @@ else()
   target_link_libraries(TbeUpstreamMlir INTERFACE
     MLIRArithDialect MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation MLIRFuncDialect
     MLIRArithTransforms MLIRDestinationStyleOpInterface MLIRMathDialect
+    MLIREmitCDialect MLIRSCFDialect MLIRTargetCpp
     MLIRLLVMToLLVMIRTranslation MLIRLspServerLib MLIROptLib MLIRTransforms MLIRTranslateLib
     ${llvm_libraries})
 endif()

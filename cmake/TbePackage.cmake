@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tbe ${PROJECT_BINARY_DIR}/include/tbe
   DESTINATION include
-  FILES_MATCHING PATTERN *.h PATTERN *.def PATTERN *.td PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE)
+  FILES_MATCHING PATTERN *.h PATTERN *.def PATTERN *.td PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE
+  PATTERN AscendC EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/tbe-mlir)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/tbe-mlir)
 

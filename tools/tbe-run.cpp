@@ -18,7 +18,7 @@ namespace cl = llvm::cl;
 namespace fs = llvm::sys::fs;
 
 namespace {
-enum class GroupRoute : uint8_t { Binary, SingleOperator };
+enum class GroupRoute : uint8_t { Binary, SingleOperator, Generated };
 
 struct Flags : CompileFlags {
   cl::cat category{flagCategory()};
@@ -54,9 +54,13 @@ struct Flags : CompileFlags {
   cl::opt<GroupRoute> route{
       "launch-route",
       cl::desc("How fused groups are launched (default: binary)"), category,
-      cl::values(clEnumValN(GroupRoute::Binary, "binary", "as one kernel"),
-                 clEnumValN(GroupRoute::SingleOperator, "single-op",
-                            "member by member"))};
+      cl::values(
+          clEnumValN(GroupRoute::Binary, "binary", "as one kernel"),
+          clEnumValN(GroupRoute::SingleOperator, "single-op",
+                     "member by member"),
+          clEnumValN(
+              GroupRoute::Generated, "generated",
+              "our kernels from their source, and CANN's member by member"))};
   cl::opt<std::string> aclLibrary{
       "acl-library", cl::value_desc("libascendcl.so"), category,
       cl::desc("Run through this AscendCL (default: the host device)")};
@@ -166,7 +170,8 @@ static absl::StatusOr<Execution> execute(const CompiledModel &model,
       Session session,
       model.open({.aclLibrary = flags.aclLibrary,
                   .device = {flags.device, flags.aclConfig},
-                  .useBinaries = flags.route == GroupRoute::Binary}));
+                  .useBinaries = flags.route == GroupRoute::Binary,
+                  .runsSources = flags.route == GroupRoute::Generated}));
   if (session.cacheLength() != 0 && !flags.generates())
     return invalid(
         "the model keeps a cache; run it with --prompt=IDS.npy --generate=N");

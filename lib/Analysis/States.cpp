@@ -37,9 +37,16 @@ OpOperand *tbe::nextValueOf(Value argument) {
   return nullptr;
 }
 
+OpOperand *tbe::overwrittenFor(Value result) {
+  if (auto group = result.getDefiningOp<FusedOp>())
+    result = group.getBody()->back().getOperand(
+        cast<OpResult>(result).getResultNumber());
+  return tiedOperand(result.getDefiningOp());
+}
+
 Value tbe::storageOf(Value value) {
   value = viewSource(value);
-  while (OpOperand *tied = tiedOperand(value.getDefiningOp()))
+  while (OpOperand *tied = overwrittenFor(value))
     value = viewSource(tied->get());
   return value;
 }

@@ -18,6 +18,9 @@ bool hasState(mlir::func::FuncOp function);
 /// Null if the function only reads it, or if it is no state.
 mlir::OpOperand *nextValueOf(mlir::Value argument);
 
+/// The operand whose memory `result` takes, also inside a group, or null.
+mlir::OpOperand *overwrittenFor(mlir::Value result);
+
 /// The value whose memory `value` has, through views and updates in place.
 mlir::Value storageOf(mlir::Value value);
 

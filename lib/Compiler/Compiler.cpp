@@ -168,9 +168,9 @@ struct Observer : PassInstrumentation {
 
 /// Ends `passes` with those that plan and lower, and runs them.
 static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
-                               const PipelineOptions &options,
-                               DecisionLog &log) {
-  addPlanningPasses(passes, options, &log);
+                               const PipelineOptions &options, DecisionLog &log,
+                               bool needsSources) {
+  addPlanningPasses(passes, options, &log, needsSources);
   passes.addPass(createShareWeightsPass());
   if (failed(passes.run(module)))
     return failure();
@@ -199,7 +199,8 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   passes.addPass(createSetTargetPass({.backend = kGeBackend}));
   passes.nest<func::FuncOp>().addPass(createDecomposePass());
   DecisionLog log;
-  FailureOr<Report> report = lower(*simplified, passes, options, log);
+  FailureOr<Report> report =
+      lower(*simplified, passes, options, log, /*needsSources=*/false);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
 
@@ -230,7 +231,8 @@ static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
   passes.addInstrumentation(std::make_unique<Observer>(options, snapshots));
   DecisionLog log;
   addSimplifyingPasses(passes, pipeline, &log);
-  FailureOr<Report> report = lower(module, passes, pipeline, log);
+  FailureOr<Report> report =
+      lower(module, passes, pipeline, log, !options.planOnly);
   if (succeeded(report))
     report->audit = std::move(audit);
   return report;

@@ -174,13 +174,17 @@ PipelineOptions tbe::withDefaultChip(PipelineOptions options, ModuleOp module) {
 }
 
 void tbe::addPlanningPasses(OpPassManager &passes,
-                            const PipelineOptions &options, DecisionLog *log) {
+                            const PipelineOptions &options, DecisionLog *log,
+                            bool needsSources) {
   addFormatPass(passes, options, log);
   OpPassManager &lower = passes.nest<func::FuncOp>();
   lower.addPass(createFusePass(log));
   if (options.bufferOptimize == BufferOptimize::L1)
     lower.addPass(createFuseL1Pass(log));
+  lower.addPass(createFuseGeneratedPass(log));
   lower.addPass(createPlanMemoryPass(log));
+  if (needsSources)
+    lower.addPass(createGenerateKernelsPass());
   lower.addPass(createLowerToLaunchPass());
 }
 
@@ -188,12 +192,13 @@ void tbe::buildLaunchPipeline(OpPassManager &passes,
                               const PipelineOptions &options,
                               DecisionLog *log) {
   addSimplifyingPasses(passes, options, log);
-  addPlanningPasses(passes, options, log);
+  addPlanningPasses(passes, options, log, /*needsSources=*/true);
 }
 
 void tbe::registerDialects(DialectRegistry &registry) {
   registry.insert<TbeDialect, arith::ArithDialect, func::FuncDialect,
                   LLVM::LLVMDialect>();
+  registerKernelDialects(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }

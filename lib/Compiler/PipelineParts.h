@@ -17,9 +17,11 @@ void addSimplifyingPasses(mlir::OpPassManager &passes,
 void addFormatPass(mlir::OpPassManager &passes, const PipelineOptions &options,
                    DecisionLog *log);
 
-/// The format pass, and all that follow it up to tbe.launch.
+/// The format pass, and all that follow it up to tbe.launch. A plan alone
+/// needs no sources of kernels.
 void addPlanningPasses(mlir::OpPassManager &passes,
-                       const PipelineOptions &options, DecisionLog *log);
+                       const PipelineOptions &options, DecisionLog *log,
+                       bool needsSources);
 
 /// `options`, with the default chip if neither they nor `module` name one.
 PipelineOptions withDefaultChip(PipelineOptions options, mlir::ModuleOp module);

@@ -1,5 +1,6 @@
 #include "Analysis/Stages.h"
 #include "Analysis/States.h"
+#include "Backend/AscendC/KernelPlan.h"
 #include "Backend/Backends.h"
 #include "Backend/Ge/Operators.h"
 #include "HostCode.h"
@@ -66,6 +67,7 @@ private:
   std::string nameKernel(LaunchOp group, ArrayAttr contents);
   std::string kernelName(LaunchOp group);
   LogicalResult lowerGroup(Operation *group);
+  LogicalResult lowerGenerated(FusedOp fused);
 
   func::FuncOp function;
   OpBuilder builder;
@@ -380,6 +382,39 @@ LogicalResult Lowering::lowerGroup(Operation *group) {
   return success();
 }
 
+LogicalResult Lowering::lowerGenerated(FusedOp fused) {
+  ascendc::Group group(fused);
+  auto params = [&](ArrayRef<Value> tensors) {
+    return llvm::map_to_vector(tensors, [&](Value tensor) {
+      return LaunchParam{ParamKind::Required,
+                         {locate({describeTensor(tensor, ""), tensor})}};
+    });
+  };
+  SmallVector<LaunchParam> inputs = llvm::to_vector(params(group.inputs));
+  if (!group.symbols.empty())
+    inputs.push_back({ParamKind::Required,
+                      {locate(OperatorCall(fused.getContext())
+                                  .sizesInput("dims", group.symbols)
+                                  .inputs[0]
+                                  .tensors[0])}});
+  std::optional<KernelSource> source =
+      KernelSource::read(fused->getAttr(kSourceAttr));
+  std::string name = source ? source->name.str() : group.stem();
+  auto launch = createLaunch(fused.getLoc(), name, inputs,
+                             llvm::to_vector(params(group.outputs)), {});
+  launch->setAttr(TbeDialect::kBackendAttr,
+                  builder.getStringAttr(kGeneratedBackend));
+  if (source)
+    launch->setAttr(kSourceAttr, source->write());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&launch.getMembers());
+  for (KernelOpInterface member : kernelsOf(fused))
+    if (FailureOr<OperatorCall> call = callOf(member);
+        failed(call) || failed(lowerOperator(member, *call)))
+      return failure();
+  return success();
+}
+
 LogicalResult Lowering::run() {
   if (failed(verifyMemoryPlan(function.front())))
     return failure();
@@ -409,7 +444,10 @@ LogicalResult Lowering::run() {
                      [](Value result) { return storageBytes(result) == 0; }) ||
         (kernel && isJoinedInPlace(kernel)))
       continue;
-    if (!kernel || isAtomic(kernel)) {
+    if (isGenerated(&op)) {
+      if (failed(lowerGenerated(cast<FusedOp>(op))))
+        return failure();
+    } else if (!kernel || isAtomic(kernel)) {
       if (failed(lowerGroup(&op)))
         return failure();
     } else if (FailureOr<OperatorCall> call = callOf(kernel);

@@ -1,5 +1,6 @@
 #include "Analysis/Stages.h"
 #include "CodeEmitter.h"
+#include "Dialect/IR/KernelSource.h"
 #include "Dialect/IR/UnderflowChecks.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
@@ -26,11 +27,17 @@ std::string tbe::modelSymbol(func::FuncOp function) {
   return symbol;
 }
 
+static bool callsAclnn(LaunchOp launch) {
+  return launch.getBackendName() == kAclnnBackend;
+}
+
 bool tbe::isCapturable(func::FuncOp function, const Chip &chip) {
   auto launches = function.getOps<LaunchOp>();
   return chip.canCapture() && !launches.empty() &&
          llvm::all_of(launches, [](LaunchOp launch) {
-           return launch.getBackendName() == kAclnnBackend;
+           return isGenerated(launch)
+                      ? llvm::all_of(launch.getMemberLaunches(), callsAclnn)
+                      : callsAclnn(launch);
          });
 }
 

@@ -4,6 +4,7 @@
 #include "Runtime/Digest.h"
 #include "Runtime/Manifest.h"
 #include "Runtime/ModelFolder.h"
+#include "SourceKernels.h"
 #include "tbe/HostDevice/HostDevice.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -112,6 +113,7 @@ struct HostDevice {
   acl::Library acl;
   decltype(&tbeHostDeviceTrace) trace;
   decltype(&tbeHostDeviceBuildKernel) buildKernel;
+  decltype(&tbeHostDeviceAdoptKernel) adoptKernel;
 
   /// By file name, so that the run path of the program or module finds it.
   static absl::StatusOr<HostDevice> load() {
@@ -122,7 +124,9 @@ struct HostDevice {
         library,
         reinterpret_cast<decltype(trace)>(dlsym(handle, "tbeHostDeviceTrace")),
         reinterpret_cast<decltype(buildKernel)>(
-            dlsym(handle, "tbeHostDeviceBuildKernel"))};
+            dlsym(handle, "tbeHostDeviceBuildKernel")),
+        reinterpret_cast<decltype(adoptKernel)>(
+            dlsym(handle, "tbeHostDeviceAdoptKernel"))};
   }
 };
 } // namespace
@@ -155,6 +159,28 @@ buildBinaries(const HostDevice &host, const std::string &root,
   return absl::OkStatus();
 }
 
+/// They are taken as they are now, so that people can try their changes.
+static absl::Status adoptSources(const HostDevice &host,
+                                 const std::string &root,
+                                 const std::map<std::string, uint64_t> &digests,
+                                 const std::filesystem::path &binaries) {
+  std::vector<std::filesystem::path> sources;
+  for (const auto &[file, digest] : digests)
+    if (file.ends_with(folder::kKernelSourceSuffix))
+      sources.emplace_back(root + file);
+  if (sources.empty())
+    return absl::OkStatus();
+  TBE_ASSIGN_OR_RETURN(std::string library, buildSources(sources, binaries));
+  for (std::filesystem::path &path : sources)
+    TBE_RETURN_IF_ERROR(host.acl.check(
+        host.adoptKernel(
+            library.c_str(),
+            path.replace_extension(folder::kKernelFactsSuffix).c_str(),
+            binaries.c_str()),
+        "loading a generated kernel"));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Session>
 CompiledModel::open(const ExecutionOptions &options) const {
   auto create = [&](const acl::Library &acl,
@@ -165,19 +191,29 @@ CompiledModel::open(const ExecutionOptions &options) const {
                             options.stream, options.checkChip});
   };
   if (!options.aclLibrary.empty()) {
+    if (options.runsSources)
+      return invalid("only the host device runs the source of a kernel; for a "
+                     "device, build it with tbe-build-kernels");
     TBE_ASSIGN_OR_RETURN(acl::Library acl,
                          acl::Library::load(options.aclLibrary));
     return create(acl, options.useBinaries ? folder + folder::kKernels : "");
   }
 
   TBE_ASSIGN_OR_RETURN(HostDevice host, HostDevice::load());
-  if (!options.useBinaries)
+  if (!options.useBinaries && !options.runsSources)
     return create(host.acl, "");
   // The stand-in binaries must never lie among the files for a real device.
   TemporaryFolder binaries;
   if (std::error_code error = binaries.create("tbe-kernels"))
     return invalid("cannot create a temporary folder: ", error.message());
-  TBE_RETURN_IF_ERROR(buildBinaries(
-      host, folder, digests, binaries.path().c_str(), model->header->version));
-  return create(host.acl, binaries.path());
+  TBE_RETURN_IF_ERROR(options.runsSources
+                          ? adoptSources(host, folder, digests, binaries.path())
+                          : buildBinaries(host, folder, digests,
+                                          binaries.path().c_str(),
+                                          model->header->version));
+  TBE_ASSIGN_OR_RETURN(Session session, create(host.acl, binaries.path()));
+  // Running the members instead would pass for a check of the source.
+  if (options.runsSources && !session.fallbacks().empty())
+    return invalid(session.fallbacks().front());
+  return session;
 }

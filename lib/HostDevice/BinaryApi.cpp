@@ -1,5 +1,6 @@
 // AscendCL's binary launch, and the stand-in op compiler that feeds it.
 
+#include "AscendC/SourceKernel.h"
 #include "FusedKernel.h"
 #include "Refusals.h"
 #include "tbe/HostDevice/HostDevice.h"
@@ -12,10 +13,14 @@ using namespace tbe::acl;
 
 /// A "binary" is this line, and then the JSON that asked for it.
 static constexpr std::string_view kMagic = "tbe host device kernel";
+/// Or this line, the path of a library, a NUL, and the kernel's `.json`.
+static constexpr std::string_view kBuiltMagic = "tbe host device library";
 
 struct acl::Function {
   std::string symbol;
   FusedKernel kernel;
+  /// If set, it is the kernel.
+  std::optional<SourceKernel> source;
 };
 
 struct acl::Binary {
@@ -59,14 +64,51 @@ int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder) {
   return kSuccess;
 }
 
+int tbeHostDeviceAdoptKernel(const char *library, const char *factsPath,
+                             const char *folder) {
+  std::filesystem::path facts = factsPath, own = folder / facts.filename();
+  std::error_code error;
+  if (!std::filesystem::copy_file(facts, own, error))
+    return fail(kInvalidFile, "cannot read '", factsPath,
+                "': ", error.message());
+  std::ofstream binary(own.replace_extension(".o"));
+  binary << kBuiltMagic << '\n'
+         << library << '\0' << std::ifstream(facts).rdbuf() << std::flush;
+  return binary ? kSuccess
+                : fail(kInvalidFile, "cannot copy '", factsPath, "'");
+}
+
+int tbeHostDeviceJoinKernels(void *stream, const char *name) {
+  auto *own = static_cast<Stream *>(stream);
+  Error error = Device::get().withStream(own, [&](Stream &state) {
+    state.joinsKernels = !name;
+    return kSuccess;
+  });
+  if (error || !name)
+    return error;
+  return Device::get().enqueue(
+      own, {.name = name,
+            .kernel = [](const KernelBuffers &) { return absl::OkStatus(); },
+            .traceLine = emptyTraceLine(name),
+            .route = "binary"});
+}
+
+static absl::StatusOr<Function> adopt(std::istream &file) {
+  std::string library;
+  std::getline(file, library, '\0');
+  TBE_ASSIGN_OR_RETURN(SourceKernel kernel, SourceKernel::load(library, file));
+  return Function{kernel.name, {}, kernel};
+}
+
 Error acl::aclrtBinaryLoadFromFile(const char *path, void *, Binary **binary) {
   TBE_FAIL_IF_TOLD();
   std::ifstream file(path);
   std::string magic;
-  if (!std::getline(file, magic) || magic != kMagic)
+  if (!std::getline(file, magic) || (magic != kMagic && magic != kBuiltMagic))
     return fail(kRuntimeInvalidParameter, "'", path,
                 "' is not a kernel for the host device");
-  absl::StatusOr<Function> function = compile(file);
+  absl::StatusOr<Function> function =
+      magic == kMagic ? compile(file) : adopt(file);
   if (!function.ok())
     return fail(kRuntimeInvalidParameter, "'", path,
                 "': ", function.status().message());
@@ -103,7 +145,7 @@ Error acl::aclrtKernelArgsAppend(Arguments *arguments, void *value,
   TBE_FAIL_IF_TOLD();
   if (bytes != sizeof(void *) || arguments->addresses.size() == kMostArguments)
     return fail(kRuntimeInvalidParameter, "a kernel takes at most ",
-                kMostArguments, " arguments, each an address");
+                kMostArguments, " arguments, each of 8 bytes");
   arguments->addresses.push_back(*static_cast<std::byte **>(value));
   arguments->finalized = false;
   *handle = arguments;
@@ -124,6 +166,8 @@ Error acl::aclrtLaunchKernelWithConfig(Function *function, uint32_t blockDim,
       !arguments->finalized)
     return fail(kRuntimeInvalidParameter,
                 "a launch needs a block and this kernel's finalized arguments");
+  if (function->source)
+    return function->source->launch(stream, blockDim, arguments->addresses);
   Task task = function->kernel.task;
   size_t expected = task.inputs.size() + task.outputs.size();
   if (arguments->addresses.size() != expected)

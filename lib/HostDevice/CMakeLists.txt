@@ -3,7 +3,8 @@ tbe_add_library(TbeHostDevice SHARED
   Aclnn/Products.cpp Aclnn/Tensors.cpp BinaryApi.cpp CaptureApi.cpp
   Device.cpp Faults.cpp FusedKernel.cpp InstalledKernels.cpp OpJson.cpp
   OperatorApi.cpp OverflowApi.cpp Padding.cpp Refusals.cpp Rewrites.cpp RuntimeApi.cpp
-  Saturation.cpp
+  Saturation.cpp AscendC/Copies.cpp AscendC/GlobalMemory.cpp AscendC/Pipes.cpp AscendC/Queues.cpp
+  AscendC/SourceKernel.cpp AscendC/VectorCalls.cpp
   PRIVATE TbeKernels TbeTarget nlohmann_json::nlohmann_json)
 # Only the C functions are visible, as in the library that this one stands in for.
 set_target_properties(TbeHostDevice PROPERTIES CXX_VISIBILITY_PRESET hidden)

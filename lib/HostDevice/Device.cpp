@@ -135,6 +135,14 @@ const Device::Allocation *Device::find(const void *address,
   return fits ? &allocation : nullptr;
 }
 
+Extent Device::restOfAllocation(std::byte *address) {
+  std::scoped_lock lock(mutex);
+  const Allocation *allocation = find(address, 1);
+  return allocation ? Extent{address, allocation->memory.get() +
+                                          allocation->bytes - address}
+                    : Extent();
+}
+
 Error Device::copy(void *target, const void *source, size_t bytes,
                    int32_t kind) {
   std::scoped_lock lock(mutex);
@@ -227,6 +235,7 @@ Error Device::enqueue(Stream *stream, Task task, const Capture *source) {
     queued.saturates = own.chip->saturates() || own.madeToSaturate;
     queued.reportsOverflow = own.chip->saturates() || own.overflowSwitch;
   }
+  task.joinsNext |= streams[stream]->joinsKernels;
   if (Capture *capture = streams[stream]->capture.get()) {
     capture->tasks.push_back(std::move(task));
     return kSuccess;
@@ -236,7 +245,8 @@ Error Device::enqueue(Stream *stream, Task task, const Capture *source) {
   return kSuccess;
 }
 
-Error Device::run(const Stream::Queued &queued) {
+Error Device::run(const Stream::Queued &queued,
+                  std::vector<std::string> &joined) {
   const Task &task = queued.task;
   std::vector<std::shared_ptr<std::byte>> held;
   for (const std::weak_ptr<std::byte> &memory : queued.memory)
@@ -254,8 +264,13 @@ Error Device::run(const Stream::Queued &queued) {
   if (FloatUnit::current().overflowed && queued.reportsOverflow)
     overflowed = true;
   std::scoped_lock lock(mutex);
-  if (trace.is_open() && !task.traceLine.empty() &&
-      !(trace << withRoute(task.traceLine, task.route, task.call) << '\n'
+  if (!trace.is_open() || task.traceLine.empty())
+    return kSuccess;
+  if (task.joinsNext) {
+    joined.push_back(task.traceLine);
+    return kSuccess;
+  }
+  if (!(trace << completeLine(task, std::exchange(joined, {})) << '\n'
               << std::flush))
     return fail(kInvalidFile, "cannot write the trace: ", std::strerror(errno));
   return kSuccess;
@@ -277,8 +292,9 @@ Error Device::synchronize(Stream *stream) {
   lock.unlock();
   // As after a kernel's fault, the work that is left is dropped.
   TBE_FAIL_IF_TOLD();
+  std::vector<std::string> joined;
   for (const Stream::Queued &queued : queue)
-    if (Error error = run(queued))
+    if (Error error = run(queued, joined))
       return error;
   return kSuccess;
 }

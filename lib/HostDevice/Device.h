@@ -53,6 +53,11 @@ struct Extent {
   int64_t bytes = 0;
 };
 
+/// What a kernel in Ascend C was seen to do.
+struct Traffic {
+  int64_t bytesRead = 0, bytesWritten = 0, cores = 0;
+};
+
 /// A kernel and what it runs on.
 struct Task {
   std::string name;
@@ -65,6 +70,10 @@ struct Task {
   /// These two join the line of the trace.
   std::string_view route, call;
   int64_t alignment = kAlignment;
+  /// If set, the kernel fills it in for the trace.
+  std::shared_ptr<Traffic> traffic;
+  /// Whether its operators are traced with those of the next.
+  bool joinsNext = false;
 };
 
 /// Tasks with all of their addresses and host arguments.
@@ -94,6 +103,7 @@ struct Stream {
   std::optional<Chip> chip;
   /// What a chip that saturates only on request was asked for.
   bool madeToSaturate = false, overflowSwitch = false;
+  bool joinsKernels = false;
   /// Held while work that was taken off the queue runs.
   std::mutex running;
   Counted counted;
@@ -118,6 +128,9 @@ public:
   Error free(void *address);
   Error copy(void *target, const void *source, size_t bytes, int32_t kind);
 
+  /// Empty if `address` lies in none.
+  Extent restOfAllocation(std::byte *address);
+
   Error createStream(Stream **stream);
   Error destroyStream(Stream *stream);
   /// A task that is replayed names its capture.
@@ -141,7 +154,8 @@ private:
   };
 
   Error checkContext() const;
-  Error run(const Stream::Queued &queued);
+  /// `joined` has the lines of the trace that wait for a later one.
+  Error run(const Stream::Queued &queued, std::vector<std::string> &joined);
 
   /// The allocation that holds all of these bytes, or null.
   const Allocation *find(const void *address, size_t bytes) const;

@@ -56,12 +56,23 @@ std::string acl::traceLineOf(const KernelCall &call,
   return oneLine({{"op_list", json::array({op})}});
 }
 
-std::string acl::withRoute(const std::string &line, std::string_view route,
-                           std::string_view call) {
-  json whole = json::parse(line);
-  whole["route"] = route;
-  if (!call.empty())
-    whole["call"] = call;
+std::string acl::emptyTraceLine(const std::string &name) {
+  return oneLine({{"fusion_op_name", name}, {"op_list", json::array()}});
+}
+
+std::string acl::completeLine(const Task &task,
+                              absl::Span<const std::string> joined) {
+  json whole = json::parse(task.traceLine);
+  for (const std::string &line : joined)
+    for (json member = json::parse(line); const json &op : member["op_list"])
+      whole["op_list"].push_back(op);
+  whole["route"] = task.route;
+  if (!task.call.empty())
+    whole["call"] = task.call;
+  if (task.traffic)
+    whole.update({{"bytes_read", task.traffic->bytesRead},
+                  {"bytes_written", task.traffic->bytesWritten},
+                  {"cores", task.traffic->cores}});
   return oneLine(whole);
 }
 

@@ -46,9 +46,15 @@ struct FusedGroup {
   static absl::StatusOr<FusedGroup> parse(std::istream &text);
 };
 
-/// A line of the trace, with how it was launched. `call` may be empty.
-std::string withRoute(const std::string &line, std::string_view route,
-                      std::string_view call);
+/// For a kernel of this name, before it has operators.
+std::string emptyTraceLine(const std::string &name);
+
+struct Task;
+
+/// Its line of the trace, with how it was launched, and with the operators of
+/// the lines in `joined`.
+std::string completeLine(const Task &task,
+                         absl::Span<const std::string> joined);
 
 /// The `.json` that goes beside a binary. `zeroed` has a 0 or 1 for each
 /// argument.

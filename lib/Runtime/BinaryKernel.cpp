@@ -59,7 +59,9 @@ BinaryKernel::load(Context &context, const std::string &stem,
   for (TbeSpan span : {entry.inputs, entry.outputs}) {
     kernel.numInputs = tensors.size();
     for (const TbeTensorEntry &tensor : slice(context.model.tensors, span))
-      if (tensor.kind != TbeTensorAbsent) {
+      if (tensor.kind == TbeTensorOnHost) {
+        kernel.numDims = tensor.bytes / static_cast<int64_t>(sizeof(int64_t));
+      } else if (tensor.kind != TbeTensorAbsent) {
         tensors.push_back(&tensor);
         kernel.arguments.push_back({tensor.bytes});
       }
@@ -130,23 +132,29 @@ absl::Status BinaryKernel::preset(const Preset &output) const {
 absl::Status BinaryKernel::launch(void *const *addresses, const int64_t *) {
   TBE_ASSIGN_OR_RETURN(void *workspace,
                        context.resources.workspace(workspaceEnd));
-  for (Argument &argument : arguments)
+  int64_t *dims = nullptr;
+  for (Argument &argument : arguments) {
+    if (numDims != 0 && &argument == &arguments[numInputs])
+      dims = static_cast<int64_t *>(*addresses++);
     if (!argument.isConstant)
       argument.address = argument.offset
                              ? static_cast<char *>(workspace) + *argument.offset
                              : *addresses++;
+  }
   for (const Preset &output : presets)
     TBE_RETURN_IF_ERROR(preset(output));
 
   const acl::Library &acl = context.acl;
   acl::Arguments *list = nullptr;
   TBE_ACL_CALL(acl, aclrtKernelArgsInit, function, &list);
-  for (Argument &argument : arguments) {
-    void *handle = nullptr;
+  void *handle = nullptr;
+  for (Argument &argument : arguments)
     TBE_ACL_CALL(acl, aclrtKernelArgsAppend, list,
                  static_cast<void *>(&argument.address), sizeof(void *),
                  &handle);
-  }
+  for (int64_t i = 0; i < numDims; ++i)
+    TBE_ACL_CALL(acl, aclrtKernelArgsAppend, list, dims + i, sizeof(int64_t),
+                 &handle);
   TBE_ACL_CALL(acl, aclrtKernelArgsFinalize, list);
   constexpr int32_t kScheduleMode = 1;
   acl::LaunchAttribute schedule{kScheduleMode, {scheduleMode}};

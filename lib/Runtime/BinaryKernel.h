@@ -1,4 +1,4 @@
-// The launch route of a fused group that the op compiler has built.
+// The launch route of a fused group whose binary has been built.
 
 #ifndef TBE_LIB_RUNTIME_BINARYKERNEL_H
 #define TBE_LIB_RUNTIME_BINARYKERNEL_H
@@ -46,6 +46,9 @@ private:
   /// Inputs, outputs, and then workspaces.
   std::vector<Argument> arguments;
   size_t numInputs = 0;
+  /// A generated kernel takes these last, as numbers. They are its launch's
+  /// last input.
+  int64_t numDims = 0;
   int64_t workspaceEnd = 0;
   std::vector<Preset> presets;
 };

@@ -59,8 +59,12 @@ absl::Status TbeLauncher::load(const std::string &kernelFolder,
     // The members of a group that writes nothing are skipped one by one.
     bool writes = std::ranges::any_of(
         slice(context.model.tensors, entry.outputs), &TbeTensorEntry::bytes);
-    if (isStatic && writes && !kernelFolder.empty())
+    bool isOurs = isGenerated(context, static_cast<int64_t>(index));
+    if (((isStatic && writes) || isOurs) && !kernelFolder.empty())
       TBE_RETURN_IF_ERROR(loadBinary(kernelFolder, index, fallbacks));
+    if (isOurs && !kernelFolder.empty())
+      step.join = reinterpret_cast<decltype(step.join)>(
+          context.acl.find("tbeHostDeviceJoinKernels"));
     splitsGroups |= !step.route;
     if (step.route)
       covered = index + 1 + entry.numMembers;
@@ -82,7 +86,21 @@ absl::Status TbeLauncher::launch(int64_t index, void *const *addresses,
     TBE_RETURN_IF_ERROR(step.route->launch(addresses, dims));
     return afterLaunch ? afterLaunch(index) : absl::OkStatus();
   }
-  for (int64_t i = 0; i < entry.numMembers; ++i) {
+  if (!step.join || afterLaunch)
+    return launchMembers(index, addresses, dims);
+  auto join = [&](const char *name) {
+    return context.acl.check(step.join(context.stream, name),
+                             "tbeHostDeviceJoinKernels");
+  };
+  TBE_RETURN_IF_ERROR(join(nullptr));
+  absl::Status status = launchMembers(index, addresses, dims);
+  status.Update(join(context.text(entry.type)));
+  return status;
+}
+
+absl::Status TbeLauncher::launchMembers(int64_t index, void *const *addresses,
+                                        const int64_t *dims) {
+  for (int64_t i = 0; i < context.model.launches[index].numMembers; ++i) {
     addresses += steps[index + i].numAddresses;
     dims += steps[index + i].numDims;
     TBE_RETURN_IF_ERROR(launch(index + i + 1, addresses, dims));

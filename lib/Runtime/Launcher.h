@@ -35,6 +35,9 @@ private:
   struct Step {
     int64_t numAddresses = 0, numDims = 0;
     std::unique_ptr<tbe::Route> route;
+    /// The host device's tbeHostDeviceJoinKernels, if it is to stand in for a
+    /// generated kernel.
+    tbe::acl::Error (*join)(void *stream, const char *name) = nullptr;
   };
 
   friend void tbeLaunch(TbeLauncher *, int64_t, void *const *, const int64_t *);
@@ -44,6 +47,8 @@ private:
                           std::vector<std::string> &fallbacks);
   absl::Status launch(int64_t index, void *const *addresses,
                       const int64_t *dims);
+  absl::Status launchMembers(int64_t index, void *const *addresses,
+                             const int64_t *dims);
 
   tbe::runtime::Context &context;
   /// One for each entry of the launch table.

@@ -6,8 +6,9 @@
 namespace tbe::folder {
 
 /// `{"version": N, "digests": {"FILE": "HEX", ...}}`. The version is
-/// TbeModelVersion. The files are the object file, the header, the weights and
-/// the kernel requests. Version 1 lacks the header and the weights.
+/// TbeModelVersion. The files are the object file, the header, the weights, and
+/// the requests and sources of kernels. Version 1 lacks the header and the
+/// weights.
 inline constexpr char kManifest[] = "manifest.json";
 inline constexpr char kObject[] = "model.o";
 inline constexpr char kHeader[] = "model.h";
@@ -22,6 +23,9 @@ inline constexpr char kOperatorCache[] = "op_cache";
 /// Follows a fused kernel's name in the file that describes it to the op
 /// compiler, which writes `<name>.o` and `<name>.json`.
 inline constexpr char kKernelRequestSuffix[] = "_compute.json";
+/// Follow the name of a generated kernel.
+inline constexpr char kKernelSourceSuffix[] = ".cpp";
+inline constexpr char kKernelFactsSuffix[] = ".json";
 
 /// The object file defines one TbeModel, named this and the function's name.
 inline constexpr char kSymbolPrefix[] = "tbe_model_";

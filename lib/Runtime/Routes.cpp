@@ -39,6 +39,10 @@ static std::string_view backendOf(const Context &context, int64_t index) {
   return names.empty() ? "ge" : context.model.text + names[index];
 }
 
+bool runtime::isGenerated(const Context &context, int64_t index) {
+  return backendOf(context, index) == "ascendc";
+}
+
 bool runtime::usesGe(const Context &context) {
   return std::ranges::any_of(
       std::views::iota(int64_t{0}, context.header.numLaunches),

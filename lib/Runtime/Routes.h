@@ -15,6 +15,9 @@ absl::StatusOr<std::unique_ptr<Route>> createRoute(Context &context,
 /// Whether the model has launches for CANN's op compiler.
 bool usesGe(const Context &context);
 
+/// Whether that launch is a group with a kernel in Ascend C.
+bool isGenerated(const Context &context, int64_t index);
+
 } // namespace tbe::runtime
 
 #endif // TBE_LIB_RUNTIME_ROUTES_H

@@ -6,6 +6,8 @@
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Transforms/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace tbe {

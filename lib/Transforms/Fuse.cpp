@@ -1,10 +1,16 @@
+#include "Analysis/Fusion/GeneratedPlan.h"
+#include "Analysis/KernelGraph.h"
 #include "Analysis/Stages.h"
+#include "Dialect/IR/KernelSource.h"
 #include "Reorder.h"
 #include "tbe/Transforms/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Remarks.h"
 
 namespace tbe {
+#define GEN_PASS_DEF_FUSEGENERATEDPASS
 #define GEN_PASS_DEF_FUSEL1PASS
 #define GEN_PASS_DEF_FUSEPASS
 #include "tbe/Transforms/Passes.h.inc"
@@ -118,6 +124,41 @@ static void replaceRefusals(std::vector<Refusal> &refusals,
   llvm::append_range(refusals, plan.refusals);
 }
 
+/// Takes out of `refusals` the pairs that `plan` joins, and adds its reason to
+/// the others.
+static void amendRefusals(std::vector<Refusal> &refusals,
+                          const FusionPlan &plan) {
+  DenseSet<std::pair<Location, Location>> joined;
+  for (const FusionGroup &group : plan.groups)
+    for (Operation *consumer : group.members)
+      for (Value operand : consumer->getOperands())
+        if (Operation *producer = producerOf(operand);
+            llvm::is_contained(group.members, producer))
+          joined.insert({producer->getLoc(), consumer->getLoc()});
+  llvm::MapVector<std::pair<Location, Location>, const Refusal *> ours;
+  for (const Refusal &refusal : plan.refusals)
+    ours[{refusal.producer, refusal.consumer}] = &refusal;
+  llvm::erase_if(refusals, [&](const Refusal &refusal) {
+    std::pair key(refusal.producer, refusal.consumer);
+    return joined.contains(key) && !ours.contains(key);
+  });
+  for (Refusal &refusal : refusals)
+    if (auto *own = ours.find({refusal.producer, refusal.consumer});
+        own != ours.end() && own->second)
+      refusal.reason += "; as a generated kernel, " +
+                        std::exchange(own->second, nullptr)->reason;
+  for (const Refusal *refusal : llvm::make_second_range(ours))
+    if (refusal)
+      refusals.push_back(*refusal);
+}
+
+/// CANN builds no binary for them.
+static void dissolveDynamicGroups(func::FuncOp function) {
+  for (FusedOp group : llvm::make_early_inc_range(function.getOps<FusedOp>()))
+    if (!isGenerated(group) && !llvm::all_of(kernelsOf(group), hasStaticShapes))
+      dissolve(group);
+}
+
 namespace {
 struct FusePass : tbe::impl::FusePassBase<FusePass> {
   void runOnOperation() override {
@@ -163,6 +204,30 @@ struct FuseL1Pass : tbe::impl::FuseL1PassBase<FuseL1Pass> {
 
   DecisionLog *log = nullptr;
 };
+
+struct FuseGeneratedPass : tbe::impl::FuseGeneratedPassBase<FuseGeneratedPass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (!isGraph(function))
+      return;
+    FailureOr<Target> target = lookupTarget(function);
+    if (failed(target) || failed(verifyPlannedGraph(function)))
+      return signalPassFailure();
+    if (!target->backend().empty())
+      return markAllAnalysesPreserved();
+    dissolveDynamicGroups(function);
+    FailureOr<FusionPlan> plan =
+        planGeneratedKernels(function.front(), target->chip());
+    if (failed(plan))
+      return signalPassFailure();
+    if (Decisions *decisions = DecisionLog::of(log, function))
+      amendRefusals(decisions->refusals, *plan);
+    if (failed(apply(function, *plan)))
+      signalPassFailure();
+  }
+
+  DecisionLog *log = nullptr;
+};
 } // namespace
 
 std::unique_ptr<Pass> tbe::createFusePass(DecisionLog *log) {
@@ -173,6 +238,12 @@ std::unique_ptr<Pass> tbe::createFusePass(DecisionLog *log) {
 
 std::unique_ptr<Pass> tbe::createFuseL1Pass(DecisionLog *log) {
   auto pass = std::make_unique<FuseL1Pass>();
+  pass->log = log;
+  return pass;
+}
+
+std::unique_ptr<Pass> tbe::createFuseGeneratedPass(DecisionLog *log) {
+  auto pass = std::make_unique<FuseGeneratedPass>();
   pass->log = log;
   return pass;
 }

@@ -17,6 +17,8 @@ from random_graphs import RandomGraph
 
 CHIPS = ["Ascend310P3", "Ascend910B2", "Ascend310B4", "Ascend910A", "Ascend310"]
 CHIPS += ["Ascend310P3", "Ascend910B2"]
+GENERATING = ["Ascend310B4", "Ascend310P3", "Ascend910B2"] * 2 + ["Ascend910A"]
+GENERATED = "--launch-route=generated"
 BACKENDS = [("Ascend910B2", "aclnn"), ("Ascend950PR_9599", "aclnn"), ("Ascend910B2", "ge")]
 FLOAT16_MODES = ["force_fp16", "force_fp16", "force_fp16", "allow_mix_precision"]
 FLOAT16_MODES += ["allow_fp32_to_fp16", "force_fp32"]
@@ -208,12 +210,23 @@ def default_case(seed):
     flags = [f"--soc-version={graph.pick(*CHIPS, 'Ascend310P3', 'Ascend310B4', 'Ascend310B4')}"]
     if graph.chance(0.2):
         flags.append("--launch-route=single-op")
+    elif seed % 3 == 0:
+        flags.append(GENERATED)
     return Case(graph, seed % graph.runs, flags, graph.outputs)
 
 
-def first_failure(tools, seed):
+def generated_cases(seed):
+    """A graph on two chips, with the source of its generated kernels."""
+    graph = RandomGraph(seed)
+    for index, chip in enumerate(graph.random.permutation(GENERATING)[:2]):
+        mode = FLOAT32 if graph.chance(0.4) else f"--precision-mode={graph.pick(*FLOAT16_MODES)}"
+        flags = [f"--soc-version={chip}", mode, GENERATED]
+        yield Case(graph, (seed + index) % graph.runs, flags, graph.outputs)
+
+
+def first_failure(tools, seed, draw=cases):
     """Gives a case of this seed and its fault, or None."""
-    return next(((case, fault) for case in cases(seed) if (fault := case.fault(tools))), None)
+    return next(((case, fault) for case in draw(seed) if (fault := case.fault(tools))), None)
 
 
 def default_failure(tools, seed, counts):
@@ -238,6 +251,7 @@ def main():
     parser.add_argument("seeds", nargs="+", type=seeds, help="a seed, or FIRST:END without END")
     parser.add_argument("--shrink", type=Path, metavar="DIR", help="write small tests to DIR")
     parser.add_argument("--auto", action="store_true", help="default flags, and extreme values")
+    parser.add_argument("--generated", action="store_true", help="run the kernels' source")
     arguments, counts = parser.parse_args(), Counter()
     chosen, count = [seed for some in arguments.seeds for seed in some], 0
     for done, seed in enumerate(chosen, 1):
@@ -246,7 +260,7 @@ def main():
             failure = (
                 default_failure(tools, seed, counts)
                 if arguments.auto
-                else first_failure(tools, seed)
+                else first_failure(tools, seed, generated_cases if arguments.generated else cases)
             )
             if failure:
                 count += 1

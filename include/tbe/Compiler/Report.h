@@ -72,6 +72,8 @@ struct Report {
   int64_t formatCost = 0;
   int64_t formatCostLowerBound = 0;
   int64_t launchesWithoutBinaries = 0;
+  /// If only the kernels that we generate are built.
+  int64_t launchesWithGenerated = 0;
   /// At most, that CANN adds inside our launches.
   int64_t hiddenKernels = 0;
   int64_t transData = 0;

@@ -19,6 +19,9 @@ namespace tbe {
 /// i64. The runtime then refuses any other file.
 inline constexpr char kWeightsDigestAttr[] = "digest";
 
+/// Those of a generated kernel's stages.
+void registerKernelDialects(mlir::DialectRegistry &registry);
+
 /// The C name of the TbeModel that `function` becomes.
 std::string modelSymbol(mlir::func::FuncOp function);
 

@@ -3,6 +3,46 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar kKernelDialects = ["::tbe::ascendc::AscendCDialect", "::mlir::arith::ArithDialect",
+                          "::mlir::math::MathDialect", "::mlir::scf::SCFDialect"];
+
+def TileKernelsPass : Pass<"tbe-tile-kernels", "::mlir::ModuleOp"> {
+  let summary = "Replace a module by the kernels of its generated groups";
+  let description = [{
+    Each distinct `tbe.fused "AscendC"` becomes a function of loops over tiles, which the
+    cores share out, with its copies and vector calls in the `ascendc` dialect. The tiles
+    are the largest that fit the chip's Unified Buffer and leave no core idle.
+  }];
+  let dependentDialects = kKernelDialects;
+}
+
+def AssignBuffersPass : Pass<"ascendc-assign-buffers", "::mlir::ModuleOp"> {
+  let summary = "Place the tiles of kernels in queues and in the Unified Buffer";
+  let description = [{
+    What is loaded or stored passes through a double-buffered queue. Every other tile gets
+    an offset, and a barrier goes between vector calls that touch the same bytes.
+  }];
+  let dependentDialects = ["::tbe::ascendc::AscendCDialect"];
+}
+
+def ConvertAscendCToEmitCPass : Pass<"convert-ascendc-to-emitc", "::mlir::ModuleOp"> {
+  let summary = "Turn each kernel into an emitc.file";
+  let description = [{
+    The file has the helpers that the kernel calls, in their form for the module's chip.
+  }];
+  let dependentDialects = ["::mlir::emitc::EmitCDialect"];
+}
+
+def GenerateKernelsPass : Pass<"tbe-generate-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Give each generated group its source";
+  let description = [{
+    Takes a copy of each `tbe.fused "AscendC"` through the three stages of a kernel, and
+    leaves its `name`, the `text` of its `.cpp` and the `facts` of its `.json` in the
+    attribute `tbe.source`. `--tbe-lower-to-launch` passes that on to the launch.
+  }];
+  let dependentDialects = !listconcat(kKernelDialects, ["::mlir::emitc::EmitCDialect"]);
+}
+
 def LowerToLaunchPass : Pass<"tbe-lower-to-launch", "::mlir::func::FuncOp"> {
   let summary = "Turn a planned graph into launches on buffers";
   let description = [{

@@ -17,6 +17,9 @@ struct ExecutionOptions {
   /// As in SessionOptions.
   void *stream = nullptr;
   bool checkChip = true;
+  /// Has the host device run the source of the generated kernels, which takes a
+  /// C++ compiler, and the other groups member by member.
+  bool runsSources = false;
 };
 
 /// Copies share the code, which their sessions keep alive too. Any number of

@@ -1,5 +1,5 @@
 // What the host device offers beside AscendCL. Like AscendCL's functions, the
-// first three return an ACL error and leave a message for aclGetRecentErrMsg.
+// first five return an ACL error and leave a message for aclGetRecentErrMsg.
 
 #ifndef TBE_HOSTDEVICE_HOSTDEVICE_H
 #define TBE_HOSTDEVICE_HOSTDEVICE_H
@@ -19,6 +19,16 @@ int tbeHostDeviceTrace(const char *path);
 /// Stands in for CANN's op compiler: builds the `.o` and `.json` of the fused
 /// group that the op-compiler JSON at `requestPath` describes, in `folder`.
 int tbeHostDeviceBuildKernel(const char *requestPath, const char *folder);
+
+/// Writes such an `.o` and `.json` in `folder` for the kernel in Ascend C whose
+/// `.json` is at `factsPath`, and which the host's compiler has built into
+/// `library`.
+int tbeHostDeviceAdoptKernel(const char *library, const char *factsPath,
+                             const char *folder);
+
+/// Stands in for a generated kernel that nobody has built. The kernels that are
+/// queued after a call without `name`, up to one with it, are traced as one.
+int tbeHostDeviceJoinKernels(void *stream, const char *name);
 
 /// Has what is queued on `stream` from now on behave as on a chip of `family`,
 /// such as "ascend310p". A session does this for its model. With null, as at

@@ -85,6 +85,7 @@ createInferFormatsPass(const InferFormatsPassOptions &options,
                        DecisionLog *log);
 std::unique_ptr<mlir::Pass> createFusePass(DecisionLog *log);
 std::unique_ptr<mlir::Pass> createFuseL1Pass(DecisionLog *log);
+std::unique_ptr<mlir::Pass> createFuseGeneratedPass(DecisionLog *log);
 std::unique_ptr<mlir::Pass> createPlanMemoryPass(DecisionLog *log);
 
 } // namespace tbe

@@ -224,12 +224,25 @@ def FuseL1Pass : Pass<"tbe-fuse-l1", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::tbe::TbeDialect"];
 }
 
+def FuseGeneratedPass : Pass<"tbe-fuse-generated", "::mlir::func::FuncOp"> {
+  let summary = "Group vector operators into kernels that we generate";
+  let description = [{
+    Joins connected vector operators, the groups of them that `--tbe-fuse` formed, and
+    the readers of parts of one tensor, into a `tbe.fused "AscendC"`. Other groups with
+    dims that are not static are dissolved, since they run member by member anyway.
+    Does nothing if the module's `tbe.target` names one back end.
+  }];
+  let dependentDialects = ["::tbe::TbeDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect"];
+}
+
 def CheckFusionPass : Pass<"tbe-check-fusion", "::mlir::func::FuncOp"> {
   let summary = "Report every rule that a group breaks";
   let description = [{
     Judges each `tbe.fused`, each set of operators with the same `tbe.scope`, and the
     `slices` of each `tbe.launch`, for the module's `tbe.target`. Changes nothing.
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
 }
 
 def CheckMemoryPass : Pass<"tbe-check-memory", "::mlir::func::FuncOp"> {

@@ -2,7 +2,9 @@
 
 #include "Analysis/KernelGraph.h"
 #include "Backend/Ge/MemberLimits.h"
+#include "Dialect/IR/KernelSource.h"
 #include "FusionPatterns.h"
+#include "GeneratedPlan.h"
 #include "MemberFacts.h"
 #include "tbe/Backend/Rows.h"
 
@@ -535,6 +537,13 @@ FusionVerdict FusionChecker::check(ArrayRef<Operation *> members,
 
 SmallVector<Violation, 1> FusionChecker::check(FusedOp group) const {
   auto members = llvm::to_vector_of<Operation *>(kernelsOf(group));
+  if (isGenerated(group)) {
+    std::optional<Violation> violation = checkGenerated(group, target.chip());
+    if (!violation && graph->search(members).detour)
+      violation = {group, Breach::Cycle, "a path leaves it and comes back"};
+    return violation ? SmallVector<Violation, 1>{*violation}
+                     : SmallVector<Violation, 1>();
+  }
   if (!group.getL1())
     return check(members).violations;
   SmallVector<Violation, 1> violations = checkL1Group(group, target.chip());

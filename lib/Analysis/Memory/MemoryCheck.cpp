@@ -128,7 +128,7 @@ LogicalResult Replay::checkPlaces(Operation *op) const {
     if (auto kernel = dyn_cast<KernelOpInterface>(op);
         kernel && isJoinedInPlace(kernel))
       continue;
-    OpOperand *tied = tiedOperand(op);
+    OpOperand *tied = overwrittenFor(result);
     if (tied && (slotOf(tied->get()) != slot || viewOffset(tied->get())))
       return op->emitOpError(
           "works in place, but is not placed where its operand is");

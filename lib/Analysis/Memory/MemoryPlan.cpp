@@ -3,6 +3,7 @@
 #include "Analysis/States.h"
 #include "ArenaPacking.h"
 #include "Backend/Ge/Operators.h"
+#include "Dialect/IR/KernelSource.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -53,21 +54,22 @@ static void placeResults(Block &block, MemoryPlan &plan) {
   for (OpOperand &result : returnedBy(block))
     for (Value value : {viewSource(result.get()), storageOf(result.get())})
       plan.slots[value] = slotFor(result);
-  for (Operation &op : block) {
-    if (!tiedOperand(&op))
-      continue;
-    Value storage = storageOf(op.getResult(0));
-    if (OpOperand *next = nextValueOf(storage))
-      plan.slots[op.getResult(0)] = slotFor(*next);
-    else if (SlotAttr slot = plan.slots.lookup(storage))
-      plan.slots[op.getResult(0)] = slot;
-  }
+  for (Operation &op : block)
+    for (Value result : op.getResults()) {
+      if (!overwrittenFor(result))
+        continue;
+      Value storage = storageOf(result);
+      if (OpOperand *next = nextValueOf(storage))
+        plan.slots[result] = slotFor(*next);
+      else if (SlotAttr slot = plan.slots.lookup(storage))
+        plan.slots[result] = slot;
+    }
 }
 
 /// Whether `op` copies the next value of a state over the old one.
 static bool replacesState(Operation *op) {
-  return !tiedOperand(op) && llvm::any_of(op->getUses(), [](OpOperand &use) {
-    return !!stateOf(use);
+  return llvm::any_of(op->getUses(), [](OpOperand &use) {
+    return stateOf(use) && !overwrittenFor(use.get());
   });
 }
 
@@ -147,8 +149,15 @@ BlockBuilder::Block *BlockBuilder::wholeBlockOf(Value operand) {
              : &blocks[found->second];
 }
 
+/// Through a view, a member of `op` may read other elements than its own.
+static bool hasViews(Operation *op) {
+  return isGenerated(op) &&
+         llvm::any_of(op->getRegion(0).getOps<KernelOpInterface>(),
+                      [](KernelOpInterface member) { return member.isView(); });
+}
+
 bool BlockBuilder::reuseOperand(Operation *op, int64_t time) {
-  if (op->getNumResults() != 1 ||
+  if (op->getNumResults() != 1 || hasViews(op) ||
       !llvm::all_of(kernelsOf(op), [](KernelOpInterface kernel) {
         return kernel.isElementwise() && kernel.hasHostKernel();
       }))

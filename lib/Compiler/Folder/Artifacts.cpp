@@ -1,5 +1,6 @@
 #include "Artifacts.h"
 
+#include "Dialect/IR/KernelSource.h"
 #include "Dialect/IR/Limits.h"
 #include "Runtime/Digest.h"
 #include "Runtime/ModelFolder.h"
@@ -121,13 +122,15 @@ LogicalResult tbe::writeKernelRequests(func::FuncOp function,
     llvm::append_range(launches, entry.getOps<LaunchOp>());
   llvm::StringMap<Operation *> owners;
   for (LaunchOp launch : launches) {
-    // A binary with dynamic shapes needs tiling data, which only CANN can make.
-    if (!launch.isGroup() || !launch.getDims().empty())
+    // One of CANN's with dynamic shapes needs tiling data, which only CANN
+    // makes.
+    bool isOurs = isGenerated(launch);
+    if (!launch.isGroup() || (!isOurs && !launch.getDims().empty()))
       continue;
     StringRef name = launch.getOpType();
     // Entry points that have the same kernel give it the same name.
     Operation *owner = std::exchange(owners[name], launch->getParentOp());
-    if (owner && owner != launch->getParentOp())
+    if (owner && (isOurs || owner != launch->getParentOp()))
       continue;
     if (name.empty() ||
         !llvm::all_of(name,
@@ -135,17 +138,28 @@ LogicalResult tbe::writeKernelRequests(func::FuncOp function,
         owner)
       return launch.emitOpError("needs a name of its own, of letters, digits "
                                 "and '_', for its binary");
-    FailureOr<std::string> request = exportOpJson(launch);
-    if (failed(request))
-      return failure();
-    std::string path =
-        (Twine(folder::kKernels) + "/" + name + folder::kKernelRequestSuffix)
-            .str();
-    digests[path] = Digest::of(*request += "\n");
-    if (failed(staged.addFile(path, [&](raw_ostream &os) {
-          os << *request;
-          return success();
-        })))
+    auto write = [&](StringRef suffix, StringRef text) {
+      std::string path = (Twine(folder::kKernels) + "/" + name + suffix).str();
+      digests[path] = Digest::of(text);
+      return staged.addFile(path, [&](raw_ostream &os) {
+        os << text;
+        return success();
+      });
+    };
+    if (!isOurs) {
+      FailureOr<std::string> request = exportOpJson(launch);
+      if (failed(request) ||
+          failed(write(folder::kKernelRequestSuffix, *request + "\n")))
+        return failure();
+      continue;
+    }
+    std::optional<KernelSource> source =
+        KernelSource::read(launch->getAttr(kSourceAttr));
+    if (!source)
+      return launch.emitOpError("has no source; run --tbe-generate-kernels "
+                                "before --tbe-lower-to-launch");
+    if (failed(write(folder::kKernelSourceSuffix, source->text)) ||
+        failed(write(folder::kKernelFactsSuffix, source->facts)))
       return failure();
   }
   return success();

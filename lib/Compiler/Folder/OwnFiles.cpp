@@ -68,7 +68,8 @@ static bool isProgramFile(const fs::path &name) {
   return name == folder::kObject || name == folder::kWeights ||
          name == folder::kHeader ||
          (name.parent_path() == folder::kKernels &&
-          name.string().ends_with(folder::kKernelRequestSuffix));
+          (name.extension() == folder::kKernelFactsSuffix ||
+           name.extension() == folder::kKernelSourceSuffix));
 }
 
 StagedFolder::Names tbe::findOwnFiles(const fs::path &folder) {

@@ -1,6 +1,7 @@
 #include "tbe/Compiler/Report.h"
 
 #include "Backend/Backends.h"
+#include "Dialect/IR/KernelSource.h"
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Conversion/Passes.h"
 
@@ -23,6 +24,15 @@ static int64_t largestBytes(TensorDescAttr desc) {
     shape.push_back(dim.max.value_or(std::max(dim.min, Size::kTypical)));
   return storageBytes(desc.getLayout().getValue(), shape, desc.getDataType())
       .value_or(0);
+}
+
+/// The member of `group` that overwrites only a part of `output`, or null.
+static LaunchOp updateOf(LaunchOp group, const LaunchTensor &output) {
+  for (LaunchOp member : group.getMemberLaunches())
+    if (member->hasAttr(TbeDialect::kInPlaceAttr) &&
+        member.getOutputTensors()[0].hasAddressOf(output))
+      return member;
+  return nullptr;
 }
 
 static int64_t ddrBytesOf(LaunchOp launch) {
@@ -51,7 +61,10 @@ static int64_t ddrBytesOf(LaunchOp launch) {
     add(input, /*isOutput=*/false);
   int64_t read = std::exchange(bytes, 0);
   for (const LaunchTensor &output : launch.getOutputTensors())
-    add(output, /*isOutput=*/true);
+    if (LaunchOp update = updateOf(launch, output))
+      bytes += ddrBytesOf(update) / 2;
+    else
+      add(output, /*isOutput=*/true);
   // A gather reads only the rows that it writes.
   if (launch.getOpType().ends_with("GatherV2"))
     read = std::min(read, 2 * bytes);
@@ -116,8 +129,9 @@ Report::Report(func::FuncOp function, const Chip &chip, Decisions decisions)
           scratchBytes = scratch.getBytesAttr().getInt();
         })
         .Case([&](LaunchOp launch) {
-          // A binary has static shapes.
-          if (launch.isGroup() && !launch.getDims().empty())
+          // A binary of CANN's has static shapes.
+          if (launch.isGroup() && !isGenerated(launch) &&
+              !launch.getDims().empty())
             llvm::for_each(launch.getMemberLaunches(),
                            [&](LaunchOp member) { add(member, chip); });
           else
@@ -141,10 +155,17 @@ void Report::add(LaunchOp launch, const Chip &chip) {
   hiddenKernels += kernel.hiddenKernels = hiddenKernelsOf(launch, chip);
   launchesWithoutBinaries += std::ssize(kernel.operators);
   ddrBytes += kernel.ddrBytes;
-  if (launch.getOpType() == "TransData") {
+  launchesWithGenerated +=
+      isGenerated(launch) ? 1 : std::ssize(kernel.operators);
+  auto count = [&](LaunchOp single) {
+    if (single.getOpType() != "TransData")
+      return;
     ++transData;
-    conversionBytes += kernel.ddrBytes;
-  }
+    conversionBytes += ddrBytesOf(single);
+  };
+  count(launch);
+  if (isGenerated(launch))
+    llvm::for_each(launch.getMemberLaunches(), count);
 }
 
 Report::Totals Report::totals() const {
@@ -194,6 +215,7 @@ static std::string asUtf8(StringRef text) {
 void Report::printFigures(llvm::json::OStream &json) const {
   json.attribute("kernels", kernels.size());
   json.attribute("launches_without_binaries", launchesWithoutBinaries);
+  json.attribute("launches_with_generated", launchesWithGenerated);
   json.attribute("hidden_kernels", hiddenKernels);
   json.attribute("trans_data", transData);
   json.attribute("conversion_bytes", conversionBytes);
@@ -355,6 +377,11 @@ void Report::printSummary(raw_ostream &os) const {
   line("kernels") << kernels.size() << " (" << groups << " fused; "
                   << launchesWithoutBinaries
                   << " launches without fused binaries)\n";
+  if (int64_t own = std::ranges::count(kernels, kGeneratedBackend.str(),
+                                       &Kernel::backend))
+    line("generated") << own << " of them, in Ascend C ("
+                      << launchesWithGenerated
+                      << " launches if only these are built)\n";
   if (int64_t calls =
           std::ranges::count(kernels, kAclnnBackend, &Kernel::backend))
     line("aclnn") << calls << " of them"

@@ -1,5 +1,6 @@
 // What tbe.launch holds and checks. Its syntax is in LaunchSyntax.cpp.
 
+#include "KernelSource.h"
 #include "LaunchOperands.h"
 #include "Memo.h"
 #include "tbe/Dialect/IR/TbeOps.h"
@@ -379,6 +380,14 @@ LogicalResult LaunchOp::verifyRegions() {
   llvm::erase_if(trace.reads, [](const Trace::Read &read) {
     return read.source.has_value();
   });
+  // A kernel of ours takes each tensor once, in the shape that the graph has.
+  if (isGenerated(*this)) {
+    if (llvm::all_of(own.outputs, [&](const LaunchOperand &output) {
+          return trace.lastWriteTo(output);
+        }))
+      return success();
+    return emitOpError("has an output that no member writes");
+  }
   if (own.inputs.size() != trace.reads.size())
     return emitOpError("has ")
            << own.inputs.size() << " inputs, but its members read "

@@ -157,7 +157,11 @@ Value ScalarBuilder::build(ElementwiseKind kind, ValueRange x,
 
 Value ElementwiseOp::buildScalarBody(OpBuilder &builder, ValueRange elements) {
   getContext()->loadDialect<arith::ArithDialect, math::MathDialect>();
+  // Floats may come in another width. Only the op knows an integer's sign.
+  Type given = elements.back().getType();
   return ScalarBuilder(builder, getLoc(),
-                       getElementTypeOrSelf(getInputs().back()))
+                       isa<FloatType>(given)
+                           ? given
+                           : getElementTypeOrSelf(getInputs().back()))
       .build(getKind(), elements, getParams().value_or(ArrayRef<float>()));
 }

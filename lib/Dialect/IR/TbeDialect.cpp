@@ -1,5 +1,6 @@
 #include "Bytecode.h"
 #include "KeptConditions.h"
+#include "KernelSource.h"
 #include "Memo.h"
 #include "TargetCache.h"
 #include "UnderflowChecks.h"
@@ -78,6 +79,9 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
        ((name == kImplAttr && isa<DictionaryAttr>(value)) ||
         (name == kBackendAttr && isa<StringAttr>(value)) ||
         (name == kInPlaceAttr && isa<UnitAttr>(value)))))
+    return success();
+  if (isa<FusedOp, LaunchOp>(op) && name == kSourceAttr &&
+      KernelSource::read(value))
     return success();
   if (isa<func::FuncOp>(op) &&
       ((name == kConditionsAttr && readConditions(value)) ||

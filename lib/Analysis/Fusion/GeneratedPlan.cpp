@@ -1,0 +1,235 @@
+#include "GeneratedPlan.h"
+
+#include "Analysis/KernelGraph.h"
+#include "Analysis/States.h"
+#include "Backend/AscendC/KernelPlan.h"
+#include "tbe/Target/Cost.h"
+
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace tbe;
+using namespace tbe::ascendc;
+
+using Members = SmallVector<Operation *>;
+
+/// As many as leave the source readable, and the tiles large.
+static constexpr size_t kMostOperators = 32;
+
+/// Whether the memory plan can put the parts in their places, with no launch.
+static bool mayJoinInPlace(KernelOpInterface op) {
+  SmallVector<int64_t> offsets = op.getOperandOffsets();
+  return !offsets.empty() && llvm::all_of(offsets, [](int64_t offset) {
+    return offset % kOperandAlignment == 0;
+  }) && llvm::all_of(op->getOperands(), [](Value part) {
+    return producerOf(part) && !viewOffset(part);
+  }) && llvm::none_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>);
+}
+
+static bool isCandidate(Operation *op) {
+  auto kernel = cast<KernelOpInterface>(op);
+  StringRef backend = kernel.getKernelAttr().getBackendName();
+  OpOperand *tied = tiedOperand(op);
+  return isVectorOp(op) &&
+         kernel.getKernelAttr().getEngine() == Engine::AiCore &&
+         (backend == kGeBackend || backend == kAclnnBackend) &&
+         !mayJoinInPlace(kernel) &&
+         // Anything else may have to be copied first.
+         (!tied || (nextValueOf(tied->get()) && tied->get().hasOneUse()));
+}
+
+/// The tensor of which `op` reads only a part, if any.
+static Value splitSourceOf(Operation *op, Value operand) {
+  return viewOffset(operand) || isa<SliceOp>(op) ? viewSource(operand)
+                                                 : Value();
+}
+
+namespace {
+class GeneratedPlanner {
+public:
+  GeneratedPlanner(KernelGraph graph, const VectorUnit &unit)
+      : graph(std::move(graph)), unit(unit) {}
+
+  FusionPlan run();
+
+private:
+  struct Edge {
+    Operation *from, *to;
+    /// Else they are siblings, which read parts of one tensor.
+    bool carriesData;
+    Breach rule = Breach::Gain;
+    std::string reason;
+  };
+  struct Verdict {
+    int64_t cost;
+    std::string refusal;
+  };
+
+  ArrayRef<Operation *> groupOf(Operation *op) const {
+    return graph.membersOf(graph.nodeOf(op));
+  }
+  void findEdges();
+  const Verdict &judge(ArrayRef<Operation *> members);
+  int64_t costNow(ArrayRef<Operation *> members) const;
+  bool join(Members members, Edge &edge);
+  void joinComponents();
+
+  KernelGraph graph;
+  const VectorUnit &unit;
+  Arithmetic arithmetic;
+  std::vector<Edge> edges;
+  /// Layers repeat, so most groups have been seen.
+  DenseMap<uint64_t, Verdict> verdicts;
+  /// By the last member of each kernel of ours.
+  DenseMap<Operation *, int64_t> costs;
+};
+} // namespace
+
+void GeneratedPlanner::findEdges() {
+  DenseSet<Operation *> open;
+  DenseMap<Value, Operation *> lastSibling;
+  for (Operation *op : graph.operators()) {
+    if (op == groupOf(op).front() && llvm::all_of(groupOf(op), isCandidate))
+      open.insert_range(groupOf(op));
+    if (!open.contains(op))
+      continue;
+    llvm::SmallPtrSet<Operation *, 4> seen;
+    for (Value operand : op->getOperands()) {
+      if (Operation *producer = producerOf(operand);
+          open.contains(producer) && seen.insert(producer).second)
+        edges.push_back({producer, op, /*carriesData=*/true});
+      if (Value source = splitSourceOf(op, operand);
+          source && producerOf(source))
+        if (Operation *sibling = std::exchange(lastSibling[source], op))
+          edges.push_back({sibling, op, /*carriesData=*/false});
+    }
+  }
+}
+
+const GeneratedPlanner::Verdict &
+GeneratedPlanner::judge(ArrayRef<Operation *> members) {
+  Group group(members);
+  auto [entry, isNew] = verdicts.try_emplace(group.digest());
+  if (isNew) {
+    KernelPlan plan = planKernel(group, unit, arithmetic);
+    entry->second = {costOf(Work{plan.cost}), std::move(plan.refusal)};
+  }
+  return entry->second;
+}
+
+/// Of the kernels that `members` are in so far, with CANN's own groups counted
+/// member by member.
+int64_t GeneratedPlanner::costNow(ArrayRef<Operation *> members) const {
+  int64_t cost = 0;
+  for (Operation *member : members) {
+    if (auto ours = costs.find(groupOf(member).back()); ours != costs.end()) {
+      cost += member == ours->first ? ours->second : 0;
+      continue;
+    }
+    Work work;
+    for (Value value :
+         llvm::concat<Value>(member->getOperands(), member->getResults()))
+      work.bytes += storageBytes(value);
+    cost += costOf(work);
+  }
+  return cost;
+}
+
+/// `edge` gets the reason if they stay apart.
+bool GeneratedPlanner::join(Members members, Edge &edge) {
+  auto refuse = [&](Breach rule, const Twine &reason) {
+    edge.rule = rule;
+    edge.reason = reason.str();
+    return false;
+  };
+  if (members.size() > kMostOperators)
+    return refuse(Breach::Size, "it would have more than " +
+                                    Twine(kMostOperators) + " members");
+  if (!llvm::all_equal(llvm::map_range(members, [](Operation *op) {
+        return op->getDiscardableAttr(TbeDialect::kStreamAttr);
+      })))
+    return refuse(Breach::Stream, "they are on different streams");
+  constexpr size_t kEffort = 2048;
+  if (KernelGraph::Search found = graph.search(members, kEffort);
+      found.detour || found.gaveUp)
+    return refuse(Breach::Cycle, "a path may leave it and come back");
+  std::ranges::sort(members, {},
+                    [&](Operation *op) { return graph.positionOf(op); });
+  const Verdict &verdict = judge(members);
+  if (!verdict.refusal.empty())
+    return refuse(Breach::Pattern, verdict.refusal);
+  if (verdict.cost > costNow(members))
+    return refuse(
+        Breach::Gain,
+        "its small copies or idle cores would cost more than it saves");
+  for (Operation *member : members)
+    costs.erase(member);
+  graph.merge(members);
+  costs[members.back()] = verdict.cost;
+  return true;
+}
+
+/// A whole can be legal although its parts are not, and is found in one step.
+void GeneratedPlanner::joinComponents() {
+  llvm::EquivalenceClasses<Operation *> components;
+  for (const Edge &edge : edges)
+    components.unionSets(edge.from, edge.to);
+  DenseSet<Operation *> tried;
+  for (Edge &edge : edges)
+    if (Operation *leader = components.getLeaderValue(edge.from);
+        tried.insert(leader).second)
+      join(llvm::to_vector(components.members(leader)), edge);
+}
+
+FusionPlan GeneratedPlanner::run() {
+  findEdges();
+  joinComponents();
+  // A merge can make an edge legal that was not.
+  constexpr int kSweeps = 3;
+  std::vector<size_t> sizeWhenTried(edges.size());
+  for (int sweep = 0; sweep < kSweeps; ++sweep)
+    for (auto [edge, tried] : llvm::zip_equal(edges, sizeWhenTried)) {
+      Members members(groupOf(edge.from));
+      if (graph.nodeOf(edge.from) != graph.nodeOf(edge.to))
+        llvm::append_range(members, groupOf(edge.to));
+      else if (members.size() == 1 || costs.contains(members.back()) ||
+               edge.to != members.back())
+        continue;
+      if (std::exchange(tried, members.size()) != members.size())
+        join(std::move(members), edge);
+    }
+  FusionPlan plan;
+  for (Operation *op : graph.operators())
+    if (costs.contains(op) && groupOf(op).size() > 1)
+      plan.groups.push_back({kGeneratedRule, llvm::to_vector(groupOf(op))});
+  for (Edge &edge : edges)
+    if (edge.carriesData && graph.nodeOf(edge.from) != graph.nodeOf(edge.to))
+      plan.refusals.push_back({edge.from->getLoc(), edge.to->getLoc(),
+                               edge.rule, std::move(edge.reason)});
+  return plan;
+}
+
+FailureOr<FusionPlan> tbe::planGeneratedKernels(Block &block,
+                                                const Chip &chip) {
+  std::optional<VectorUnit> unit = VectorUnit::of(chip);
+  if (!unit)
+    return FusionPlan();
+  FailureOr<KernelGraph> graph = KernelGraph::build(block);
+  if (failed(graph))
+    return failure();
+  return GeneratedPlanner(*std::move(graph), *unit).run();
+}
+
+std::optional<Violation> tbe::checkGenerated(FusedOp group, const Chip &chip) {
+  std::optional<VectorUnit> unit = VectorUnit::of(chip);
+  if (!unit)
+    return Violation{group, Breach::Pattern,
+                     "no kernels are generated for " + chip.name};
+  Arithmetic arithmetic;
+  KernelPlan plan = planKernel(Group(group), *unit, arithmetic);
+  if (plan.refusal.empty())
+    return std::nullopt;
+  return Violation{group, Breach::Pattern,
+                   "it cannot be generated: " + plan.refusal};
+}
