@@ -1,6 +1,7 @@
 #include "Formula.h"
 
 #include <bit>
+#include <cmath>
 
 using namespace llvm;
 using namespace tbe;
@@ -56,7 +57,11 @@ NodeId Formula::apply(Node::Kind kind, ArrayRef<NodeId> operands) {
   std::optional<float> scalar = constantOf(node.operands[1]);
   if (scalar && kind == Node::Sub)
     return apply(Node::Add, {operands[0], constant(-*scalar)});
-  if (scalar == 1 && (kind == Node::Mul || kind == Node::Div))
+  if (int exponent = 0; scalar && kind == Node::Div &&
+                        std::frexp(*scalar, &exponent) == 0.5F &&
+                        std::isnormal(1 / *scalar))
+    return apply(Node::Mul, {operands[0], constant(1 / *scalar)});
+  if ((scalar == 1 && kind == Node::Mul) || (scalar == 0 && kind == Node::Add))
     return node.operands[0];
   return add(node);
 }

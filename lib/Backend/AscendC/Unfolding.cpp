@@ -89,9 +89,10 @@ Term Unfolding::reduce(ReduceKind kind, Value value, const Index &index,
   auto add = [&](Term part) {
     total = total ? total->apply(step, part) : part;
   };
-  // So few are cheaper one by one, and leave the tile its shape.
+  // So few planes are cheaper one by one, and leave the tile its shape.
   constexpr int64_t kFew = 4;
-  if (axes.size() == 1 && count.isStatic() && count.dim() <= kFew) {
+  if (axes.size() == 1 && count.isStatic() && count.dim() <= kFew &&
+      product(ArrayRef(sizes).drop_front(axes[0] + 1)) != 1) {
     for (Index at = index; int64_t place : llvm::seq(count.dim())) {
       at[axes[0]] = Size(place);
       add(element(at));

@@ -205,6 +205,12 @@ static void addBarriers(Block &block, Pending &pending) {
     Pending inside = pending;
     if (isa<scf::ForOp>(op))
       op.walk([&](ComputeOp call) { inside.add(call); });
+    // What it takes from a queue is another buffer each time.
+    for (SmallVector<Value> *touched : {&inside.read, &inside.written})
+      llvm::erase_if(*touched, [&](Value value) {
+        return op.isAncestor(value.getParentBlock()->getParentOp()) &&
+               !value.getDefiningOp<AllocOp>();
+      });
     addBarriers(op.getRegion(0).front(), inside);
     pending.read.append(inside.read);
     pending.written.append(inside.written);

@@ -116,6 +116,29 @@ Value NestBuilder::offsetOf(const Linear &address) const {
   return scalars.add(sum, scalars.of(address.offset));
 }
 
+static std::string describe(const Nest &nest, ValueRange arguments) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  llvm::interleave(
+      nest.stores, os,
+      [&](const Store &store) {
+        os << cast<NameLoc>(arguments[store.argument].getLoc())
+                  .getName()
+                  .getValue();
+      },
+      " and ");
+  if (const Size &offset = nest.stores[0].address.offset;
+      offset.isStatic() && offset != 0)
+    os << " from element " << offset.dim() << " on";
+  os << ", in tiles of ";
+  for (Loop::Role role : {Loop::Row, Loop::Column})
+    if (std::optional<LoopId> loop = nest.loopAs(role, nest.own))
+      os << (role == Loop::Column && nest.loopAs(Loop::Row, nest.own) ? " x "
+                                                                      : "")
+         << nest.loops[*loop].step;
+  return text + ".";
+}
+
 void NestBuilder::build(int64_t cores, int64_t firstCore) {
   for (auto [id, loop] : llvm::enumerate(nest.loops)) {
     extents.push_back(
@@ -151,6 +174,8 @@ void NestBuilder::build(int64_t cores, int64_t firstCore) {
       hasWork = scalars.apply<arith::AndIOp>(
           hasWork, scalars.less(scalars.number(0), extents[id]));
   auto guard = scf::IfOp::create(builder, hasWork);
+  guard->setAttr(AscendCDialect::kCommentAttr,
+                 builder.getStringAttr(describe(nest, arguments)));
   OpBuilder::InsertionGuard outside(builder);
   builder.setInsertionPointToStart(guard.thenBlock());
 

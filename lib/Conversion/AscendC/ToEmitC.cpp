@@ -63,6 +63,7 @@ private:
   std::string declare(Value value, StringRef otherwise);
   Value literal(const std::string &text);
   void line(const Twine &text, ValueRange arguments = {});
+  void comment(Operation *op);
   void call(StringRef callee, ArrayRef<std::string> arguments);
   StringRef helper(StringRef name) { return helpers.emplace_back(name); }
 
@@ -101,6 +102,12 @@ Value Converter::literal(const std::string &text) {
 
 void Converter::line(const Twine &text, ValueRange arguments) {
   emitc::VerbatimOp::create(builder, text.str(), arguments);
+}
+
+void Converter::comment(Operation *op) {
+  if (auto text = op->getAttrOfType<StringAttr>(AscendCDialect::kCommentAttr))
+    for (StringRef part : llvm::split(text.getValue(), '\n'))
+      line("// " + part);
 }
 
 void Converter::call(StringRef callee, ArrayRef<std::string> arguments) {
@@ -282,6 +289,8 @@ LogicalResult Converter::convert(Block &block) {
             .Case([&](scf::IfOp branch) -> LogicalResult {
               if (branch.elseBlock())
                 return branch.emitOpError("can have no else in a kernel");
+              line("");
+              comment(branch);
               auto own = emitc::IfOp::create(
                   builder,
                   emitc::LiteralOp::create(builder, builder.getI1Type(),
@@ -342,6 +351,7 @@ void Converter::declareBuffers() {
          {("reinterpret_cast<__gm__ " + type + " *>(" + pointer + ")").str()});
     expressions[argument] = {name};
   }
+  line("");
   line("TPipe pipe;");
   int64_t bytes = 0;
   kernel.walk([&](AllocOp alloc) {
@@ -385,10 +395,7 @@ FailureOr<Operation *> Converter::run() {
 
   builder.setInsertionPoint(function);
   line(defineHelpers(helpers, unit));
-  if (auto comment =
-          kernel->getAttrOfType<StringAttr>(AscendCDialect::kCommentAttr))
-    for (StringRef text : llvm::split(comment.getValue(), '\n'))
-      line("// " + text);
+  comment(kernel);
   return file.getOperation();
 }
 

@@ -9,11 +9,9 @@ const char *tbe::model::nameOf(Pipe pipe) {
 }
 
 void Pipes::issue(Pipe pipe) {
-  // The scalar pipe issues it, after its own waits. Its writes still need a
-  // flag.
-  for (Pipe other : {V, MTE2, MTE3})
-    known[pipe][other] = std::max(known[pipe][other], known[S][other]);
-  if (pipe == S || (pipe == V && ordersVectors))
+  // The scalar pipe issues it, after its own waits.
+  wait(pipe, known[S]);
+  if (pipe == V && ordersVectors)
     known[pipe][pipe] = calls;
   current = pipe;
   ++calls;
@@ -22,7 +20,8 @@ void Pipes::issue(Pipe pipe) {
 void Pipes::check(const Clock &touched, const char *doing,
                   const char *done) const {
   for (Pipe other : {S, V, MTE2, MTE3}) {
-    if (touched[other] <= known[current][other] || touched[other] == calls)
+    if (touched[other] <= known[current][other] || touched[other] == calls ||
+        (other == S && current == S))
       continue;
     fault("a missing wait: pipe ", nameOf(current), " ", doing, " what pipe ",
           nameOf(other), " may still ", done, "; it needs ",
@@ -50,7 +49,7 @@ void Pipes::write(int64_t start, int64_t end) {
 
 Clock Pipes::signal(Pipe pipe) const {
   Clock clock = known[pipe];
-  for (Pipe other : {V, MTE2, MTE3})
+  for (Pipe other : {S, V, MTE2, MTE3})
     clock[other] = std::max(clock[other], known[S][other]);
   clock[pipe] = calls;
   return clock;
