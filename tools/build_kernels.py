@@ -7,6 +7,7 @@ import importlib
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,24 @@ SUFFIX = "_compute.json"
 CACHE = "op_cache"
 # The digests of the files that this command wrote, and so may replace.
 RECORD = "built.json"
+# bisheng's options for each architecture. One with a single dash is LLVM's.
+OPTIONS = {
+    "dav-c100": "--cce-mask-opt -cce-aicore-function-stack-size=16000 "
+    "-cce-aicore-record-overflow=false -cce-aicore-jump-expand=false -cce-aicore-mask-opt=false",
+    "dav-m200": "--cce-mask-opt -cce-aicore-fp-ceiling=2 -cce-aicore-record-overflow=false "
+    "-cce-aicore-mask-opt=false",
+    "dav-m300": "--cce-mask-opt -cce-aicore-function-stack-size=16000 -cce-aicore-addr-transform "
+    "-cce-aicore-or-combine=false -instcombine-code-sinking=false -cce-aicore-jump-expand=false "
+    "-cce-aicore-mask-opt=false",
+    "dav-c220-vec": "-cce-aicore-stack-size=0x8000 -cce-aicore-function-stack-size=0x8000 "
+    "-cce-aicore-record-overflow=true -cce-aicore-addr-transform "
+    "-cce-aicore-dcci-insert-for-scalar=false",
+}
+# Within an installation. CANN 9 adds those under asc, and the header.
+INCLUDES = ["tikcpp/tikcfw", "tikcpp/tikcfw/impl", "tikcpp/tikcfw/interface", "asc", "asc/include"]
+INCLUDES += [f"asc/{top}/{part}" for top in ("include", "impl") for part in ("basic_api", "utils")]
+INCLUDES += ["asc/include/adv_api", "asc/impl/adv_api"]
+VERSION_HEADER = "include/version/asc_devkit_version.h"
 
 
 class BuildError(Exception):
@@ -36,45 +55,83 @@ def failure_of(command: list[str | Path], folder: str | None = None) -> str | No
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if result.returncode == 0:
         return None
-    return (result.stderr.strip().splitlines() or [f"exit code {result.returncode}"])[-1]
+    lines = result.stderr.strip().splitlines() or [f"exit code {result.returncode}"]
+    return next((line for line in lines if ": error: " in line), lines[-1])
 
 
 def digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def build(request: Path, record: dict[str, str]) -> None:
+def build_request(request: Path, scratch: str) -> Path:
     """In a process of its own, since the op compiler keeps state and can crash."""
-    name = request.name.removesuffix(SUFFIX)
+    if not importlib.util.find_spec("te_fusion"):
+        raise BuildError("CANN's op compiler is not on PYTHONPATH; source its set_env.sh")
+    command: list[str | Path] = [sys.executable, Path(__file__).resolve(), "--request", request]
+    if failure := failure_of(command, scratch):
+        raise BuildError(failure)
+    return Path(scratch, "kernel_meta")
+
+
+def build_source(source: Path, scratch: str) -> Path:
+    compiler, home = shutil.which("bisheng"), os.environ.get("ASCEND_HOME_PATH")
+    if not compiler or not home:
+        raise BuildError("it needs bisheng and ASCEND_HOME_PATH; source CANN's set_env.sh")
+    facts = source.with_suffix(".json")
+    architecture = json.loads(facts.read_bytes()).get("architecture")
+    if architecture not in OPTIONS:
+        raise BuildError(f"'{facts}' names no known architecture")
+    command: list[str | Path] = [compiler, "-c", "-x", "cce", "-O3", "-std=c++17"]
+    command += ["--cce-aicore-only", f"--cce-aicore-arch={architecture}", "--cce-auto-sync"]
+    command += ["-DTILING_KEY_VAR=0", *(f"-I{home}/compiler/{name}" for name in INCLUDES)]
+    if (header := Path(home, VERSION_HEADER)).exists():
+        command += ["-include", header]
+    for option in OPTIONS[architecture].split():
+        command += [option] if option.startswith("--") else ["-mllvm", option]
+    # No other ld.lld knows the AI Core.
+    link: list[str | Path] = [Path(compiler).with_name("ld.lld"), "-m", "aicorelinux", "-Ttext=0"]
+    for step in (
+        [*command, source, "-o", "unlinked.o"],
+        [*link, "unlinked.o", "-static", "-o", source.stem + ".o"],
+    ):
+        if failure := failure_of(step, scratch):
+            raise BuildError(failure)
+    return Path(scratch)
+
+
+def name_of(job: Path) -> str:
+    return job.name.removesuffix(SUFFIX).removesuffix(".cpp")
+
+
+def build(job: Path, record: dict[str, str]) -> None:
+    """A request for the op compiler, or a kernel's source, which has its .json already."""
+    is_source = job.suffix == ".cpp"
     # The binary comes last, as the runtime looks for that.
-    files = [request.with_name(name + suffix) for suffix in (".json", ".o")]
+    files = [job.with_name(name_of(job) + suffix) for suffix in (".json", ".o")[is_source:]]
     for file in files:
         if file.exists() and record.get(file.name) != digest(file):
             raise BuildError(f"this command did not write '{file}'; move it away")
-    with tempfile.TemporaryDirectory(prefix=".tbe-staging", dir=request.parent) as scratch:
-        command: list[str | Path] = [sys.executable, Path(__file__).resolve(), "--request", request]
-        if failure := failure_of(command, scratch):
-            raise BuildError(failure)
-        built = [Path(scratch, "kernel_meta", file.name) for file in files]
-        for source in built:
-            if not source.is_file():
-                raise BuildError(f"the op compiler wrote no {source.name}")
-        for source, file in zip(built, files, strict=True):
-            record[file.name] = digest(source)
-            source.replace(file)
+    with tempfile.TemporaryDirectory(prefix=".tbe-staging", dir=job.parent) as scratch:
+        folder = (build_source if is_source else build_request)(job, scratch)
+        for file in files:
+            if not (folder / file.name).is_file():
+                raise BuildError(f"the compiler wrote no {file.name}")
+        for file in files:
+            record[file.name] = digest(folder / file.name)
+            (folder / file.name).replace(file)
 
 
 def build_groups(kernels: Path, jobs: int) -> bool:
-    requests = sorted(kernels.glob(f"*{SUFFIX}"))
-    if requests and not importlib.util.find_spec("te_fusion"):
-        raise BuildError("CANN's op compiler is not on PYTHONPATH; source its set_env.sh")
+    requests = sorted([*kernels.glob(f"*{SUFFIX}"), *kernels.glob("*.cpp")])
+    if requests and not importlib.util.find_spec("te_fusion") and not shutil.which("bisheng"):
+        raise BuildError("CANN's compilers are not at hand; source its set_env.sh")
     path = kernels / RECORD
     record = json.loads(path.read_text()) if path.exists() else {}
 
     def attempt(request: Path) -> str | None:
         try:
             build(request, record)
-        except (BuildError, OSError) as error:
+        except (BuildError, OSError, ValueError) as error:
             return str(error)
         return None
 
@@ -82,7 +139,7 @@ def build_groups(kernels: Path, jobs: int) -> bool:
     try:
         with ThreadPoolExecutor(jobs) as pool:
             for request, failure in zip(requests, pool.map(attempt, requests), strict=True):
-                name = request.name.removesuffix(SUFFIX)
+                name = name_of(request)
                 print(f"failed  {name}: {failure}" if failure else f"built   {name}", flush=True)
                 built += not failure
     finally:

@@ -408,10 +408,13 @@ LogicalResult Lowering::lowerGenerated(FusedOp fused) {
     launch->setAttr(kSourceAttr, source->write());
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&launch.getMembers());
-  for (KernelOpInterface member : kernelsOf(fused))
+  for (KernelOpInterface member : kernelsOf(fused)) {
+    if (isJoinedInPlace(member))
+      continue;
     if (FailureOr<OperatorCall> call = callOf(member);
         failed(call) || failed(lowerOperator(member, *call)))
       return failure();
+  }
   return success();
 }
 

@@ -79,10 +79,11 @@ class Tools:
         self.count += 1
         return self.folder / f"{self.count}_{name}"
 
-    def call(self, tool, *arguments):
+    def call(self, tool, *arguments, **variables):
         command = [BIN / tool, *arguments]
         # An installed CANN would replace the built-in operator stores.
         env = {key: value for key, value in os.environ.items() if not key.startswith("ASCEND_")}
+        env |= variables
         return subprocess.run(command, capture_output=True, text=True, errors="replace", env=env)
 
     def ok(self, tool, *arguments):

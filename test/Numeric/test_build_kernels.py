@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 from harness import BIN, FP16, Graph, load_outputs, reference
@@ -26,6 +27,15 @@ def set_current_compile_soc_info(soc_version, core_type="AiCore"):
     global chip
     chip = soc_version
 """
+# Leaves its arguments in its output, after those of its input.
+RECORDER = """#!{python}
+import pathlib, sys
+if any("refused" in pathlib.Path(x).read_text() for x in sys.argv if x.endswith(".cpp")):
+    sys.exit("k.cpp:3:1: error: no such call\\n1 error generated.")
+earlier = pathlib.Path("unlinked.o")
+lines = earlier.read_text() if earlier.exists() else ""
+pathlib.Path(sys.argv[-1]).write_text(lines + " ".join(sys.argv[1:]) + "\\n")
+"""
 
 
 @pytest.fixture
@@ -49,7 +59,7 @@ def compiled(tools):
     model = g.model(
         *(getattr(g, kind)(g.Neg(g.input(4, 8))) for kind in ("Exp", "Erf")), g.Tanh(g.Abs(x))
     )
-    return model, g.inputs, tools.compile(model)[0]
+    return model, g.inputs, tools.compile(model, "--backend=ge")[0]
 
 
 def launched_groups(tools, compiled):
@@ -92,6 +102,37 @@ def test_single_operators_are_compiled_by_one_run(tools, cann, compiled):
     assert (folder / "kernel_meta/op_cache").is_dir()
     result = tools.call("tbe-build-kernels", folder, f"--operators={HOST_DEVICE}", "--device=5")
     assert result.returncode == 1 and "aclrtSetDevice failed" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("soc", "architecture", "magic"),
+    [
+        ("Ascend310B4", "dav-m300", "ELF"),
+        ("Ascend310P3", "dav-m200", "ELF"),
+        ("Ascend910A", "dav-c100", "ELF"),
+        ("Ascend910B2", "dav-c220-vec", "ELF_AIVEC"),
+    ],
+)
+def test_generated_kernels_go_through_bisheng(tools, compiled, monkeypatch, soc, architecture, magic):
+    (home := tools.fresh("cann")).mkdir()
+    for name in ("bisheng", "ld.lld"):
+        (home / name).write_text(RECORDER.format(python=sys.executable))
+        (home / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(home), prepend=os.pathsep)
+    folder = tools.compile(compiled[0], f"--soc-version={soc}")[0]
+    broken, *sources = sorted(folder.glob("kernel_meta/*.cpp"))
+    broken.write_text("refused")
+    result = tools.call("tbe-build-kernels", folder, ASCEND_HOME_PATH=str(home))
+    assert result.returncode == 1 and "error: no such call" in result.stdout
+    assert "2 of 3 fused kernels built" in result.stdout
+    assert not broken.with_suffix(".o").exists()
+    for source in sources:
+        compiling, linking = source.with_suffix(".o").read_text().splitlines()
+        assert f"--cce-aicore-arch={architecture} " in compiling and str(source) in compiling
+        assert f"-I{home}/compiler/tikcpp/tikcfw " in compiling
+        assert linking.startswith("-m aicorelinux -Ttext=0 unlinked.o")
+        facts = json.loads(source.with_suffix(".json").read_text())
+        assert (facts["kernelName"], facts["magic"]) == (source.stem, f"RT_DEV_BINARY_MAGIC_{magic}")
 
 
 def test_bad_input(tools, compiled):

@@ -1,7 +1,13 @@
 """Random graphs of vector operators, on ragged tensors that take many tiles and cores."""
 
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
 import numpy as np
-from harness import Graph
+from harness import Graph, Tools, load_outputs, reference
+from miscompiles import GENERATED, GENERATING, seeds
 from onnx import TensorProto
 
 UNARY = ["Relu", "Sigmoid", "Tanh", "Erf", "Abs", "Neg", "Softplus", "Elu", "HardSwish", "Mish"]
@@ -15,6 +21,7 @@ class VectorGraph(Graph):
     def __init__(self, seed):
         super().__init__(opset=18)
         self.random, self.seed = np.random.default_rng(seed), seed
+        self.has_generated = False
         is_image = self.chance(0.3)
         shape = self.draw_shape(4 if is_image else self.pick([1, 2, 2, 3, 3, 4]), is_image)
         x = self.input(*shape)
@@ -47,6 +54,20 @@ class VectorGraph(Graph):
         if self.is_ranged:
             model.graph.input[0].type.tensor_type.shape.dim[self.axis].dim_param = "n"
         return model
+
+    def find_fault(self, tools):
+        """Runs the source of its kernels on one chip."""
+        model, outputs, narrows = self.build(), tools.fresh("outputs"), self.seed % 5 < 2
+        flags = [f"--soc-version={GENERATING[self.seed % len(GENERATING)]}", *self.flags()]
+        flags += [GENERATED, *(["--precision-mode=force_fp16"] if narrows else [])]
+        flags += [*tools.input_flags(self.inputs), f"--output-dir={outputs}"]
+        if (result := tools.call("tbe-run", tools.save(model), *flags)).returncode != 0:
+            return result.stderr
+        self.has_generated = "in Ascend C" in result.stdout
+        rounds = narrows or any(node.op_type in ("Conv", "Cast") for node in self.nodes)
+        pairs = zip(load_outputs(outputs), reference(model, self.inputs), strict=True)
+        error = np.max([np.abs(a - b).max() / max(1, np.abs(b).max()) for a, b in pairs])
+        return None if error < (0.02 if rounds else 1e-4) else f"off by {error:.2g}"
 
     def chance(self, share):
         return self.random.random() < share
@@ -147,3 +168,20 @@ class VectorGraph(Graph):
             return None
         scale, shift = self.weight(shape[-1]), self.weight(shape[-1])
         return self.LayerNormalization(x, scale, shift, epsilon=0.25), shape
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", type=seeds, help="a seed, or FIRST:END without END")
+    chosen, failed, generated = parser.parse_args().seeds, 0, 0
+    for seed in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            if fault := (graph := VectorGraph(seed)).find_fault(Tools(Path(scratch))):
+                print(f"seed {seed}: {fault.strip()}", flush=True)
+        failed, generated = failed + bool(fault), generated + graph.has_generated
+    print(f"{failed} of {len(chosen)} graphs failed; {generated} had generated kernels")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -18,8 +18,9 @@ using Members = SmallVector<Operation *>;
 static constexpr size_t kMostOperators = 32;
 
 /// Whether the memory plan can put the parts in their places, with no launch.
-static bool mayJoinInPlace(KernelOpInterface op) {
-  SmallVector<int64_t> offsets = op.getOperandOffsets();
+static bool mayJoinInPlace(Operation *op) {
+  SmallVector<int64_t> offsets =
+      cast<KernelOpInterface>(op).getOperandOffsets();
   return !offsets.empty() && llvm::all_of(offsets, [](int64_t offset) {
     return offset % kOperandAlignment == 0;
   }) && llvm::all_of(op->getOperands(), [](Value part) {
@@ -34,7 +35,6 @@ static bool isCandidate(Operation *op) {
   return isVectorOp(op) &&
          kernel.getKernelAttr().getEngine() == Engine::AiCore &&
          (backend == kGeBackend || backend == kAclnnBackend) &&
-         !mayJoinInPlace(kernel) &&
          // Anything else may have to be copied first.
          (!tied || (nextValueOf(tied->get()) && tied->get().hasOneUse()));
 }
@@ -59,7 +59,7 @@ private:
     /// Else they are siblings, which read parts of one tensor.
     bool carriesData;
     Breach rule = Breach::Gain;
-    std::string reason;
+    std::string reason = "it would save no launch";
   };
   struct Verdict {
     int64_t cost;
@@ -78,6 +78,8 @@ private:
   KernelGraph graph;
   const VectorUnit &unit;
   Arithmetic arithmetic;
+  /// The operators that may join a kernel of ours.
+  DenseSet<Operation *> open;
   std::vector<Edge> edges;
   /// Layers repeat, so most groups have been seen.
   DenseMap<uint64_t, Verdict> verdicts;
@@ -87,7 +89,6 @@ private:
 } // namespace
 
 void GeneratedPlanner::findEdges() {
-  DenseSet<Operation *> open;
   DenseMap<Value, Operation *> lastSibling;
   for (Operation *op : graph.operators()) {
     if (op == groupOf(op).front() && llvm::all_of(groupOf(op), isCandidate))
@@ -127,10 +128,14 @@ int64_t GeneratedPlanner::costNow(ArrayRef<Operation *> members) const {
       cost += member == ours->first ? ours->second : 0;
       continue;
     }
+    if (mayJoinInPlace(member))
+      continue;
     Work work;
     for (Value value :
          llvm::concat<Value>(member->getOperands(), member->getResults()))
       work.bytes += storageBytes(value);
+    // Like our own figure, this is to include their calls and small copies.
+    work.bytes += work.bytes / 4;
     cost += costOf(work);
   }
   return cost;
@@ -159,6 +164,8 @@ bool GeneratedPlanner::join(Members members, Edge &edge) {
   const Verdict &verdict = judge(members);
   if (!verdict.refusal.empty())
     return refuse(Breach::Pattern, verdict.refusal);
+  if (llvm::count_if(members, std::not_fn(mayJoinInPlace)) < 2)
+    return refuse(Breach::Gain, "it would save no launch");
   if (verdict.cost > costNow(members))
     return refuse(
         Breach::Gain,
@@ -196,6 +203,15 @@ FusionPlan GeneratedPlanner::run() {
       else if (members.size() == 1 || costs.contains(members.back()) ||
                edge.to != members.back())
         continue;
+      // It costs nothing by itself, and gains only between its parts and a
+      // reader.
+      if (mayJoinInPlace(edge.to) && groupOf(edge.to).size() == 1)
+        continue;
+      if (mayJoinInPlace(edge.from))
+        for (Value part : edge.from->getOperands())
+          if (Operation *producer = producerOf(part);
+              open.contains(producer) && !llvm::is_contained(members, producer))
+            llvm::append_range(members, groupOf(producer));
       if (std::exchange(tried, members.size()) != members.size())
         join(std::move(members), edge);
     }

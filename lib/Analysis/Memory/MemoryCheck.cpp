@@ -23,12 +23,14 @@ SlotAttr tbe::slotOf(Value value) {
 bool tbe::isJoinedInPlace(KernelOpInterface op) {
   SmallVector<int64_t> offsets = op.getOperandOffsets();
   SlotAttr whole = offsets.empty() ? nullptr : slotOf(op->getResult(0));
-  return whole && whole.getKind() == SlotKind::Arena &&
+  return whole &&
+         (whole.getKind() == SlotKind::Arena ||
+          whole.getKind() == SlotKind::Scratch) &&
          llvm::equal(
              op->getOperands(), offsets, [&](Value operand, int64_t offset) {
                SlotAttr part = slotOf(operand);
                return part && !viewOffset(operand) &&
-                      part.getKind() == SlotKind::Arena &&
+                      part.getKind() == whole.getKind() &&
                       part.getPosition() - whole.getPosition() == offset;
              });
 }

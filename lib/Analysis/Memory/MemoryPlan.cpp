@@ -73,6 +73,34 @@ static bool replacesState(Operation *op) {
   });
 }
 
+static bool mayAccumulate(Value result) {
+  if (auto group = result.getDefiningOp<FusedOp>())
+    result = group.getBody()->back().getOperand(
+        cast<OpResult>(result).getResultNumber());
+  return ge::mayAccumulate(result);
+}
+
+/// Has the members that make the parts of `member` write them where it wants
+/// them, if all are free to be placed.
+static void placeParts(KernelOpInterface member, MemoryPlan &plan) {
+  SmallVector<int64_t> offsets = member.getOperandOffsets();
+  SlotAttr whole = plan.slots.at(member->getResult(0));
+  llvm::SmallDenseMap<Value, SlotAttr> slots;
+  for (auto [operand, offset] : llvm::zip(member->getOperands(), offsets)) {
+    Value part = viewSource(operand);
+    if (!llvm::is_contained({SlotKind::Arena, SlotKind::Scratch},
+                            whole.getKind()) ||
+        part.getParentBlock() != member->getBlock() ||
+        plan.slots.contains(part) || slots.contains(part) ||
+        viewOffset(operand) || offset % kOperandAlignment != 0 ||
+        mayAccumulate(part))
+      return;
+    slots[part] = SlotAttr::get(member.getContext(), whole.getKind(),
+                                whole.getPosition() + offset);
+  }
+  plan.slots.insert_range(slots);
+}
+
 /// All groups reuse the scratch buffer, and the bins from `bin` on. A member's
 /// result that the group yields goes where the group's result does.
 static void placeMembers(FusedOp group, int64_t bin, MemoryPlan &plan) {
@@ -82,25 +110,24 @@ static void placeMembers(FusedOp group, int64_t bin, MemoryPlan &plan) {
     plan.slots[inner] = slot;
   }
   int64_t offset = 0;
-  for (KernelOpInterface member : kernelsOf(group))
-    for (Value result : member->getResults()) {
-      if (plan.slots.contains(result))
-        continue;
-      plan.slots[result] =
-          isBounded(result)
-              ? SlotAttr::get(
-                    group.getContext(), SlotKind::Scratch,
-                    std::exchange(offset,
-                                  slotEnd(offset, storageBytes(result))))
-              : SlotAttr::get(group.getContext(), SlotKind::Bin, bin++);
+  auto place = [&](Value result) {
+    if (plan.slots.contains(result))
+      return;
+    plan.slots[result] =
+        isBounded(result)
+            ? SlotAttr::get(
+                  group.getContext(), SlotKind::Scratch,
+                  std::exchange(offset, slotEnd(offset, storageBytes(result))))
+            : SlotAttr::get(group.getContext(), SlotKind::Bin, bin++);
+  };
+  SmallVector<KernelOpInterface> members = kernelsOf(group);
+  for (KernelOpInterface member : llvm::reverse(members))
+    if (!member.getOperandOffsets().empty()) {
+      place(member->getResult(0));
+      placeParts(member, plan);
     }
-}
-
-static bool mayAccumulate(Value result) {
-  if (auto group = result.getDefiningOp<FusedOp>())
-    result = group.getBody()->back().getOperand(
-        cast<OpResult>(result).getResultNumber());
-  return ge::mayAccumulate(result);
+  for (KernelOpInterface member : members)
+    llvm::for_each(member->getResults(), place);
 }
 
 namespace {

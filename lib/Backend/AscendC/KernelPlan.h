@@ -47,8 +47,9 @@ struct Store : Access {
   /// The address moves by `stride` for each unit of this integer.
   std::optional<Access> position;
   Size stride;
-  /// Whether it writes a whole tensor that has a spare block after it.
-  bool hasRoom = false;
+  /// Whether its tensor has a spare block after it, and whether it writes all
+  /// of a row-major one.
+  bool hasSpare = false, isAll = false;
 };
 
 /// Loops over tiles, and the stores of each.

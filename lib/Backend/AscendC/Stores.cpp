@@ -42,8 +42,8 @@ Store Unfolding::store(unsigned position, Index index, Part &part) {
   Size elements = 1;
   for (LoopId loop : part.loops)
     elements = elements * domain.loops[loop].extent;
-  store.hasRoom = !group.isExact[position] && !addressing->laneAxis &&
-                  elements == product(addressing->sizes);
+  store.hasSpare = !group.isExact[position];
+  store.isAll = !addressing->laneAxis && elements == product(addressing->sizes);
   if (!addressing->laneAxis)
     return store;
 

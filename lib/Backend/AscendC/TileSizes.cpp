@@ -93,6 +93,11 @@ public:
     for (LoopId loop : nest.own)
       tiles *= nest.isShared(loop) ? tilesOf(loop) : 1;
     cores = std::min(tiles, static_cast<double>(unit.cores));
+    for (const Store &store : nest.stores)
+      if (std::optional<Size> length =
+              StorePlan::of(store, nest, unit)->mayBeShort;
+          length && length->isStatic())
+        cores = 1;
   }
 
   double total() const;

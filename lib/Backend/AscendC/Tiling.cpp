@@ -175,7 +175,7 @@ static StringRef complete(Nest &nest, const VectorUnit &unit) {
   for (const Store &store : nest.stores) {
     std::optional<StorePlan> plan = StorePlan::of(store, nest, unit);
     if (!plan)
-      return "it would store less than 32 bytes beside other data, and the "
+      return "it may store less than 32 bytes into a caller's buffer, and the "
              "chip has no DataCopyPad";
     Loop &loop = nest.loops[plan->along];
     loop.quantum = std::max(loop.quantum, plan->quantum);

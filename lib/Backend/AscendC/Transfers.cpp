@@ -65,12 +65,15 @@ std::optional<StorePlan> StorePlan::of(const Store &store, const Nest &nest,
   plan.quantum = block / std::gcd(block, plan.width);
   if (length.isMultipleOf(block))
     return plan;
-  if (store.hasRoom && nest.own.size() == 1U + plan.compacts) {
+  if (store.hasSpare && store.isAll && nest.own.size() == 1U + plan.compacts) {
     plan.ending = RoundedUp;
     return plan;
   }
-  if (length.bounds().min < block)
-    return std::nullopt;
+  if (length.bounds().min < block) {
+    if (!store.hasSpare)
+      return std::nullopt;
+    plan.mayBeShort = length;
+  }
   plan.ending = Exact;
   plan.least = llvm::divideCeilSigned(block, plan.width);
   return plan;

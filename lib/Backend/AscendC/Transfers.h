@@ -59,6 +59,9 @@ struct StorePlan {
   Ending ending = WholeBlocks;
   /// What the tiles of `along` must keep to.
   int64_t quantum = 1, least = 1;
+  /// The length of a line, if it may be less than a block. It is then merged
+  /// with what follows it in memory, which only one core may do.
+  std::optional<Size> mayBeShort;
 };
 
 } // namespace tbe::ascendc

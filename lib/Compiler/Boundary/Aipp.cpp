@@ -45,6 +45,7 @@ private:
   Value slice(Value x, size_t axis, const Size &offset, const Size &size);
   Value planesOfNv12(Value x);
   Value planesOfPacked(Value x);
+  Value mix(Value x, ArrayRef<float> matrix);
   Value convertColours(Value x);
 
   /// Which of the picture's first three channels comes at `index`.
@@ -131,6 +132,20 @@ Value Preprocessor::planesOfPacked(Value x) {
              : x;
 }
 
+/// `matrix` has a row of three for each channel of the result.
+Value Preprocessor::mix(Value x, ArrayRef<float> matrix) {
+  int64_t channels = wanted[1].dim();
+  Sizes sizes = sizesOf(x);
+  Value terms = apply(Mul, {reshape(x, {sizes[0], 1, 3, sizes[2], sizes[3]}),
+                            constant({channels, 3, 1, 1}, matrix)});
+  Value sums = ReduceOp::create(
+      builder,
+      getTensorType({sizes[0], channels, 1, sizes[2], sizes[3]},
+                    builder.getF32Type()),
+      ReduceKind::Sum, terms, ArrayRef<int64_t>{2}, KernelAttr());
+  return reshape(sums, {sizes[0], channels, sizes[2], sizes[3]});
+}
+
 /// By a matrix in 256ths, rounded to bytes. The defaults are BT.601's.
 Value Preprocessor::convertColours(Value x) {
   static constexpr double kToBgr[3][3] = {{298, 516, 0},
@@ -158,17 +173,8 @@ Value Preprocessor::convertColours(Value x) {
       shifts[row] += static_cast<float>(
           config.get("output_bias_" + Twine(row), kBiases[row]));
   }
-  Sizes sizes = sizesOf(x);
-  Value terms = apply(Mul, {reshape(x, {sizes[0], 1, 3, sizes[2], sizes[3]}),
-                            constant({channels, 3, 1, 1}, matrix)});
-  Value sums = ReduceOp::create(
-      builder,
-      getTensorType({sizes[0], channels, 1, sizes[2], sizes[3]},
-                    builder.getF32Type()),
-      ReduceKind::Sum, terms, ArrayRef<int64_t>{2}, KernelAttr());
   return apply(Clip,
-               {apply(Floor, apply(Add, {reshape(sums, {sizes[0], channels,
-                                                        sizes[2], sizes[3]}),
+               {apply(Floor, apply(Add, {mix(x, matrix),
                                          constant({channels, 1, 1}, shifts)})),
                 constant({}, 0.0F), constant({}, 255.0F)});
 }
@@ -192,12 +198,11 @@ Value Preprocessor::run(BlockArgument input, const Extent &h, const Extent &w) {
     x = convertColours(x);
   } else if (pixels != Pixels::Grey &&
              (config.isOn("rbuv_swap_switch") || channels != 3)) {
-    auto order = llvm::map_to_vector(llvm::seq(channels), [&](int64_t index) {
-      return static_cast<int32_t>(swapped(index));
-    });
-    x = create<GatherOp>(
-        {wanted[0], channels, h.kept, w.kept}, x,
-        Value(ConstantOp::create(builder, builder.getI32TensorAttr(order))), 1);
+    // As a product and no gather, it can be part of a generated kernel.
+    SmallVector<float> matrix(channels * 3);
+    for (int64_t channel = 0; channel < channels; ++channel)
+      matrix[channel * 3 + swapped(channel)] = 1;
+    x = mix(x, matrix);
   }
   SmallVector<float> offsets, scales;
   for (int64_t channel = 0; channel < channels; ++channel) {

@@ -109,12 +109,12 @@ def AscendC_LoadOp : AscendC_CopyOp<"load", (ins), "$tile `from` $global `[` $of
   }];
 }
 
-def AscendC_StoreOp : AscendC_CopyOp<"store", (ins Optional<AscendC_Tile>:$tail),
-    "$tile `to` $global `[` $offset `]` (`tail` $tail^ `:` type($tail))?"> {
+def AscendC_StoreOp : AscendC_CopyOp<"store", (ins Optional<AscendC_Tile>:$tail, UnitAttr:$merges),
+    "$tile `to` $global `[` $offset `]` (`tail` $tail^ `:` type($tail))? (`merges` $merges^)?"> {
   let summary = "Copies rows out of a tile, and nothing more";
   let description = [{
-    Without DataCopyPad, rows that are not `whole` blocks need a block as `tail`, and
-    must be longer than that.
+    Without DataCopyPad, rows that are not `whole` blocks need a block as `tail`. They
+    must be longer than that, unless it `merges` each with the bytes that follow it.
   }];
 }
 

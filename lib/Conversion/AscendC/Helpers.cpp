@@ -174,6 +174,30 @@ __aicore__ inline void CopyOutRagged(const GlobalTensor<T> &dst, const LocalTens
   }
 }
 )"},
+    {"CopyOutShort", nullptr, false, R"(
+// The same for rows of any length. One of less than a block is merged with the bytes
+// that follow it, so no other core may write then.
+template <typename T>
+__aicore__ inline void CopyOutShort(const GlobalTensor<T> &dst, const LocalTensor<T> &src,
+    int64_t rows, int64_t cols, int64_t stride, int64_t pitch, const LocalTensor<T> &tail) {
+  constexpr int64_t kBlock = 32 / sizeof(T);
+  if (cols >= kBlock) {
+    CopyOutRagged(dst, src, rows, cols, stride, pitch, tail);
+    return;
+  }
+  Wait<PIPE_V, PIPE_S>();
+  Wait<PIPE_MTE3, PIPE_S>();
+  for (int64_t row = 0; row < rows; ++row) {
+    DataCopy(tail, dst[row * stride], kBlock);
+    Wait<PIPE_MTE2, PIPE_S>();
+    for (int64_t i = 0; i < cols; ++i)
+      tail.SetValue(i, src.GetValue(row * pitch + i));
+    Wait<PIPE_S, PIPE_MTE3>();
+    DataCopy(dst[row * stride], tail, kBlock);
+    Wait<PIPE_MTE3, PIPE_S>();
+  }
+}
+)"},
     {"CopyTile", &VectorUnit::hasLocalCopy, false, R"(
 template <typename T>
 __aicore__ inline void CopyTile(const LocalTensor<T> &dst, const LocalTensor<T> &src, int32_t count) {

@@ -17,7 +17,7 @@ public:
               mlir::ValueRange arguments, Scalars scalars);
 
   /// Its first tile goes to the core `firstCore`.
-  void build(int64_t cores, int64_t firstCore);
+  void build(mlir::Value cores, int64_t firstCore);
 
 private:
   /// The loops that a tile has.
@@ -51,7 +51,7 @@ private:
   // NestLoops.cpp
   mlir::Value tilesOf(LoopId loop);
   Range rangeAt(LoopId loop, mlir::Value tile);
-  void inLoop(mlir::Value first, mlir::Value end, int64_t step,
+  void inLoop(mlir::Value first, mlir::Value end, mlir::Value step,
               llvm::StringRef name, llvm::function_ref<void(mlir::Value)> body);
   void inLoops(llvm::ArrayRef<LoopId> loops, llvm::function_ref<void()> body);
   Scope *scopeOf(llvm::ArrayRef<LoopId> loops) const;

@@ -168,5 +168,6 @@ void NestBuilder::store(const Store &store) {
   Value tail =
       isWhole || unit.hasPaddedCopy ? Value() : alloc(block, store.stored);
   StoreOp::create(builder, tile, arguments[store.argument], offset, rows,
-                  length, stride, pitch, isWhole, tail);
+                  length, stride, pitch, isWhole, tail,
+                  plan.mayBeShort.has_value());
 }

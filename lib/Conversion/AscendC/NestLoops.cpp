@@ -5,8 +5,8 @@
 #include "Stages.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Iterators.h"
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -70,9 +70,9 @@ NestBuilder::Range NestBuilder::rangeAt(LoopId id, Value tile) {
   return {start, scalars.named(count, nameOf(loop.role) + "s")};
 }
 
-void NestBuilder::inLoop(Value first, Value end, int64_t step, StringRef name,
+void NestBuilder::inLoop(Value first, Value end, Value step, StringRef name,
                          function_ref<void(Value)> body) {
-  auto loop = scf::ForOp::create(builder, first, end, scalars.number(step));
+  auto loop = scf::ForOp::create(builder, first, end, step);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(loop.getBody());
   Scope inner{scope};
@@ -87,7 +87,7 @@ void NestBuilder::inLoops(ArrayRef<LoopId> loops, function_ref<void()> body) {
   const Loop &loop = nest.loops[loops[0]];
   if (loop.isWhole())
     return inLoops(loops.drop_front(), body);
-  inLoop(scalars.number(0), tilesOf(loops[0]), 1,
+  inLoop(scalars.number(0), tilesOf(loops[0]), scalars.number(1),
          loop.role == Loop::Outer ? "index" : "part", [&](Value tile) {
            scope->ranges[loops[0]] = rangeAt(loops[0], tile);
            inLoops(loops.drop_front(), body);
@@ -139,7 +139,7 @@ static std::string describe(const Nest &nest, ValueRange arguments) {
   return text + ".";
 }
 
-void NestBuilder::build(int64_t cores, int64_t firstCore) {
+void NestBuilder::build(Value cores, int64_t firstCore) {
   for (auto [id, loop] : llvm::enumerate(nest.loops)) {
     extents.push_back(
         scalars.named(scalars.of(loop.extent), nameOf(loop.role) + "Count"));
@@ -162,13 +162,14 @@ void NestBuilder::build(int64_t cores, int64_t firstCore) {
   }
   scalars.named(tiles, "tiles");
   Value first = BlockIdxOp::create(builder, builder.getIndexType());
-  if (firstCore != 0)
-    first =
-        scalars.named(scalars.apply<arith::RemSIOp>(
-                          scalars.add(first, scalars.number(cores - firstCore)),
-                          scalars.number(cores)),
-                      "first");
-  Value hasWork = scalars.less(first, tiles);
+  std::optional<int64_t> allCores = getConstantIntValue(cores);
+  if (allCores && firstCore != 0)
+    first = scalars.named(
+        scalars.apply<arith::RemSIOp>(
+            scalars.add(first, scalars.number(*allCores - firstCore)), cores),
+        "first");
+  Value hasWork = scalars.less(
+      first, allCores ? tiles : scalars.apply<arith::MinSIOp>(tiles, cores));
   for (LoopId id : nest.own)
     if (nest.loops[id].extent.bounds().min <= 0)
       hasWork = scalars.apply<arith::AndIOp>(
@@ -208,6 +209,26 @@ static int64_t sharedTiles(const Nest &nest, int64_t limit) {
                                            ? std::min(limit, typicalTiles(loop))
                                            : limit));
   return tiles;
+}
+
+/// `cores`, or one if a store is too short to leave its neighbours alone.
+static Value workingCores(const KernelPlan &plan, const VectorUnit &unit,
+                          int64_t cores, Scalars scalars) {
+  Value working = scalars.number(cores);
+  Sizes seen;
+  for (const Nest &nest : plan.nests)
+    for (const Store &store : nest.stores) {
+      std::optional<Size> length = StorePlan::of(store, nest, unit)->mayBeShort;
+      if (!length ||
+          llvm::is_contained(seen, *length * byteWidth(store.stored)))
+        continue;
+      seen.push_back(*length * byteWidth(store.stored));
+      working = scalars.builder.createOrFold<arith::SelectOp>(
+          scalars.less(scalars.of(*length),
+                       scalars.number(elementsInBlock(store.stored))),
+          scalars.number(1), working);
+    }
+  return scalars.named(working, "cores");
 }
 
 /// The model's own names stay out of it, since layers share a kernel.
@@ -268,9 +289,12 @@ OwningOpRef<func::FuncOp> ascendc::buildKernel(const Group &group,
   });
   int64_t cores = std::min(unit.cores, llvm::sum_of(tiles)), used = 0;
   builder.setInsertionPointToEnd(body);
+  Scalars scalars{builder, symbols};
+  Value working = workingCores(plan, unit, cores, scalars);
+  cores = getConstantIntValue(working).value_or(cores);
   for (auto [nest, count] : llvm::zip_equal(plan.nests, tiles)) {
-    NestBuilder(nest, unit, body->getArguments(), {builder, symbols})
-        .build(cores, used % cores);
+    NestBuilder(nest, unit, body->getArguments(), scalars)
+        .build(working, used % cores);
     used += count;
   }
   func::ReturnOp::create(builder);

@@ -209,7 +209,8 @@ void Converter::convertCopy(Copy op) {
   if constexpr (!kLoads)
     if (op.getTail()) {
       arguments.push_back(textOf(op.getTail()));
-      return call(helper("CopyOutRagged"), arguments);
+      return call(helper(op.getMerges() ? "CopyOutShort" : "CopyOutRagged"),
+                  arguments);
     }
   call(helper(kLoads ? "CopyIn" : "CopyOut"), arguments);
 }
