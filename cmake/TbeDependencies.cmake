@@ -33,7 +33,7 @@ else()
   llvm_map_components_to_libnames(llvm_libraries OrcJIT ${LLVM_TARGETS_TO_BUILD})
   target_link_libraries(TbeUpstreamMlir INTERFACE
     MLIRArithDialect MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation MLIRFuncDialect
-    MLIRArithTransforms MLIRDestinationStyleOpInterface MLIRMathDialect
+    MLIRArithTransforms MLIRDestinationStyleOpInterface MLIRMathDialect MLIRTosaDialect
     MLIRLLVMToLLVMIRTranslation MLIRLspServerLib MLIROptLib MLIRTransforms MLIRTranslateLib
     ${llvm_libraries})
 endif()

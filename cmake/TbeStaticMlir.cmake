@@ -28,7 +28,7 @@ function(tbe_offer_static_mlir)
   llvm_map_components_to_libnames(llvm_libraries ${targets} FrontendOpenMP Passes)
   tbe_find_archives(archives MLIRArithDialect MLIRBuiltinToLLVMIRTranslation MLIRFuncDialect
     MLIRArithToLLVM MLIRArithTransforms MLIRDestinationStyleOpInterface MLIRMathDialect
-    MLIRLLVMToLLVMIRTranslation MLIRParser MLIRTransforms ${llvm_libraries})
+    MLIRLLVMToLLVMIRTranslation MLIRParser MLIRTosaDialect MLIRTransforms ${llvm_libraries})
   find_library(TBE_ZLIB_LIBRARY NAMES z libz.so.1 REQUIRED)
   find_library(TBE_ZSTD_LIBRARY NAMES zstd libzstd.so.1 REQUIRED)
 

@@ -35,7 +35,7 @@ add_test(NAME lit COMMAND ${TBE_LIT} --succinct --verbose --no-progress-bar ${CM
 add_test(NAME numeric COMMAND ${TBE_TEST_PYTHON} -m pytest --numprocesses=auto
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(numeric PROPERTIES
-  ENVIRONMENT "TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CC=${CMAKE_C_COMPILER}")
+  ENVIRONMENT "TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CC=${CMAKE_C_COMPILER};TBE_LLVM_TOOLS=${LLVM_TOOLS_BINARY_DIR}")
 add_test(NAME c-api COMMAND tbe-c-api-tests --gtest_brief=1)
 add_test(NAME docs COMMAND ${TBE_TEST_PYTHON} -m pytest test/Docs
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -5,7 +5,7 @@ target_link_libraries(TbeDriver PUBLIC TbeCompiler)
 
 tbe_add_executable(tbe-opt USES_MLIR tbe-opt.cpp PRIVATE TbeDriver)
 tbe_add_executable(tbe-translate USES_MLIR tbe-translate.cpp PRIVATE TbeDriver)
-tbe_add_executable(tbe-compile USES_MLIR AtcFlags.cpp tbe-compile.cpp PRIVATE TbeDriver)
+tbe_add_executable(tbe-compile USES_MLIR tbe-compile.cpp PRIVATE TbeDriver)
 set_target_properties(tbe-compile PROPERTIES TBE_STATIC_MLIR ON)
 tbe_add_executable(tbe-run USES_MLIR Comparison.cpp Dumps.cpp Generation.cpp tbe-run.cpp
   PRIVATE TbeDriver TbeExecution)

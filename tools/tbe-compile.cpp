@@ -1,4 +1,9 @@
-#include "AtcFlags.h"
+#include "Compiler/Atc/Command.h"
+#include "Driver.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <deque>
 
 using namespace mlir;
 using namespace tbe;
@@ -23,36 +28,51 @@ int main(int argc, char **argv) {
       cl::desc("The model's symbol is tbe_model_ and this (default: the "
                "function's name, or main)"));
   CompileFlags flags;
-  AtcFlags atc;
+  cl::opt<std::string> atcModel("model", cl::desc("As for ATC: the model"),
+                                cl::value_desc("file"), category),
+      atcOutput("output", cl::desc("As for ATC: the same as -o"),
+                cl::value_desc("folder"), category);
+  std::deque<cl::opt<std::string>> atc;
+  for (const AtcFlag &flag : atcFlags())
+    atc.emplace_back(flag.name, cl::value_desc(flag.value), cl::desc(flag.help),
+                     flag.help.empty() ? cl::Hidden : cl::NotHidden, category);
   Driver driver(argc, argv, "Compiles a model to Ascend kernel launches\n");
 
-  if (model.getNumOccurrences() + atc.model.getNumOccurrences() != 1)
+  if (model.getNumOccurrences() + atcModel.getNumOccurrences() != 1)
     return driver.fail("give one model, by itself or as --model; see --help");
-  if (folder.getNumOccurrences() + atc.output.getNumOccurrences() != 1)
+  if (folder.getNumOccurrences() + atcOutput.getNumOccurrences() != 1)
     return driver.fail("give one folder to write, as -o or --output");
-  model += atc.model;
-  folder += atc.output;
-  if (failed(atc.translate(flags, UnknownLoc::get(&driver.context))))
-    return 1;
-  FailureOr<InputShapes> shapes = driver.check(flags);
-  if (failed(shapes))
-    return 1;
-  OwningOpRef<ModuleOp> module = loadModel(model, driver.context, *shapes,
-                                           /*mapWeights=*/true, atc.outNodes);
-  if (!module)
-    return 1;
-  FailureOr<CompileOptions> options = flags.options(module->getLoc());
-  if (failed(options))
-    return 1;
   if (name.getNumOccurrences() && name.empty())
     return driver.fail("--model-name is empty");
-  atc.addTo(*options);
-  options->modelName = name;
-  options->otherInputs.push_back(model);
-  options->hostCpu = hostCpu;
-  options->planOnly = planOnly;
-  options->htmlReport = true;
-  FailureOr<Report> report = compile(*module, *options, folder);
+  model += atcModel;
+  folder += atcOutput;
+  Location nowhere = UnknownLoc::get(&driver.context);
+  FailureOr<CompileOptions> own = flags.options(nowhere);
+  if (failed(own) || failed(driver.check(flags)))
+    return 1;
+  Command command{llvm::join(flags.inputShape, ";"), *own};
+  std::vector<Command::Flag> given;
+  for (const cl::opt<std::string> &flag : atc)
+    if (flag.getNumOccurrences())
+      given.emplace_back(flag.ArgStr, flag);
+  if (absl::Status status = command.add(given); !status.ok())
+    return driver.fail(messageOf(status));
+  FailureOr<InputShapes> shapes =
+      InputShapes::parse(command.inputShape, nowhere);
+  if (failed(shapes))
+    return 1;
+  OwningOpRef<ModuleOp> module =
+      loadModel(model, driver.context, *shapes,
+                /*mapWeights=*/true, command.outNodes);
+  if (!module)
+    return 1;
+  CompileOptions &options = command.options;
+  options.modelName = name;
+  options.otherInputs.push_back(model);
+  options.hostCpu = hostCpu;
+  options.planOnly = planOnly;
+  options.htmlReport = true;
+  FailureOr<Report> report = compile(*module, options, folder);
   if (failed(report))
     return 1;
   report->printSummary(llvm::outs());

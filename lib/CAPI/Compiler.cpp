@@ -1,5 +1,6 @@
 #include "tbe/CAPI/Compiler.h"
 
+#include "Compiler/Atc/Command.h"
 #include "tbe/Compiler/Graph.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -13,6 +14,8 @@ namespace json = llvm::json;
 
 struct TbeGraph {
   Graph graph;
+  /// Gears stand for its -1.
+  std::string inputShapes;
   std::mutex mutex;
 };
 
@@ -101,20 +104,26 @@ static std::string spellJson(const Report &report) {
   return json;
 }
 
-static TbeAnswer *keep(Result<Graph> loaded, TbeGraph **graph) {
+static TbeAnswer *keep(Result<Graph> loaded, StringRef inputShapes,
+                       TbeGraph **graph) {
   if (loaded)
-    *graph = new TbeGraph{std::move(*loaded)};
+    *graph = new TbeGraph{std::move(*loaded), inputShapes.str()};
   return new TbeAnswer({*graph ? std::optional("{}") : std::nullopt,
                         std::move(loaded.messages)});
 }
 
 TbeAnswer *tbeGraphLoad(const char *path, const char *inputShapes,
                         TbeGraph **graph) {
+  return tbeGraphLoadCut(path, inputShapes, nullptr, graph);
+}
+
+TbeAnswer *tbeGraphLoadCut(const char *path, const char *inputShapes,
+                           const char *outNodes, TbeGraph **graph) {
   if (graph)
     *graph = nullptr;
   if (!path || !graph)
     return refuse("the path and the place for the graph must not be null");
-  return keep(Graph::load(path, inputShapes), graph);
+  return keep(Graph::load(path, inputShapes, outNodes), inputShapes, graph);
 }
 
 TbeAnswer *tbeGraphParse(const void *contents, size_t bytes, const char *name,
@@ -126,7 +135,7 @@ TbeAnswer *tbeGraphParse(const void *contents, size_t bytes, const char *name,
                   "be null");
   return keep(Graph::parse({static_cast<const char *>(contents), bytes}, name,
                            inputShapes),
-              graph);
+              inputShapes, graph);
 }
 
 void tbeGraphDestroy(TbeGraph *graph) { delete graph; }
@@ -143,14 +152,18 @@ static TbeAnswer *ask(TbeGraph *graph, const char *const *flags,
                       Question question) {
   if (!graph)
     return refuse("the graph is null");
-  CompileOptions options;
-  for (StringRef flag : listOf(flags)) {
-    auto [name, value] = flag.split('=');
-    if (absl::Status status = options.set(name, value); !status.ok())
-      return refuse(std::string(status.message()));
-  }
+  std::vector<Command::Flag> given;
+  for (StringRef flag : listOf(flags))
+    given.emplace_back(flag.split('='));
+  Command command{graph->inputShapes};
+  if (absl::Status status = command.add(given); !status.ok())
+    return refuse(messageOf(status));
+  if (!command.outNodes.empty() || (command.options.gears.empty() &&
+                                    command.inputShape != graph->inputShapes))
+    return refuse("shapes and out-nodes take effect as the model is read; give "
+                  "them to tbeGraphLoadCut");
   std::scoped_lock lock(graph->mutex);
-  auto result = question(graph->graph, options);
+  auto result = question(graph->graph, command.options);
   return new TbeAnswer(
       {result ? std::optional(spellJson(*result)) : std::nullopt,
        std::move(result.messages)});

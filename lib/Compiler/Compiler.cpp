@@ -11,6 +11,7 @@
 #include "tbe/Conversion/Passes.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/Onnx.h"
+#include "tbe/Translate/Tosa.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -76,12 +77,13 @@ static OwningOpRef<ModuleOp> load(std::unique_ptr<llvm::MemoryBuffer> file,
     return nullptr;
   if (!llvm::hasSingleElement(*module->getBody()) || hasState(*function)) {
     if (inputShapes.byName.empty())
-      return module;
+      return succeeded(convertTosa(*module)) ? std::move(module) : nullptr;
     emitError(module->getLoc(),
               "--input-shape needs a model of one entry point, without state");
     return nullptr;
   }
-  if (isGraph(*function) && failed(inputShapes.apply(*function)))
+  if (isGraph(*function) &&
+      (failed(inputShapes.apply(*function)) || failed(convertTosa(*function))))
     return nullptr;
   if (!isGraph(*function) && !inputShapes.byName.empty()) {
     emitError(function->getLoc(),
@@ -117,9 +119,10 @@ OwningOpRef<ModuleOp> tbe::loadModel(StringRef path, MLIRContext &context,
 
 OwningOpRef<ModuleOp> tbe::loadModel(std::unique_ptr<llvm::MemoryBuffer> file,
                                      MLIRContext &context,
-                                     const InputShapes &inputShapes) {
+                                     const InputShapes &inputShapes,
+                                     StringRef outNodes) {
   return load(std::move(file), context, inputShapes, /*mapWeights=*/false,
-              /*outNodes=*/"");
+              outNodes);
 }
 
 static void announce(const CompileOptions &options, StringRef stage) {
@@ -249,7 +252,8 @@ std::vector<std::string> tbe::inputFiles(ModuleOp module,
   llvm::append_range(paths, options.calibration.inputs);
   llvm::append_range(paths, options.target.opInfo);
   paths.push_back(options.target.platformConfig);
-  paths.push_back(options.aippConfig);
+  paths.insert(paths.end(),
+               {options.aippConfig, options.mixlist, options.fusionSwitches});
   if (auto file = module.getLoc()->findInstanceOf<FileLineColLoc>())
     paths.push_back(file.getFilename().str());
   // The importer lists the model's external data there.

@@ -3,6 +3,7 @@
 #include "Analysis/Stages.h"
 #include "PipelineParts.h"
 #include "tbe/Analysis/FusionChecker.h"
+#include "tbe/Translate/Tosa.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -31,7 +32,8 @@ Result<Graph> Graph::create(std::unique_ptr<MLIRContext> owned,
                             function_ref<OwningOpRef<ModuleOp>()> read) {
   return collectMessages<Graph>(context, [&]() -> FailureOr<Graph> {
     OwningOpRef<ModuleOp> module = read();
-    if (!module || failed(verify(*module)) || failed(firstFunction(*module)))
+    if (!module || failed(verify(*module)) || failed(firstFunction(*module)) ||
+        failed(convertTosa(*module)))
       return failure();
     return Graph({std::move(owned), std::move(module)});
   });
@@ -40,27 +42,32 @@ Result<Graph> Graph::create(std::unique_ptr<MLIRContext> owned,
 /// `source` is a path or a buffer.
 template <typename Source>
 static OwningOpRef<ModuleOp> read(Source source, StringRef inputShapes,
-                                  MLIRContext &context) {
+                                  StringRef outNodes, MLIRContext &context) {
   FailureOr<InputShapes> shapes =
       InputShapes::parse(inputShapes, UnknownLoc::get(&context));
-  return failed(shapes) ? nullptr
-                        : loadModel(std::move(source), context, *shapes);
+  if (failed(shapes))
+    return nullptr;
+  if constexpr (std::is_same_v<Source, StringRef>)
+    return loadModel(source, context, *shapes, /*mapWeights=*/false, outNodes);
+  else
+    return loadModel(std::move(source), context, *shapes, outNodes);
 }
 
-Result<Graph> Graph::load(StringRef path, StringRef inputShapes) {
+Result<Graph> Graph::load(StringRef path, StringRef inputShapes,
+                          StringRef outNodes) {
   std::unique_ptr<MLIRContext> owned = createContext();
   MLIRContext &context = *owned;
   return create(std::move(owned), context,
-                [&] { return read(path, inputShapes, context); });
+                [&] { return read(path, inputShapes, outNodes, context); });
 }
 
 Result<Graph> Graph::parse(StringRef contents, StringRef name,
-                           StringRef inputShapes) {
+                           StringRef inputShapes, StringRef outNodes) {
   std::unique_ptr<MLIRContext> owned = createContext();
   MLIRContext &context = *owned;
   return create(std::move(owned), context, [&] {
     return read(llvm::MemoryBuffer::getMemBufferCopy(contents, name),
-                inputShapes, context);
+                inputShapes, outNodes, context);
   });
 }
 

@@ -89,6 +89,10 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     outputType = value.str();
   else if (flag == "insert-op-conf")
     aippConfig = value.str();
+  else if (flag == "modify-mixlist")
+    mixlist = value.str();
+  else if (flag == "fusion-switch-file")
+    fusionSwitches = value.str();
   else if (flag == "pin-layout")
     pins = value.str();
   else if (flag == "calibration-input")

@@ -2,10 +2,12 @@
 
 #include "Analysis/Formats/KeptNodes.h"
 #include "Analysis/Stages.h"
+#include "Compiler/Atc/TuningFiles.h"
 #include "Compiler/Boundary/Boundary.h"
 #include "PipelineParts.h"
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
+#include "tbe/Translate/Tosa.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -108,6 +110,8 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
       {options.target.socVersion, llvm::to_vector(options.target.opInfo),
        options.target.platformConfig,
        isBaseline ? kGeBackend : options.target.backend}));
+  if (!options.mixlist.empty() || !options.fusionSwitches.empty())
+    passes.addPass(createReadTuningPass(options));
   OpPassManager &adapt = passes.nest<func::FuncOp>();
   adapt.addPass(std::make_unique<CheckOptionsPass>(options));
   adapt.addPass(createInferShapesPass());
@@ -138,9 +142,11 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)));
   simplify.addPass(createRecognizePass());
   simplify.addPass(createFoldConstantsPass());
-  bool narrows = mode == PrecisionMode::ForceFp16 ||
-                 mode == PrecisionMode::AllowFp32ToFp16 ||
-                 mode == PrecisionMode::AllowMixPrecision;
+  // A mixlist names the steps of a layer, which must then keep their own types.
+  bool narrows =
+      mode == PrecisionMode::ForceFp16 ||
+      mode == PrecisionMode::AllowFp32ToFp16 ||
+      (mode == PrecisionMode::AllowMixPrecision && options.mixlist.empty());
   simplify.addPass(createRecognizeLayersPass({narrows}));
   simplify.addPass(createDecomposePass({narrows}));
   if (!options.pins.empty())
@@ -194,6 +200,7 @@ void tbe::buildLaunchPipeline(OpPassManager &passes,
 void tbe::registerDialects(DialectRegistry &registry) {
   registry.insert<TbeDialect, arith::ArithDialect, func::FuncDialect,
                   LLVM::LLVMDialect>();
+  registerTosaDialects(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }
@@ -245,6 +252,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
 void tbe::registerPasses() {
   registerTransformsPasses();
   registerConversionPasses();
+  registerPass(createConvertTosaToTbePass);
   PassPipelineRegistration<PipelineFlags>(
       "tbe-pipeline", "Run every stage of the compiler",
       [](OpPassManager &passes, const PipelineFlags &flags) {

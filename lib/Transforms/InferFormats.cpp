@@ -32,6 +32,11 @@ llvm::cl::ValuesClass tbe::precisionModeValues() {
                  "by the store's white and black lists, and else the cheaper"),
       clEnumValN(PrecisionMode::AllowMixPrecision, "allow_mix_precision_fp16",
                  "the same as allow_mix_precision"),
+      clEnumValN(PrecisionMode::AllowFp32ToBf16, "allow_fp32_to_bf16",
+                 "bfloat16 on the cube, and where float32 has no kernel"),
+      clEnumValN(PrecisionMode::AllowMixPrecisionBf16,
+                 "allow_mix_precision_bf16",
+                 "allow_mix_precision, with bfloat16"),
       clEnumValN(PrecisionMode::ForceFp32, "cube_fp16in_fp32out",
                  "the same as force_fp32"));
 }
@@ -276,6 +281,14 @@ struct InferFormatsPass : tbe::impl::InferFormatsPassBase<InferFormatsPass> {
     FailureOr<Target> target = lookupTarget(getOperation());
     if (failed(target) || failed(checkBackend(getOperation(), *target)))
       return signalPassFailure();
+    if (precisionMode >= PrecisionMode::AllowFp32ToBf16 &&
+        !target->op("Cast").hasAiCoreKernel({{DataType::Float32}},
+                                            {DataType::BFloat16})) {
+      emitError(getOperation().getLoc())
+          << target->chip().name
+          << " has no bfloat16; use a precision mode with float16";
+      return signalPassFailure();
+    }
     if (strategy != FormatStrategy::Optimal && target->allows(kGeBackend))
       target = target->only(kGeBackend);
     for (auto function : getOperation().getOps<func::FuncOp>())

@@ -8,5 +8,6 @@ tbe_add_library(TbeTranslate USES_MLIR
   Onnx/IndexOps.cpp Onnx/MathOps.cpp Onnx/MatrixOps.cpp Onnx/ModelFile.cpp Onnx/Node.cpp Onnx/NormOps.cpp
   Onnx/QuantOps.cpp Onnx/ReduceOps.cpp Onnx/ReplacedDims.cpp Onnx/Resize.cpp
   Onnx/ShapeOps.cpp Onnx/Tensor.cpp
+  Tosa/Arithmetic.cpp Tosa/Conversion.cpp Tosa/Idioms.cpp Tosa/Movement.cpp Tosa/Windows.cpp
   PUBLIC TbeTransforms
   PRIVATE TbeOnnxSchema)

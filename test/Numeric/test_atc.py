@@ -1,5 +1,6 @@
 """ATC's command line, given to tbe-compile."""
 
+import json
 import shlex
 
 import numpy as np
@@ -16,6 +17,7 @@ COMMANDS = [
     "--input_format=ND --input_shape=x0:-1,3,8,8 --dynamic_dims=1;2;3",
     "--input_shape=x0:-1,3,8,8 --dynamic_batch_size=1,2,4",
     "--input_shape=x0:1,3,-1,-1 --dynamic_image_size=8,8;12,16",
+    "--input_shape_range=x0:[1~4,3,8,8] --jit_compile=0 --oo_level=O3",
 ]
 
 
@@ -60,7 +62,10 @@ def test_each_gear_has_a_static_plan_over_the_same_weights(tools):
         ("--framework=3", "convert the model to ONNX"),
         ("--host_env_os=minios", "is for Linux"),
         ("--input_format=NHWC", "the model's own order of axes"),
-        ("--modify_mixlist=ops.json", "--keep-dtype"),
+        ("--modify_mixlist=ops.json", "only with a mixed mode"),
+        ("--customize_dtypes=types.cfg", "--keep-dtype"),
+        ("--precision_mode_v2=mixed_bfloat16", "Ascend310P3 has no bfloat16"),
+        ("--fusion_switch_file=absent.cfg", "cannot read 'absent.cfg'"),
         ("--precision_mode_v2=mixed_hif8", "use fp16, origin"),
         ("--precision_mode_v2=fp16 --precision_mode=force_fp16", "cannot go with"),
         ("--dynamic_batch_size=1,2", "has -1 in 0 dim(s)"),
@@ -94,6 +99,96 @@ def test_inputs_and_outputs_change_their_types(tools, types, expected):
     outputs = tools.run(folder, [g.inputs[0].astype(np.float16)]).outputs
     assert "".join(output.dtype.char for output in outputs) == expected
     FP16.check([x.astype(np.float32) for x in outputs], reference(model, g.inputs))
+
+
+def written(tools, text):
+    (path := tools.fresh("settings")).write_text(text if isinstance(text, str) else json.dumps(text))
+    return path
+
+
+def input_types(tools, folder, inputs):
+    return {op["type"]: op["input_desc"][0]["data_type"] for op in tools.run(folder, inputs).operators()}
+
+
+@pytest.mark.parametrize("mode", ["allow_fp32_to_bf16", "allow_mix_precision_bf16"])
+def test_the_modes_with_bfloat16(tools, mode):
+    g = Graph()
+    model = g.model(g.Exp(g.MatMul(g.Relu(g.conv(g.input(1, 16, 8, 8), 16, 16)), g.weight(8, 4))))
+    flags = "--soc_version=Ascend910B2", "--backend=ge", f"--precision_mode={mode}"
+    folder, _ = atc(tools, model, *flags)
+    types = input_types(tools, folder, g.inputs)
+    assert (types["Conv2D"], types["BatchMatMulV2"]) == ("bfloat16",) * 2
+    assert "float16" not in types.values()
+    FP16.check(tools.run(folder, g.inputs).outputs, reference(model, g.inputs))
+
+
+@pytest.mark.parametrize(
+    ("lists", "expected"),
+    [
+        ({}, ("float16", "float32")),
+        ({"black-list": {"to-add": ["Conv2D"]}}, ("float32", "float32")),
+        ({"white-list": {"to-add": ["Exp"]}}, ("float16", "float16")),
+        ({"black-list": {"to-remove": ["Conv2D"]}}, ("float16", "float32")),
+        (
+            {"black-list": {"to-add": ["Conv2D"]}, "white-list": {"to-remove": ["Conv2D"]}},
+            ("float32", "float32"),
+        ),
+    ],
+)
+def test_a_mixlist_moves_operators(tools, lists, expected):
+    g = Graph()
+    model = g.model(g.conv(g.input(1, 16, 8, 8), 16, 16), g.Exp(g.input(64)))
+    flags = "--soc_version=Ascend910B2", "--backend=ge", "--precision_mode_v2=mixed_float16"
+    folder, _ = atc(tools, model, *flags, f"--modify_mixlist={written(tools, lists)}")
+    types = input_types(tools, folder, g.inputs)
+    assert (types["Conv2D"], types["Exp"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("switches", "groups"),
+    [
+        ("SomePassOfGe:off", {"Conv2D", "Exp"}),
+        ("TbeConvCommonRules0FusionPass:off", {"Exp"}),
+        ("\ufeff# vector\r\n\r\n tbeeltwisefusionpass : OFF \r\n", {"Conv2D"}),
+        ("ALL:off", set()),
+        ({"Switch": {"GraphFusion": {"ALL": "off"}}}, {"Conv2D", "Exp"}),
+        ({"Switch": {"UBFusion": {"ALL": "off", "AutomaticUbFusion": "on"}}}, {"Exp"}),
+    ],
+)
+def test_a_fusion_is_switched_off(tools, switches, groups):
+    g = Graph()
+    model = g.model(g.Relu(g.conv(g.input(1, 3, 8, 8), 3, 8)), g.Neg(g.Exp(g.input(64))))
+    flags = *FP16.flags, f"--fusion_switch_file={written(tools, switches)}"
+    folder, message = atc(tools, model, *flags)
+    run = tools.run(folder, g.inputs)
+    kernels = [{op["type"] for op in kernel["op_list"]} - {"Data"} for kernel in run.trace]
+    fused = {name for kernel in kernels if len(kernel) > 1 for name in kernel}
+    assert fused & {"Conv2D", "Exp"} == groups
+    assert ("change nothing" in message) == (len(groups) == 2)
+    assert ("is switched off" in (folder / "report.json").read_text()) == (len(groups) < 2)
+    FP16.check(run.outputs, reference(model, g.inputs))
+
+
+@pytest.mark.parametrize(
+    ("flag", "text", "reason"),
+    [
+        ("modify_mixlist", "{", "this is not JSON"),
+        ("modify_mixlist", {"blacklist": {}}, 'but found "blacklist"'),
+        ("modify_mixlist", {"black-list": {"to-add": "Exp"}}, "with a list of operator types"),
+        (
+            "modify_mixlist",
+            {"black-list": {"to-add": ["Exp"]}, "white-list": {"to-add": ["Exp"]}},
+            "'Exp' is added to two lists",
+        ),
+        ("fusion_switch_file", "A:on\nB=off", ":2:1: error: expected the name of a fusion"),
+        ("fusion_switch_file", {"Switch": {"UBFusion": {"ALL": 0}}}, "found 'ALL' and '0'"),
+        ("fusion_switch_file", {"Switch": {"Ub": {}}}, '"GraphFusion" or "UBFusion"'),
+    ],
+)
+def test_a_malformed_list_is_one_line(tools, flag, text, reason):
+    flags = "--precision_mode=allow_mix_precision", f"--{flag}={written(tools, text)}"
+    [line] = atc(tools, network()[1], *flags)[1].splitlines()
+    assert reason in line
 
 
 def config(tools, **fields):

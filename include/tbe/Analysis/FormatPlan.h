@@ -17,6 +17,8 @@ enum class PrecisionMode : uint8_t {
   MustKeepOriginDtype,
   ForceFp32,
   AllowMixPrecision,
+  AllowFp32ToBf16,
+  AllowMixPrecisionBf16,
 };
 
 enum class FormatStrategy : uint8_t {

@@ -52,7 +52,10 @@ typedef struct TbeGraph TbeGraph;
    graph is null after a failure. */
 TbeAnswer *tbeGraphLoad(const char *path, const char *inputShapes,
                         TbeGraph **graph);
-/* The same for a file in memory, whose kind `name` tells. */
+/* The same for an ONNX model that is to end at `outNodes`, as --out-nodes. */
+TbeAnswer *tbeGraphLoadCut(const char *path, const char *inputShapes,
+                           const char *outNodes, TbeGraph **graph);
+/* As tbeGraphLoad, for a file in memory, whose kind `name` tells. */
 TbeAnswer *tbeGraphParse(const void *contents, size_t bytes, const char *name,
                          const char *inputShapes, TbeGraph **graph);
 void tbeGraphDestroy(TbeGraph *graph);

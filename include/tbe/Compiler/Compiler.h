@@ -48,7 +48,7 @@ mlir::OwningOpRef<mlir::ModuleOp> loadModel(llvm::StringRef path,
                                             llvm::StringRef outNodes = "");
 mlir::OwningOpRef<mlir::ModuleOp>
 loadModel(std::unique_ptr<llvm::MemoryBuffer> file, mlir::MLIRContext &context,
-          const InputShapes &inputShapes = {});
+          const InputShapes &inputShapes = {}, llvm::StringRef outNodes = "");
 
 /// The files that `module` came from, and those that `options` name.
 std::vector<std::string> inputFiles(mlir::ModuleOp module,

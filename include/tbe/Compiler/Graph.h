@@ -41,12 +41,15 @@ struct FusionAnswer {
 /// graphs at once if those share no context.
 class Graph {
 public:
-  /// Reads what `tbe-compile` reads. `inputShapes` is as `--input-shape`.
+  /// Reads what `tbe-compile` reads. `inputShapes` is as `--input-shape`, and
+  /// `outNodes` as `--out-nodes`.
   static Result<Graph> load(llvm::StringRef path,
-                            llvm::StringRef inputShapes = "");
+                            llvm::StringRef inputShapes = "",
+                            llvm::StringRef outNodes = "");
   /// The same for a file in memory. `name` tells its kind, and locates errors.
   static Result<Graph> parse(llvm::StringRef contents, llvm::StringRef name,
-                             llvm::StringRef inputShapes = "");
+                             llvm::StringRef inputShapes = "",
+                             llvm::StringRef outNodes = "");
   /// Copies `module` within its context, which must outlive the graph.
   static Result<Graph> copyOf(mlir::ModuleOp module);
 

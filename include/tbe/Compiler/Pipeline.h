@@ -36,6 +36,8 @@ struct PipelineOptions {
   std::optional<int64_t> kvCache;
   /// The shapes, each as `--input-shape` takes them, that get a static plan.
   std::vector<std::string> gears;
+  /// The files of ATC's `--modify_mixlist` and `--fusion_switch_file`.
+  std::string mixlist, fusionSwitches;
 };
 
 /// Adds the passes from a graph to a list of launches. `log` may be null.

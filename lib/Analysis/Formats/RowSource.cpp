@@ -2,6 +2,7 @@
 
 #include "Backend/Backends.h"
 #include "Backend/Ge/Operators.h"
+#include "Dialect/IR/Tuning.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -59,12 +60,17 @@ Rows RowSource::firstRows(KernelOpInterface op,
 }
 
 /// GE gives a grey operator its producer's type. Here the solver chooses.
-Rows RowSource::listedRows(KernelOpInterface op) const {
+Rows RowSource::listedRows(KernelOpInterface op, DataType narrow) const {
   using enum DataType;
-  Rows low = rowsOf(op, target, Float16);
+  Rows low = rowsOf(op, target, narrow);
+  // What a user says of an operator holds for its twins, and on every back end.
+  std::optional<PrecisionList> chosen = chosenList(op, ge::operatorOf(op));
+  for (const Row &row : low)
+    if (!chosen)
+      chosen = chosenList(op, row.type);
   auto isOn = [&](PrecisionList list) {
     return llvm::any_of(low, [&](const Row &row) {
-      return target.op(row.type).precision == list;
+      return chosen.value_or(target.op(row.type).precision) == list;
     });
   };
   if (isOn(PrecisionList::White))
@@ -179,7 +185,16 @@ Rows RowSource::aiCoreRows(KernelOpInterface op) {
   case PrecisionMode::ForceFp32:
     return firstRows(op, {Float32, Float16});
   case PrecisionMode::AllowMixPrecision:
-    return listedRows(op);
+    return listedRows(op, Float16);
+  case PrecisionMode::AllowFp32ToBf16:
+    if (own == Float32 && op.isProduct())
+      return firstRows(op, {BFloat16, Float32, Float16});
+    return firstRows(op, {own, Float32, BFloat16, Float16});
+  case PrecisionMode::AllowMixPrecisionBf16:
+    if (Rows rows = listedRows(op, own == Float16 ? own : BFloat16);
+        !rows.empty())
+      return rows;
+    return firstRows(op, Float16);
   }
   llvm_unreachable("unknown precision mode");
 }

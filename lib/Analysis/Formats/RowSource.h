@@ -38,7 +38,7 @@ public:
 
 private:
   Rows firstRows(KernelOpInterface op, llvm::ArrayRef<DataType> dtypes) const;
-  Rows listedRows(KernelOpInterface op) const;
+  Rows listedRows(KernelOpInterface op, DataType narrow) const;
   Rows assignedRows(KernelOpInterface op) const;
   Rows aiCoreRows(KernelOpInterface op);
 

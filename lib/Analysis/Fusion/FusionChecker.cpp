@@ -2,6 +2,7 @@
 
 #include "Analysis/KernelGraph.h"
 #include "Backend/Ge/MemberLimits.h"
+#include "Dialect/IR/Tuning.h"
 #include "FusionPatterns.h"
 #include "MemberFacts.h"
 #include "tbe/Backend/Rows.h"
@@ -54,6 +55,7 @@ private:
   void checkMembers();
   void checkEpilogue();
   void checkPattern();
+  void checkSwitches();
   void checkOtherGroups();
   void checkSize();
   void checkUsers();
@@ -165,6 +167,13 @@ void Judge::checkPattern() {
     refuse(members.back(), Breach::Pattern, "{0} has no fusion of {1}",
            target.chip().name,
            llvm::join(llvm::map_range(members, operatorOf), " + "));
+}
+
+void Judge::checkSwitches() {
+  if (!verdict.pattern.empty() &&
+      isSwitchedOff(members.front(), verdict.pattern))
+    refuse(members.back(), Breach::Pattern, "{0} is switched off",
+           verdict.pattern);
 }
 
 void Judge::checkOtherGroups() {
@@ -460,14 +469,23 @@ FusionVerdict Judge::run() && {
   using enum MemberFacts::Trait;
   // Each rule, and the trait without which it cannot be broken.
   static constexpr std::pair<void (Judge::*)(), unsigned> kRules[] = {
-      {&Judge::checkEngines, Unfit},         {&Judge::checkPattern, 0},
-      {&Judge::checkOtherGroups, 0},         {&Judge::checkSize, 0},
-      {&Judge::checkStreams, OnStream},      {&Judge::checkAtomics, Atomic},
-      {&Judge::checkDynamicShapes, Dynamic}, {&Judge::checkUsers, 0},
-      {&Judge::checkLayouts, Unfit},         {&Judge::checkChainTypes, 0},
-      {&Judge::checkViews, ReadsView},       {&Judge::checkShapes, 0},
-      {&Judge::checkMembers, Unfit},         {&Judge::checkEpilogue, 0},
-      {&Judge::checkUnifiedBuffer, 0},       {&Judge::checkCycle, 0}};
+      {&Judge::checkEngines, Unfit},
+      {&Judge::checkPattern, 0},
+      {&Judge::checkOtherGroups, 0},
+      {&Judge::checkSize, 0},
+      {&Judge::checkStreams, OnStream},
+      {&Judge::checkAtomics, Atomic},
+      {&Judge::checkDynamicShapes, Dynamic},
+      {&Judge::checkUsers, 0},
+      {&Judge::checkLayouts, Unfit},
+      {&Judge::checkChainTypes, 0},
+      {&Judge::checkViews, ReadsView},
+      {&Judge::checkShapes, 0},
+      {&Judge::checkMembers, Unfit},
+      {&Judge::checkEpilogue, 0},
+      {&Judge::checkUnifiedBuffer, 0},
+      {&Judge::checkCycle, 0},
+      {&Judge::checkSwitches, 0}};
   for (auto [rule, trait] : kRules)
     if ((traits & trait) == trait && (!quick || verdict.isLegal()))
       (this->*rule)();

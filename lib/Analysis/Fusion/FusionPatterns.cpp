@@ -2,6 +2,7 @@
 
 #include "Analysis/KernelGraph.h"
 #include "Backend/Ge/Operators.h"
+#include "Dialect/IR/Tuning.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -71,10 +72,15 @@ std::optional<ChainMatch> tbe::matchChain(ArrayRef<Operation *> members,
                             previous))
       return std::nullopt;
   Matcher matcher(members);
+  // A rule that is switched off matches last, to be named in the refusal.
+  std::optional<ChainMatch> off;
   for (const FusionRule &rule : target.fusionRules())
-    if (ChainMatch found{&rule}; matcher.match(rule.steps, found))
-      return found;
-  return std::nullopt;
+    if (ChainMatch found{&rule}; matcher.match(rule.steps, found)) {
+      if (!isSwitchedOff(members.front(), rule.name))
+        return found;
+      off = found;
+    }
+  return off;
 }
 
 size_t tbe::longestPrefix(ArrayRef<Operation *> members, const Target &target) {

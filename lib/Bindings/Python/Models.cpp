@@ -1,6 +1,7 @@
 // Compiling a model, and running what was compiled.
 
 #include "Answers.h"
+#include "Compiler/Atc/Command.h"
 #include "tbe/Compiler/Graph.h"
 #include "tbe/Execution/CompiledModel.h"
 #include "tbe/Runtime/Generator.h"
@@ -19,16 +20,21 @@ static nb::tuple
 compileModel(const nb::bytes &source, bool isPath, std::string_view inputShapes,
              const std::optional<nb::bytes> &folder,
              const std::vector<std::pair<std::string, nb::bytes>> &flags) {
-  CompileOptions options;
+  std::vector<Command::Flag> given;
+  given.reserve(flags.size());
   for (const auto &[name, value] : flags)
-    check(options.set(name, toPath(value)));
+    given.emplace_back(name, toPath(value));
+  Command command{std::string(inputShapes)};
+  check(command.add(given));
+  const auto &[shapes, options, outNodes] = command;
   llvm::StringRef model(source.c_str(), source.size());
   std::string target = folder ? toPath(*folder) : "", json;
   std::vector<Message> messages;
   {
     Unlocked unlocked;
-    Result<Graph> loaded = isPath ? Graph::load(model, inputShapes)
-                                  : Graph::parse(model, "<bytes>", inputShapes);
+    Result<Graph> loaded =
+        isPath ? Graph::load(model, shapes, outNodes)
+               : Graph::parse(model, "<bytes>", shapes, outNodes);
     messages = loaded.messages;
     Graph graph = check(std::move(loaded));
     Result<Report> report =

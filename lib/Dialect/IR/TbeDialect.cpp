@@ -2,6 +2,7 @@
 #include "KeptConditions.h"
 #include "Memo.h"
 #include "TargetCache.h"
+#include "Tuning.h"
 #include "UnderflowChecks.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -74,6 +75,7 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
   if (name == kSlotsAttr)
     return verifySlots(op, value);
   if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
+      (isa<ModuleOp>(op) && isTuning(attribute)) ||
       (isa<LaunchOp>(op) &&
        ((name == kImplAttr && isa<DictionaryAttr>(value)) ||
         (name == kBackendAttr && isa<StringAttr>(value)) ||

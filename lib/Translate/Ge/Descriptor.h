@@ -28,7 +28,7 @@ inline constexpr char kOwnModelKey[] = "_tbe_mlir",
                       kPermutationKey[] = "_tbe_permutation",
                       kSaturateKey[] = "_tbe_saturate",
                       kPartsKey[] = "_tbe_parts", kL1Key[] = "_tbe_l1",
-                      kRowsKey[] = "_tbe_rows";
+                      kRowsKey[] = "_tbe_rows", kStepKey[] = "_tbe_step";
 
 /// Attributes of a tbe.generic: the positions of the unconnected inputs before
 /// its last, and the functions that it runs.

@@ -3,11 +3,14 @@
 #include "Checks.h"
 #include "Node.h"
 #include "Roles.h"
+#include "SpelledOps.h"
 
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/JSON.h"
+
+#include <deque>
 
 using namespace mlir;
 using namespace tbe;
@@ -59,6 +62,7 @@ private:
   LogicalResult connect(OpDef &node, Value value);
   LogicalResult addOp(Operation *op);
   LogicalResult addRegion(Operation *holder);
+  LogicalResult addSteps(Operation *op);
   FailureOr<OpDef *> addView(KernelOpInterface op);
   FailureOr<OpDef *> addGeneric(Operation *op);
   FailureOr<OpDef *> addCall(KernelOpInterface op);
@@ -69,6 +73,8 @@ private:
   /// As `node:output`.
   DenseMap<Value, std::string> edges;
   std::vector<std::pair<Operation *, OpDef *>> kernels;
+  /// The steps of the ops that are spelled out.
+  std::deque<Block> steps;
   /// Above every `tbe.scope`.
   int64_t nextScope = 1;
 };
@@ -232,9 +238,6 @@ FailureOr<OpDef *> GraphExporter::addCall(KernelOpInterface op) {
   if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
       !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
     return op->emitOpError("needs known ranks; run --tbe-infer-shapes");
-  if (op.isComposite())
-    return op->emitOpError(
-        "is no GE operator; run --tbe-decompose with backend=ge first");
   StringRef type = chosenOperatorOf(op);
   if (isAlias(type))
     type = operatorOf(op);
@@ -312,7 +315,32 @@ LogicalResult GraphExporter::addRegion(Operation *holder) {
   return success();
 }
 
+LogicalResult GraphExporter::addSteps(Operation *op) {
+  Block &block = steps.emplace_back();
+  Decomposition results = spellOut(op, block);
+  if (failed(results))
+    return failure();
+  int first = graph.op_size();
+  for (Operation &step : block)
+    if (failed(addOp(&step)))
+      return failure();
+  SpelledEdges own;
+  for (Value operand : op->getOperands())
+    own.inputs.push_back(edges.lookup(operand));
+  for (auto [result, value] : llvm::zip_equal(op->getResults(), *results))
+    edges[result] = own.outputs.emplace_back(edges.lookup(value));
+  // A step of another op needs no note of its own.
+  if (!op->getParentOp())
+    return success();
+  for (OpDef &node : llvm::drop_begin(*graph.mutable_op(), first))
+    (*node.mutable_attr())[kStepKey].set_b(true);
+  writeNote(op, own, *graph.mutable_op()->rbegin());
+  return success();
+}
+
 LogicalResult GraphExporter::addOp(Operation *op) {
+  if (isSpelledOut(op))
+    return addSteps(op);
   if (isa<FusedOp, DeferredOp>(op))
     return addRegion(op);
   if (auto constant = dyn_cast<ConstantOp>(op)) {
@@ -325,8 +353,7 @@ LogicalResult GraphExporter::addOp(Operation *op) {
     return addGeneric(op);
   auto kernel = dyn_cast<KernelOpInterface>(op);
   if (!kernel)
-    return op->emitOpError("is no GE operator; export the graph after "
-                           "--tbe-fold-batch-norm and before it is lowered");
+    return op->emitOpError("is no GE operator");
   FailureOr<OpDef *> node =
       isa<GenericOp>(op) ? addGeneric(op)
       : (kernel.isView() && !kernel.getViewStart()) || kernel.isOnlyView()

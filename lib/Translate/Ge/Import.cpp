@@ -2,6 +2,7 @@
 #include "Container.h"
 #include "Node.h"
 #include "Roles.h"
+#include "SpelledOps.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/MapVector.h"
@@ -68,6 +69,7 @@ private:
   void annotate(Node &node);
   void addControlEdges(int index, Operation *op);
   void addResult(Value value, StringRef name);
+  LogicalResult restoreSpelledOps();
   void finishBody();
 
   const Container &container;
@@ -83,6 +85,8 @@ private:
   SmallVector<DictionaryAttr> resultNames;
   /// The node of each op that was in a region when we exported it.
   DenseMap<Operation *, const OpDef *> enclosed;
+  /// The ops that are steps of one that we spelled out.
+  DenseSet<Operation *> steps;
 };
 } // namespace
 
@@ -335,6 +339,8 @@ LogicalResult GraphImporter::importNode(int index) {
   } else if (role == Role::View || role == Role::Operator) {
     if (Value value = isMerged(def) ? Value() : tryOperator(node)) {
       outputs = {value};
+      if (node.outputTypes.size() > 1)
+        llvm::append_range(outputs, node.op->getResults().drop_front());
     } else {
       node.op = nullptr;
       llvm::append_range(outputs, buildGeneric(node));
@@ -343,10 +349,38 @@ LogicalResult GraphImporter::importNode(int index) {
   if (node.op)
     annotate(node);
   addControlEdges(index, node.op);
-  if (node.attr(kRegionKey).has_i())
-    for (Operation &op : llvm::make_range(
-             last ? std::next(last->getIterator()) : body.begin(), body.end()))
+  for (Operation &op : llvm::make_range(
+           last ? std::next(last->getIterator()) : body.begin(), body.end())) {
+    if (node.attr(kRegionKey).has_i())
       enclosed[&op] = &def;
+    if (node.attr(kStepKey).b())
+      steps.insert(&op);
+  }
+  return success();
+}
+
+LogicalResult GraphImporter::restoreSpelledOps() {
+  if (steps.empty())
+    return success();
+  llvm::StringMap<Value> values;
+  for (auto [def, node] : llvm::zip_equal(graph.op(), nodes))
+    for (auto [port, value] : llvm::enumerate(node.outputs))
+      values[def.name() + ":" + std::to_string(port)] = value;
+  std::vector<std::pair<Value, Value>> replacements;
+  for (const OpDef &def : graph.op())
+    if (failed(restoreOp(
+            def, locationOf(def),
+            [&](StringRef edge) { return values.lookup(edge); },
+            [&](Value old, Value result) {
+              replacements.emplace_back(old, result);
+            })))
+      return failure();
+  for (auto [old, result] : replacements)
+    old.replaceUsesWithIf(result, [&](OpOperand &use) {
+      return use.getOwner() != result.getDefiningOp() &&
+             !(steps.contains(use.getOwner()) &&
+               use.getOwner()->isBeforeInBlock(result.getDefiningOp()));
+    });
   return success();
 }
 
@@ -355,7 +389,8 @@ LogicalResult GraphImporter::importNode(int index) {
 void GraphImporter::finishBody() {
   Block &body = function.front();
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (op.use_empty() && (views.made(&op) || isa<ConstantOp, DeferredOp>(op)))
+    if (op.use_empty() && (views.made(&op) || steps.contains(&op) ||
+                           isa<ConstantOp, DeferredOp>(op)))
       op.erase();
   llvm::MapVector<int64_t, SmallVector<Operation *>> regions;
   for (Operation &op : body)
@@ -410,6 +445,8 @@ FailureOr<func::FuncOp> GraphImporter::run() {
                                            ValueRange(results).getTypes()));
   function.setAllResultAttrs(resultNames);
   importChecks(graph, function);
+  if (failed(restoreSpelledOps()))
+    return failure();
   finishBody();
   return function;
 }

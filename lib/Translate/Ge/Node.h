@@ -86,7 +86,8 @@ struct Node {
   }
 };
 
-/// Builds the dialect's op for `node`, and gives the value of its one output.
+/// Builds the dialect's op for `node`, and gives the value of its first output.
+/// Any others are the further results of `node.op`.
 /// Null if there is no such op, or the attributes do not allow it.
 mlir::Value buildOperator(Node &node);
 

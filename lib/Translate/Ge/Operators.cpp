@@ -1,5 +1,6 @@
 // The GE operators that the dialect has an op for. A builder may assume a
-// ranked first input and one ranked output. The caller verifies what it builds.
+// ranked first input, and as many ranked outputs as its family has. The caller
+// verifies what it builds.
 
 #include "Node.h"
 
@@ -118,6 +119,26 @@ static Value buildConv(Node &node) {
   return image->finish(node.create<ConvOp>(
       image->result, image->input, filter, node.input(2), *strides, *pads,
       *dilations, node.intOr("groups", 1), node.intOr("offset_x", 0)));
+}
+
+/// Its first input is the shape of its result.
+static Value buildConvTranspose(Node &node) {
+  Dims strides = node.ints("strides").value_or(Dims()),
+       dilations = node.ints("dilations").value_or(Dims(4, 1)),
+       pads = node.ints("pads").value_or(Dims());
+  if (imageFormat(node, 1) != Format::NCHW ||
+      imageFormat(node, 2) != Format::NCHW ||
+      node.attr("data_format").s() == "NHWC" || node.input(4) ||
+      node.intOr("offset_x", 0) ||
+      node.ints("output_padding").value_or(Dims(4)) != Dims(4) ||
+      llvm::any_of(ArrayRef{strides, dilations, pads}, [](const Dims &values) {
+        return values.size() != 4 || !isModest(values);
+      }))
+    return {};
+  return node.create<ConvTransposeOp>(
+      node.resultType(), node.input(1), node.input(2), node.input(3),
+      ArrayRef(strides).take_back(2), Dims{pads[0], pads[2], pads[1], pads[3]},
+      ArrayRef(dilations).take_back(2), node.intOr("groups", 1));
 }
 
 static Value buildPool(Node &node) {
@@ -473,11 +494,102 @@ static Value buildAlongAxis(Node &node) {
                                    node.def.type() == "ArgMin");
 }
 
+static Value buildNorm(Node &node) {
+  bool isLayer = node.def.type() == "LayerNorm";
+  if (!node.input(1))
+    return {};
+  for (StringRef key : {"begin_norm_axis", "begin_params_axis"})
+    if (isLayer && fromFront(node.intOr(key, 0), node.input(0)) !=
+                       rankOf(node.input(0)) - rankOf(node.input(1)))
+      return {};
+  SmallVector<Type> statistics;
+  for (TensorType type : llvm::drop_begin(node.outputTypes))
+    statistics.push_back(withoutNames(type));
+  return node
+      .create<NormOp>(node.resultType(), statistics,
+                      isLayer ? NormKind::Layer : NormKind::Rms, node.input(0),
+                      node.input(1), node.input(2),
+                      APFloat(node.floatOr("epsilon", isLayer ? 1e-7F : 1e-6F)))
+      .getOutput();
+}
+
+/// The result's shape gives k.
+static Value buildTopK(Node &node) {
+  int64_t axis = fromFront(node.intOr("dim", -1), node.input(0));
+  TensorType type = node.resultType();
+  if (axis < 0 || axis >= type.getRank() || type.isDynamicDim(axis))
+    return {};
+  const AttrDef &largest = node.attr("largest");
+  return node
+      .create<TopKOp>(type, withoutNames(node.outputTypes[1]), node.input(0),
+                      Sizes{type.getDimSize(axis)}, axis,
+                      largest.has_b() && !largest.b())
+      .getValues();
+}
+
+static Value buildGatherElements(Node &node) {
+  if (!node.input(1))
+    return {};
+  return node.create<GatherElementsOp>(
+      node.resultType(), node.input(0), node.input(1),
+      fromFront(node.intOr("dim", 0), node.input(0)));
+}
+
+static Value buildScatter(Node &node) {
+  int64_t axis = fromFront(node.intOr("axis", 0), node.input(0));
+  if (!node.input(1) || !node.input(2))
+    return {};
+  if (node.def.type() == "Scatter")
+    return node.attr("reduce").s() == "update"
+               ? node.create<UpdateOp>(node.resultType(), node.input(0),
+                                       node.input(2), node.input(1), axis)
+               : Value();
+  StringRef reduction = node.attr("reduction").s();
+  std::optional<ScatterKind> kind =
+      symbolizeScatterKind(reduction.empty() ? "none" : reduction);
+  if (!kind)
+    return {};
+  return node.create<ScatterOp>(node.resultType(), *kind, node.input(0),
+                                node.input(1), node.input(2), axis);
+}
+
+static Value buildRange(Node &node) {
+  std::optional<Dims> start = node.ints("", 0), step = node.ints("", 2);
+  if (!start || !step || start->size() != 1 || step->size() != 1 ||
+      !node.resultType().hasStaticShape() ||
+      !node.resultType().getElementType().isSignlessInteger(64))
+    return {};
+  return node.create<RangeOp>(node.resultType(), Sizes{start->front()},
+                              step->front());
+}
+
+static Value buildQuant(Node &node) {
+  StringRef rounding = node.attr("round_mode").s();
+  if (node.attr("sqrt_mode").b() || (!rounding.empty() && rounding != "Round"))
+    return {};
+  return node.create<AscendQuantOp>(node.resultType(), node.input(0),
+                                    APFloat(node.floatOr("scale", 1)),
+                                    APFloat(node.floatOr("offset", 0)));
+}
+
+static Value buildDequant(Node &node) {
+  if (!node.input(1) || rankOf(node.input(1)) != 4 ||
+      dataTypeOf(node.input(1)) != DataType::UInt64 ||
+      node.attr("sqrt_mode").b() || node.attr("relu_flag").b())
+    return {};
+  bool isImage = rankOf(node.input(0)) == 4 &&
+                 statedLayout(node.inputTypes[0]).origin == Format::NCHW;
+  return node.create<AscendDequantOp>(node.resultType(), node.input(0),
+                                      node.input(1),
+                                      isImage ? 1 : rankOf(node.input(0)) - 1);
+}
+
 namespace {
 struct Family {
   Value (*build)(Node &);
   /// Those that the op can call, and those that it only imports.
   std::vector<StringRef> types, aliases;
+  size_t outputs = 1;
 };
 } // namespace
 
@@ -488,22 +600,31 @@ static ArrayRef<Family> families() {
     {buildCast,            {"Cast"}},
     {buildConcat,          {"ConcatD", "ConcatV2"}, {"ConcatV2D"}},
     {buildConv,            {"Conv2D"}},
+    {buildConvTranspose,   {"Conv2DTranspose"}},
+    {buildDequant,         {"AscendDequant"}},
     {buildElementwise,     {}, {"AddV2", "Eltwise"}},
     {buildExpand,          {"BroadcastTo"}},
     {buildFullyConnection, {"FullyConnection"}},
     {buildGather,          {"GatherV2"}, {"GatherV2D"}},
+    {buildGatherElements,  {"GatherElements"}},
     {buildLrn,             {"LRN"}},
     {buildMatMul,          {"MatMulV2", "BatchMatMulV2"}, {"MatMul", "BatchMatMul"}},
+    {buildNorm,            {"LayerNorm"}, {}, 3},
+    {buildNorm,            {"RmsNorm"}, {}, 2},
     {buildPad,             {"PadV3"}, {"Pad", "PadD", "PadV2", "MirrorPad"}},
     {buildPool,            {"MaxPoolV3", "AvgPoolV2"}, {"MaxPool", "AvgPool", "Pooling"}},
+    {buildQuant,           {"AscendQuant"}},
+    {buildRange,           {"Range"}},
     {buildReduce,          {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd",
                             "ReduceSumD", "ReduceMeanD", "ReduceMaxD", "ReduceMinD"}},
     {buildReshape,         {"Reshape"}, {"ExpandDims", "Flatten", "FlattenV2",
                                          "ReFormat", "Squeeze", "Unsqueeze"}},
     {buildResize,          {"ResizeBilinearV2", "ResizeNearestNeighborV2"},
                            {"ResizeBilinearV2D", "ResizeNearestNeighborV2D"}},
+    {buildScatter,         {"ScatterElements", "Scatter"}},
     {buildSlice,           {"StridedSlice", "StridedSliceD"}},
     {buildSoftmax,         {"SoftmaxV2", "LogSoftmaxV2"}},
+    {buildTopK,            {"TopKV2"}, {}, 2},
     {buildTransData,       {"TransData"}},
     {buildTranspose,       {"Transpose"}, {"TransposeD"}},
   };
@@ -521,13 +642,15 @@ Value ge::buildOperator(Node &node) {
   auto isRanked = [](Value value) {
     return !value || isa<RankedTensorType>(value.getType());
   };
-  if (!node.input(0) || node.outputTypes.size() != 1 ||
-      !node.outputTypes[0].hasRank() || !llvm::all_of(node.inputs, isRanked))
+  if (!node.input(0) ||
+      !llvm::all_of(node.outputTypes, std::mem_fn(&TensorType::hasRank)) ||
+      !llvm::all_of(node.inputs, isRanked))
     return {};
   StringRef type = node.def.type();
   for (const Family &family : families())
     if (llvm::is_contained(family.types, type) ||
         llvm::is_contained(family.aliases, type))
-      return family.build(node);
-  return buildElementwise(node);
+      return node.outputTypes.size() == family.outputs ? family.build(node)
+                                                       : Value();
+  return node.outputTypes.size() == 1 ? buildElementwise(node) : Value();
 }

@@ -50,6 +50,16 @@ class Options(TypedDict, total=False):
     input_fp16_nodes: str
     output_type: str
     insert_op_conf: AnyPath
+    out_nodes: str
+    precision_mode_v2: str
+    modify_mixlist: AnyPath
+    fusion_switch_file: AnyPath
+    dynamic_batch_size: str
+    dynamic_image_size: str
+    dynamic_dims: str
+    framework: int
+    input_format: str
+    host_env_os: str
     html_report: bool
 
 
