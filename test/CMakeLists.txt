@@ -17,7 +17,8 @@ tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
 tbe_add_executable(tbe-c-api-tests Unit/CompilerCApiTest.cpp
   PRIVATE TbeCompilerC GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(tbe-c-api-tests PRIVATE
-  TBE_EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples")
+  TBE_EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
+  TBE_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/Compatibility/version1/ranges/source.onnx")
 tbe_add_executable(tbe-dump-format-problem USES_MLIR Benchmark/DumpFormatProblem.cpp
   PRIVATE TbeCompiler)
 tbe_add_executable(tbe-bench-pack Benchmark/Packing.cpp

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the tools, then checks pretrained models against onnxruntime: those named, or all that
-# --help lists, and then PyTorch's own objects and generation.
+# --help lists, and then PyTorch's own objects, torch-mlir's TOSA and generation.
 # The first run installs PyTorch and downloads the models from Hugging Face. PyTorch
 # and the ONNX files stay in build/pretrained.
 set -euo pipefail
@@ -22,5 +22,6 @@ echo
 if (($# == 0)); then
   cmake --build build --target TbePython
   "$venv/bin/python" test/Benchmark/from_torch.py
+  "$venv/bin/python" test/Benchmark/from_tosa.py
   "$venv/bin/python" test/Benchmark/generation.py
 fi

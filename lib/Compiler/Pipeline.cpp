@@ -115,14 +115,20 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
   OpPassManager &adapt = passes.nest<func::FuncOp>();
   adapt.addPass(std::make_unique<CheckOptionsPass>(options));
   adapt.addPass(createInferShapesPass());
+  // A gear gives the model's own shapes, which AIPP replaces by a picture's.
+  bool gearsGoFirst = !options.gears.empty() && !options.aippConfig.empty() &&
+                      options.calibration.inputs.empty();
+  if (gearsGoFirst)
+    passes.addPass(createSplitGearsPass({llvm::to_vector(options.gears)}));
   if (!options.float16Inputs.empty() || !options.outputType.empty() ||
       !options.aippConfig.empty())
-    adapt.addPass(std::make_unique<AdaptBoundaryPass>(options));
+    passes.addNestedPass<func::FuncOp>(
+        std::make_unique<AdaptBoundaryPass>(options));
   if (options.kvCache)
     passes.addPass(createSplitDecoderPass({*options.kvCache}));
   // Samples fit only one gear, so all gears take their types from one plan.
   auto addGears = [&](bool afterCalibration) {
-    if (!options.gears.empty() &&
+    if (!options.gears.empty() && !gearsGoFirst &&
         afterCalibration != options.calibration.inputs.empty())
       passes.addPass(createSplitGearsPass({llvm::to_vector(options.gears)}));
   };

@@ -11,6 +11,10 @@ using namespace tbe;
 /// Reads `3`, `-1`, `1~8` or `1~-1`.
 static absl::StatusOr<ShapeRange> parseDims(StringRef text) {
   ShapeRange range;
+  // ATC takes a shape with ranges in brackets too.
+  if (StringRef inner = text.trim();
+      inner.consume_front("[") && inner.consume_back("]"))
+    text = inner;
   text = text.rtrim(", \t\r\n");
   for (StringRef dim : llvm::split(text, ',')) {
     if (dim.trim().empty() && !text.empty())

@@ -1,7 +1,6 @@
 """Compiles torch-mlir's TOSA of three models, and compares with PyTorch and with their ONNX."""
 
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,19 +53,17 @@ def main() -> None:
     print("|---|---|--:|--:|--:|--:|")
     for name, module, x in models():
         expected = module(x).detach()
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.mlir")
-            path.write_text(str(fx.export_and_import(module, x, output_type="tosa")))
-            for soc in ("Ascend310P3", "Ascend910B2"):
-                pair = [
-                    tbe_mlir.compile(path, soc_version=soc),
-                    tbe_mlir.compile(module, example_inputs=[x], soc_version=soc),
-                ]
-                kernels = [model.report["summary"]["kernels"] for model in pair]
-                errors = [(model(x) - expected).norm() / expected.norm() for model in pair]
-                cells = [name, soc, *map(str, kernels), *(f"{error:.1e}" for error in errors)]
-                print("|", " | ".join(cells), "|", flush=True)
-                assert errors[0] < 0.02 and kernels[0] <= 1.1 * kernels[1]
+        tosa = fx.export_and_import(module, x, output_type="tosa")
+        for soc in ("Ascend310P3", "Ascend910B2"):
+            pair = [
+                tbe_mlir.compile(tosa, soc_version=soc),
+                tbe_mlir.compile(module, example_inputs=[x], soc_version=soc),
+            ]
+            kernels = [model.report["summary"]["kernels"] for model in pair]
+            errors = [(model(x) - expected).norm() / expected.norm() for model in pair]
+            cells = [name, soc, *map(str, kernels), *(f"{error:.1e}" for error in errors)]
+            print("|", " | ".join(cells), "|", flush=True)
+            assert errors[0] < 0.02 and kernels[0] <= 1.1 * kernels[1]
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 // RUN: tbe-opt %s --convert-tosa-to-tbe -o %t
-// RUN: FileCheck %s --implicit-check-not=tosa. < %t
+// RUN: tbe-opt %t --mlir-print-local-scope | FileCheck %s --implicit-check-not=tosa.
 // RUN: tbe-opt %s --convert-tosa-to-tbe=idioms=false | FileCheck %s --check-prefix=PLAIN
 // RUN: env %{plugin-env} mlir-opt %s --load-dialect-plugin=%{build}/lib/libTbePlugin.so \
 // RUN:   --load-pass-plugin=%{build}/lib/libTbePlugin.so \

@@ -102,12 +102,16 @@ def test_inputs_and_outputs_change_their_types(tools, types, expected):
 
 
 def written(tools, text):
-    (path := tools.fresh("settings")).write_text(text if isinstance(text, str) else json.dumps(text))
+    (path := tools.fresh("settings")).write_text(
+        text if isinstance(text, str) else json.dumps(text)
+    )
     return path
 
 
 def input_types(tools, folder, inputs):
-    return {op["type"]: op["input_desc"][0]["data_type"] for op in tools.run(folder, inputs).operators()}
+    return {
+        op["type"]: op["input_desc"][0]["data_type"] for op in tools.run(folder, inputs).operators()
+    }
 
 
 @pytest.mark.parametrize("mode", ["allow_fp32_to_bf16", "allow_mix_precision_bf16"])
@@ -157,7 +161,9 @@ def test_a_mixlist_moves_operators(tools, lists, expected):
 )
 def test_a_fusion_is_switched_off(tools, switches, groups):
     g = Graph()
-    model = g.model(g.Relu(g.conv(g.input(1, 3, 8, 8), 3, 8)), g.Neg(g.Exp(g.input(64))))
+    model = g.model(
+        g.conv(g.Relu(g.conv(g.input(1, 3, 8, 8), 3, 16)), 16, 8), g.Neg(g.Exp(g.input(64)))
+    )
     flags = *FP16.flags, f"--fusion_switch_file={written(tools, switches)}"
     folder, message = atc(tools, model, *flags)
     run = tools.run(folder, g.inputs)
@@ -275,6 +281,21 @@ def test_packed_pictures(tools, fields, depth, expected):
     np.testing.assert_array_equal(
         preprocessed(tools, config(tools, **fields), data, planes.shape), planes
     )
+
+
+@pytest.mark.parametrize(
+    ("gears", "shape"),
+    [
+        ("--input_shape=x0:-1,3,4,5 --dynamic_batch_size=1,2", (2, 4, 5, 3)),
+        ("--input_shape=x0:1,3,-1,-1 --dynamic_image_size=4,5;6,8", (1, 6, 8, 3)),
+    ],
+)
+def test_each_gear_takes_its_own_pictures(tools, gears, shape):
+    g, path = Graph(), config(tools, input_format="RGB888_U8", mean_chn_1=7)
+    model = g.model(g.Neg(g.input(1, 3, 4, 5)))
+    folder, _ = atc(tools, model, f"--insert_op_conf={path}", *gears.split())
+    [actual] = tools.run(folder, [data := picture(*shape)]).outputs
+    np.testing.assert_array_equal(actual, ([0, 7, 0] - data.astype(int)).transpose(0, 3, 1, 2))
 
 
 def test_a_configuration_reads_the_same_however_it_is_saved(tools):

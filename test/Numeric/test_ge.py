@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import ROOT
+from harness import FP32, ROOT, Graph, reference
 from random_graphs import RandomGraph
 
 DATA = os.environ.get("TBE_TEST_DATA")
@@ -301,6 +301,20 @@ def test_random_plans_come_back_the_same(tools, soc, seed):
     tools.ok("tbe-translate", "--import-onnx", tools.save(graph.model()), "-o", model)
     plan = planned_example(tools, soc, model)
     assert ir(tools, imported(tools, exported(tools, plan, "plan.air"))) == ir(tools, plan)
+
+
+def test_the_steps_of_an_op_that_ge_lacks_compute_it(tools):
+    g = Graph()
+    x, scale, zero = g.input(2, 4, 3, low=-9, high=9), g.constant(0.05), g.constant(7, np.uint8)
+    x = g.BatchNormalization(x, *(g.weight(4, low=0.5) for _ in range(4)))
+    model = g.model(g.DequantizeLinear(g.QuantizeLinear(x, scale, zero), scale, zero))
+    tools.ok(
+        "tbe-translate", "--import-onnx", tools.save(model), "-o", path := tools.fresh("m.mlir")
+    )
+    # As to ATC, our notes then mean nothing.
+    steps = write(tools, exported(tools, path, "graph.txt").read_text().replace('"_tbe_op', '"_op'))
+    assert "tbe.batch_norm" not in ir(tools, imported(tools, steps))
+    FP32.check(tools.run(steps, g.inputs, *FP32.flags).outputs, reference(model, g.inputs))
 
 
 def test_a_truncated_binary_names_the_last_whole_node(tools):

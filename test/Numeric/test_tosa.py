@@ -18,7 +18,9 @@ def clamp(g, x, low, high, **more):
     return g.clamp(x, min_val=f"{low} : {of}", max_val=f"{high} : {of}", **more)
 
 
-def rescale(g, x, to, multipliers, shifts, zeros=(0, 0), mode="SINGLE_ROUND", unsigned=(False,) * 2):
+def rescale(
+    g, x, to, multipliers, shifts, zeros=(0, 0), mode="SINGLE_ROUND", unsigned=(False,) * 2
+):
     return g.rescale(
         x,
         g.constant(multipliers, "i32"),
@@ -43,15 +45,25 @@ def average(g, x, zeros=(0, 0), **attributes):
 def functions(g):
     x, y = g.input(3, 8, low=-3, high=3), g.input(1, 8, low=0.5, high=2)
     zero = g.constant(0)
-    results = [getattr(g, op)(x) for op in "abs ceil floor cos sin erf exp sigmoid tanh identity".split()]
+    results = [
+        getattr(g, op)(x) for op in "abs ceil floor cos sin erf exp sigmoid tanh identity".split()
+    ]
     results += [g.log(y), g.rsqrt(y), g.reciprocal(y), g.pow(y, x), g.negate(x, zero, zero)]
     results += [g.add(x, y), g.sub(x, y), g.times(x, y), g.maximum(x, y), g.minimum(x, y)]
-    results += [clamp(g, x, *bounds) for bounds in ((-1.0, 0.5), (0.0, 3.40282347e38), (-3.40282347e38, 1.0))]
+    results += [
+        clamp(g, x, *bounds)
+        for bounds in ((-1.0, 0.5), (0.0, 3.40282347e38), (-3.40282347e38, 1.0))
+    ]
     a, b = g.greater(x, y, to="i1"), g.greater_equal(g.floor(x), g.floor(y), to="i1")
     results += [g.logical_and(a, b), g.logical_or(a, b), g.logical_xor(a, b), g.logical_not(a)]
     results += [g.select(a, x, y, to="f32"), g.equal(g.floor(x), g.floor(y), to="i1")]
     results += [getattr(g, f"reduce_{op}")(x, axis=1) for op in ("sum", "max", "min", "product")]
-    return [*results, g.reduce_all(b, axis=0), g.reduce_any(a, axis=1), g.argmax(x, axis=1, to="i32")]
+    return [
+        *results,
+        g.reduce_all(b, axis=0),
+        g.reduce_any(a, axis=1),
+        g.argmax(x, axis=1, to="i32"),
+    ]
 
 
 def without_nan(g):
@@ -111,7 +123,9 @@ def products(g, of="f32", zeros=(0, 0)):
         apply("transpose_conv2d", x, (4, 3, 3, 5), 4, out_pad=[-1, 0, 0, -1], stride=[2, 2]),
         apply("transpose_conv2d", x, (4, 2, 3, 5), 4, out_pad=[1, 2, 0, 1], stride=[1, 1]),
         g.weighted("matmul", rows, g.input(2, 20, 4, of=of), zeros=zeros),
-        g.weighted("matmul", rows, g.tile(g.weight(1, 20, 6, of=of), g.shape(2, 1, 1)), zeros=zeros),
+        g.weighted(
+            "matmul", rows, g.tile(g.weight(1, 20, 6, of=of), g.shape(2, 1, 1)), zeros=zeros
+        ),
     ]
     pooling = {"kernel": [3, 2], "stride": [2, 1], "pad": [1, 1, 0, 1]}
     return [*results, average(g, x, zeros, **pooling), g.max_pool2d(x, **pooling)]

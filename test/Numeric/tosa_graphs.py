@@ -68,14 +68,18 @@ class Tosa:
         name = f"%v{len(self.lines)}"
         types = ", ".join(self.types[operand] for operand in operands)
         listed = ", ".join(f"{key} = {spell(value)}" for key, value in attributes.items())
-        self.lines.append(f'{name} = "tosa.{op}"({", ".join(operands)}) {{{listed}}} : ({types}) -> {result}')
+        self.lines.append(
+            f'{name} = "tosa.{op}"({", ".join(operands)}) {{{listed}}} : ({types}) -> {result}'
+        )
         self.types[name] = result
         return name
 
     def constant(self, value, of="f32", rank=1):
         array = np.array(value, DTYPES[of], ndmin=rank)
         result = tensor(array.shape, of)
-        return self.define("const", [], {"values": f'dense<"0x{array.tobytes().hex()}"> : {result}'}, result)
+        return self.define(
+            "const", [], {"values": f'dense<"0x{array.tobytes().hex()}"> : {result}'}, result
+        )
 
     def weight(self, *shape, of="f32", low=-1, high=1):
         return self.constant(self.values(shape, of, low, high), of)
@@ -89,7 +93,9 @@ class Tosa:
 
     def __getattr__(self, op):
         def add(*operands, to=None, **attributes):
-            return self.define(op, operands, attributes, f"tensor<*x{to or self.element(operands[0])}>")
+            return self.define(
+                op, operands, attributes, f"tensor<*x{to or self.element(operands[0])}>"
+            )
 
         return add
 

@@ -211,3 +211,36 @@ def test_an_onnx_object_is_a_source_and_its_boundary_can_change():
         tbe_mlir.plan(model, example_inputs=[])
     with pytest.raises(tbe_mlir.Error, match="not a dict"):
         tbe_mlir.plan({})
+
+
+def test_atcs_flags_are_options(tmp_path):
+    (switches := tmp_path / "fusion.cfg").write_text("ALL:off")
+    model = tbe_mlir.compile(
+        network(),
+        framework=5,
+        input_shape="x:-1,3,6,6;skip:-1,5,4,4",
+        dynamic_batch_size="1,4",
+        out_nodes="s",
+        precision_mode_v2="fp16",
+        fusion_switch_file=switches,
+    )
+    summary = model.report["summary"]
+    assert summary["kernels"] == summary["launches_without_binaries"]
+    sums = model.run(inputs := inputs_for(4))["s"]
+    np.testing.assert_allclose(np.tanh(sums), expected(network(), inputs), atol=1e-2)
+    with pytest.raises(tbe_mlir.Error, match="compiled for x:1,3,6,6.* or x:4,3,6,6"):
+        model.run(inputs_for(2))
+    with pytest.raises(tbe_mlir.Error, match="convert the model to ONNX"):
+        tbe_mlir.plan(network(), framework=3)
+
+
+def test_a_module_of_mlirs_bindings_may_hold_tosa():
+    class Module:
+        operation = None
+
+        def __str__(self):
+            return """func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+                %y = tosa.abs %x : (tensor<?xf32>) -> tensor<?xf32>
+                return %y : tensor<?xf32> }"""
+
+    assert tbe_mlir.compile(Module()).run(np.float32([-1, 2]))[0].tolist() == [1, 2]

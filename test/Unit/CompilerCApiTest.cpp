@@ -60,6 +60,20 @@ TEST_F(CompilerCApi, CompilesWhatItPlans) {
   remove_all(folder);
 }
 
+TEST_F(CompilerCApi, TakesAtcFlags) {
+  TbeGraph *cut = nullptr;
+  EXPECT_THAT(errorOf(tbeGraphLoadCut(TBE_MODEL, "x:-1,4,8", "absent:0", &cut)),
+              HasSubstr("neither node:port nor"));
+  ASSERT_EQ(valueOf(tbeGraphLoad(TBE_MODEL, "x:-1,4,8", &cut)), json::object());
+  const char *options[] = {"framework=5", "log=error",
+                           "precision_mode_v2=origin", "dynamic_batch_size=1,2",
+                           nullptr};
+  EXPECT_EQ(valueOf(tbeGraphPlan(cut, options))["entries"].size(), 2U);
+  const char *late[] = {"out_nodes=y", nullptr};
+  EXPECT_THAT(errorOf(tbeGraphPlan(cut, late)), HasSubstr("tbeGraphLoadCut"));
+  tbeGraphDestroy(cut);
+}
+
 TEST_F(CompilerCApi, MistakesAreErrors) {
   const char *options[] = {"precision-mode=exact", nullptr};
   EXPECT_THAT(errorOf(tbeGraphPlan(graph, options)), HasSubstr("use one of"));

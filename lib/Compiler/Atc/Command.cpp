@@ -232,9 +232,7 @@ absl::Status Command::add(ArrayRef<Flag> flags) {
     } else if (name == "out-nodes") {
       outNodes = value;
     } else if (name == "input-shape-range") {
-      inputShape += ";";
-      llvm::copy_if(value, std::back_inserter(inputShape),
-                    [](char c) { return c != '[' && c != ']'; });
+      inputShape += ";" + value;
     } else if (!llvm::is_contained(kWithoutEffect, name)) {
       TBE_RETURN_IF_ERROR(options.set(given, value));
     }

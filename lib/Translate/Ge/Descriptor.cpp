@@ -93,6 +93,12 @@ static LogicalResult writeList(ArrayAttr values, AttrDef &attribute) {
 LogicalResult ge::writeAttribute(Attribute value, AttrDef &attribute) {
   if (auto list = dyn_cast<ArrayAttr>(value))
     return writeList(list, attribute);
+  if (auto type = dyn_cast<TypeAttr>(value)) {
+    std::optional<DataType> dtype = toDataType(type.getValue());
+    if (dtype)
+      attribute.set_dt(static_cast<int64_t>(*dtype));
+    return success(dtype.has_value());
+  }
   if (auto flag = dyn_cast<BoolAttr>(value))
     attribute.set_b(flag.getValue());
   else if (auto integer = dyn_cast<IntegerAttr>(value))

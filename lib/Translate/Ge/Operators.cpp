@@ -425,10 +425,11 @@ static Value buildSlice(Node &node) {
                       : i;
     int64_t last = std::max<int64_t>(dims[axis] - 1, 0);
     strides[axis] = step;
-    offsets[axis] = node.intOr("begin_mask", 0) >> i & 1
-                        ? (step < 0 ? last : 0)
-                        : std::clamp<int64_t>(
-                              start < 0 ? start + dims[axis] : start, 0, last);
+    offsets[axis] =
+        node.intOr("begin_mask", 0) >> i & 1
+            ? (step < 0 ? last : 0)
+            : std::clamp<int64_t>(start < 0 ? start + dims[axis] : start, 0,
+                                  step < 0 ? last : dims[axis]);
   }
   return node.create<SliceOp>(node.resultType(), node.input(0),
                               Sizes(ArrayRef(offsets)),
@@ -453,7 +454,7 @@ static Value buildPad(Node &node) {
     value = fill.getSplatValue<FloatAttr>().getValueAsDouble();
   else if (fill)
     value = fill.getSplatValue<APInt>().roundToDouble(
-        !fill.getElementType().isUnsignedInteger());
+        kindOf(dataTypeOf(node.input(2))) == DataTypeKind::Signed);
   const AttrDef &contiguous = node.attr("paddings_contiguous");
   bool paired = contiguous.b() || !contiguous.has_b();
   Sizes low, high;

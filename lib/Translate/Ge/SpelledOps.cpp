@@ -68,7 +68,8 @@ Decomposition ge::spellOut(Operation *op, Block &block) {
     return op->emitOpError(
         "is planned for another back end than GE's; export it before "
         "--tbe-infer-formats, or plan with backend=ge");
-  auto builder = ImplicitLocOpBuilder::atBlockEnd(op->getLoc(), &block);
+  ImplicitLocOpBuilder builder(op->getLoc(), op->getContext());
+  builder.setInsertionPointToEnd(&block);
   ExprBuilder b(builder);
   Decomposition results = failure();
   if (shape)

@@ -5,6 +5,8 @@
 #include "tbe/Layout/Pack.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -12,11 +14,20 @@ using namespace tbe::ge;
 
 static ElementsAttr makeWeight(RankedTensorType type, StringRef name,
                                ArrayRef<std::byte> bytes) {
+  ArrayRef data(reinterpret_cast<const char *>(bytes.data()), bytes.size());
+  // An export has a Const for each use of a weight.
+  MLIRContext *context = type.getContext();
+  if (auto *known = DenseResourceElementsHandle::getManagerInterface(context)
+                        .getBlobManager()
+                        .lookup(resourceKey(name));
+      known && known->getBlob() && known->getBlob()->getData() == data)
+    return DenseResourceElementsAttr::get(
+        type, DenseResourceElementsHandle(
+                  known, context->getLoadedDialect<BuiltinDialect>()));
   return DenseResourceElementsAttr::get(
       type, resourceKey(name),
       HeapAsmResourceBlob::allocateAndCopyWithAlign(
-          {reinterpret_cast<const char *>(bytes.data()), bytes.size()},
-          bytes.size() / type.getNumElements()));
+          data, bytes.size() / type.getNumElements()));
 }
 
 FailureOr<Value> ge::buildConstant(Node &node, StringRef weights) {

@@ -143,8 +143,7 @@ LogicalResult tbe::convertTosa(func::FuncOp function, bool recognizesIdioms) {
   if (!function.getBody().hasOneBlock())
     return emitError(function.getLoc(), "control flow is not supported");
   // Each `?` becomes a symbol, of which the shape rules make formulas.
-  if (llvm::all_of(function.getArgumentTypes(), isUsable) &&
-      failed(InputShapes().apply(function)))
+  if (failed(InputShapes().apply(function)))
     return failure();
 
   MLIRContext *context = function.getContext();

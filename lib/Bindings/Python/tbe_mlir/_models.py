@@ -201,6 +201,10 @@ def _compile(
             return _tbe.compile(os.fsencode(path), True, input_shape or own, target, flags)
     if any(given is not None for given in tracing):
         raise _tbe.Error("example_inputs and dynamic_shapes are only for a PyTorch module")
+    if hasattr(source, "operation"):
+        with tempfile.TemporaryDirectory(prefix="tbe-") as scratch:
+            (path := Path(scratch, "module.mlir")).write_text(str(source), encoding="utf-8")
+            return _tbe.compile(os.fsencode(path), True, input_shape, target, flags)
     if hasattr(source, "SerializeToString"):
         source = source.SerializeToString()
     if not isinstance(source, bytes | str | os.PathLike):
@@ -226,7 +230,7 @@ def compile(
     dynamic_shapes: object = None,
     **options: Unpack[Options],
 ) -> Model:
-    """Compiles a file that tbe-compile takes or its bytes, an ONNX model, or PyTorch's.
+    """Compiles a file that tbe-compile takes or its bytes, or a model of ONNX, PyTorch or MLIR.
 
     Without a folder, a temporary one lives as long as the model does.
     """
