@@ -45,21 +45,8 @@ def average(g, x, zeros=(0, 0), **attributes):
 def functions(g):
     x, y = g.input(3, 8, low=-3, high=3), g.input(1, 8, low=0.5, high=2)
     zero = g.constant(0)
-    results = [
-        getattr(g, op)(x)
-        for op in [
-            "abs",
-            "ceil",
-            "floor",
-            "cos",
-            "sin",
-            "erf",
-            "exp",
-            "sigmoid",
-            "tanh",
-            "identity",
-        ]
-    ]
+    unary = g.abs, g.ceil, g.floor, g.cos, g.sin, g.erf, g.exp, g.sigmoid, g.tanh, g.identity
+    results = [op(x) for op in unary]
     results += [g.log(y), g.rsqrt(y), g.reciprocal(y), g.pow(y, x), g.negate(x, zero, zero)]
     results += [g.add(x, y), g.sub(x, y), g.times(x, y), g.maximum(x, y), g.minimum(x, y)]
     results += [
