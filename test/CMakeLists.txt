@@ -17,7 +17,8 @@ tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
 tbe_add_executable(tbe-c-api-tests Unit/CompilerCApiTest.cpp
   PRIVATE TbeCompilerC GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(tbe-c-api-tests PRIVATE
-  TBE_EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples")
+  TBE_EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples"
+  TBE_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/Compatibility/version1/ranges/source.onnx")
 tbe_add_executable(tbe-dump-format-problem USES_MLIR Benchmark/DumpFormatProblem.cpp
   PRIVATE TbeCompiler)
 tbe_add_executable(tbe-bench-pack Benchmark/Packing.cpp
@@ -35,7 +36,7 @@ add_test(NAME lit COMMAND ${TBE_LIT} --succinct --verbose --no-progress-bar ${CM
 add_test(NAME numeric COMMAND ${TBE_TEST_PYTHON} -m pytest --numprocesses=auto
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(numeric PROPERTIES
-  ENVIRONMENT "TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CC=${CMAKE_C_COMPILER}")
+  ENVIRONMENT "TBE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CC=${CMAKE_C_COMPILER};TBE_LLVM_TOOLS=${LLVM_TOOLS_BINARY_DIR}")
 add_test(NAME c-api COMMAND tbe-c-api-tests --gtest_brief=1)
 add_test(NAME docs COMMAND ${TBE_TEST_PYTHON} -m pytest test/Docs
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -3,6 +3,7 @@
 #include "KernelSource.h"
 #include "Memo.h"
 #include "TargetCache.h"
+#include "Tuning.h"
 #include "UnderflowChecks.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -75,6 +76,7 @@ LogicalResult TbeDialect::verifyOperationAttribute(Operation *op,
   if (name == kSlotsAttr)
     return verifySlots(op, value);
   if ((name == kTargetAttr && isa<ModuleOp>(op) && isa<TargetAttr>(value)) ||
+      (isa<ModuleOp>(op) && isTuning(attribute)) ||
       (isa<LaunchOp>(op) &&
        ((name == kImplAttr && isa<DictionaryAttr>(value)) ||
         (name == kBackendAttr && isa<StringAttr>(value)) ||
