@@ -12,7 +12,7 @@ packages=(
 tests=false
 if [[ ${1:-} == --tests ]]; then
   tests=true
-  packages+=(clang-format-22 clang-tidy-22 llvm-22-tools python3-dev python3-venv strace)
+  packages+=(clang-format-22 clang-tidy-22 g++ llvm-22-tools python3-dev python3-venv strace)
   shift
 fi
 packages+=("$@")

@@ -2,6 +2,7 @@
 
 #include "Analysis/Stages.h"
 #include "Analysis/States.h"
+#include "Compiler/Boundary/Aipp.h"
 #include "Compiler/Folder/Artifacts.h"
 #include "Compiler/Folder/OwnFiles.h"
 #include "Compiler/Report/Audit.h"
@@ -228,6 +229,15 @@ static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
     if (!audit)
       return failure();
     stripGePlan(*function);
+  }
+  if (isGraph(*function) && function->getBody().hasOneBlock()) {
+    // A plan alone can keep a node that we cannot replace.
+    std::optional<ScopedDiagnosticHandler> silence;
+    if (options.planOnly)
+      silence.emplace(module.getContext(), [](Diagnostic &) {});
+    if (failed(replaceAippNodes(function->front())) && !options.planOnly)
+      return failure();
+    retypeFunction(*function);
   }
 
   PassManager passes(module.getContext());

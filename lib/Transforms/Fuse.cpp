@@ -2,6 +2,7 @@
 #include "Analysis/KernelGraph.h"
 #include "Analysis/Stages.h"
 #include "Dialect/IR/KernelSource.h"
+#include "Dialect/IR/Tuning.h"
 #include "Reorder.h"
 #include "tbe/Transforms/Passes.h"
 
@@ -213,7 +214,8 @@ struct FuseGeneratedPass : tbe::impl::FuseGeneratedPassBase<FuseGeneratedPass> {
     FailureOr<Target> target = lookupTarget(function);
     if (failed(target) || failed(verifyPlannedGraph(function)))
       return signalPassFailure();
-    if (!target->backend().empty())
+    if (!target->backend().empty() || isSwitchedOff(function, kGeneratedRule) ||
+        isSwitchedOff(function, "AutomaticUbFusion"))
       return markAllAnalysesPreserved();
     dissolveDynamicGroups(function);
     FailureOr<FusionPlan> plan =

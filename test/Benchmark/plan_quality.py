@@ -15,6 +15,7 @@ CHIPS = ("Ascend310P3", "Ascend910B2")
 STRATEGIES = ("origin", "ge", "optimal")
 COLUMNS = {
     "kernels": "Kernels",
+    "launches_with_generated": "With generated",
     "launches_without_binaries": "Without binaries",
     "trans_data": "TransData",
     "conversion_bytes": "KiB converted",
@@ -35,7 +36,7 @@ def plan(folder: Path, model: Path, *flags: str) -> Report:
 
 
 def spell(key: str, value: int) -> str:
-    if key in ("kernels", "launches_without_binaries", "trans_data"):
+    if not key.endswith(("_bytes", "_cost")):
         return str(value)
     return f"{value / 1024:,.1f}" if 0 < value < 100 * 1024 else f"{value / 1024:,.0f}"
 

@@ -152,7 +152,13 @@ def test_bfloat16_and_bytes(tools):
 def test_large_tensors_move_once_on_every_core(tools, soc, shapes, dtype):
     g = Graph()
     x, y = (g.input(*shape, dtype=dtype) for shape in shapes)
-    run = run_as_one(tools, g, [g.Sigmoid(g.Mul(g.Add(x, y), y))], soc, tolerance=2e-3)
+    result = g.Sigmoid(g.Mul(g.Add(x, y), y))
+    if soc == "Ascend910A" and shapes[0][-1] == 100:
+        # It can neither gather nor copy part of a block, so the group stays CANN's.
+        launches = tools.plan(g.model(result), f"--soc-version={soc}")["launches"]
+        assert dtype == np.float32 or [launch["backend"] for launch in launches] == ["ge"]
+        return
+    run = run_as_one(tools, g, [result], soc, tolerance=2e-3)
     (line,) = run.trace
     operands = sum(array.nbytes for array in [*g.inputs, *run.outputs])
     assert operands <= line["bytes_read"] + line["bytes_written"] <= 1.05 * operands

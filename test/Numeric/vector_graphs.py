@@ -1,6 +1,7 @@
 """Random graphs of vector operators, on ragged tensors that take many tiles and cores."""
 
 import argparse
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -61,9 +62,14 @@ class VectorGraph(Graph):
         flags = [f"--soc-version={GENERATING[self.seed % len(GENERATING)]}", *self.flags()]
         flags += [GENERATED, *(["--precision-mode=force_fp16"] if narrows else [])]
         flags += [*tools.input_flags(self.inputs), f"--output-dir={outputs}"]
+        flags.append(f"--trace={(trace := tools.fresh('trace'))}")
         if (result := tools.call("tbe-run", tools.save(model), *flags)).returncode != 0:
             return result.stderr
-        self.has_generated = "in Ascend C" in result.stdout
+        if counted := re.search(r"in Ascend C \((\d+) launches", result.stdout):
+            self.has_generated = True
+            # A false overflow repeats the run member by member, which would hide all else.
+            if len(trace.read_text().splitlines()) != int(counted[1]):
+                return "the trace has another length than the plan"
         rounds = narrows or any(node.op_type in ("Conv", "Cast") for node in self.nodes)
         pairs = zip(load_outputs(outputs), reference(model, self.inputs), strict=True)
         error = np.max([np.abs(a - b).max() / max(1, np.abs(b).max()) for a, b in pairs])

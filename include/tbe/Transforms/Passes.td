@@ -230,7 +230,8 @@ def FuseGeneratedPass : Pass<"tbe-fuse-generated", "::mlir::func::FuncOp"> {
     Joins connected vector operators, the groups of them that `--tbe-fuse` formed, and
     the readers of parts of one tensor, into a `tbe.fused "AscendC"`. Other groups with
     dims that are not static are dissolved, since they run member by member anyway.
-    Does nothing if the module's `tbe.target` names one back end.
+    Does nothing if the module's `tbe.target` names one back end, or if its
+    `tbe.fusion_switches` turn `AscendC` or `AutomaticUbFusion` off.
   }];
   let dependentDialects = ["::tbe::TbeDialect", "::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect"];

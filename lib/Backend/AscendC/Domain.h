@@ -26,6 +26,8 @@ struct Loop {
   /// How much of it one tile covers: a multiple of `quantum`, unless that is
   /// all of it. The last tile takes in a rest of less than `least`.
   int64_t step = 1, quantum = 1, least = 1;
+  /// Whether one tile must cover it.
+  bool staysWhole = false;
 
   /// Whether it is never empty, and one tile always covers it.
   bool isWhole() const {

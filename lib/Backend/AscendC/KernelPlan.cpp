@@ -94,6 +94,24 @@ static void append(KernelPlan &plan, KernelPlan more) {
     plan.refusal = std::move(more.refusal);
 }
 
+/// CANN's own kernel for large elementwise work moves each byte once.
+static bool wastesTraffic(const KernelPlan &plan, const Group &group,
+                          const VectorUnit &unit) {
+  if (!group.symbols.empty() ||
+      !llvm::all_of(group.members, llvm::IsaPred<ElementwiseOp, CastOp>))
+    return false;
+  double needed = 0, moved = 0;
+  int64_t largest = 0;
+  for (Value tensor : llvm::concat<const Value>(group.inputs, group.outputs)) {
+    needed += static_cast<double>(storageBytes(tensor));
+    largest = std::max(largest, storageBytes(tensor));
+  }
+  for (const Nest &nest : plan.nests)
+    moved += trafficOf(nest, unit);
+  constexpr double kMostTraffic = 1.045;
+  return largest >= 1 << 20 && moved > kMostTraffic * needed;
+}
+
 KernelPlan ascendc::planKernel(const Group &group, const VectorUnit &unit,
                                Arithmetic &arithmetic) {
   for (Operation *member : group.members)
@@ -125,6 +143,8 @@ KernelPlan ascendc::planKernel(const Group &group, const VectorUnit &unit,
          (apart.refusal.empty() && apart.cost < together.cost));
     append(plan, std::move(isBetterApart ? apart : together));
   }
+  if (plan.refusal.empty() && wastesTraffic(plan, group, unit))
+    plan.refusal = "it would move more bytes than its tensors have";
   constexpr size_t kMostNests = 24;
   if (plan.nests.size() > kMostNests && plan.refusal.empty())
     plan.refusal = "its results would be computed in too many pieces";

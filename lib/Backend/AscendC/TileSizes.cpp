@@ -3,6 +3,8 @@
 #include "Tiling.h"
 #include "Transfers.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace tbe;
 using namespace tbe::ascendc;
@@ -12,15 +14,26 @@ int64_t ascendc::typicalTiles(const Loop &loop) {
                                   loop.step);
 }
 
-/// Whether short rows would read an operand too often, or in too short lines.
-static bool wantsManyRows(const Nest &nest) {
-  return any_of(nest.formula.all(), [&](const Node &node) {
+/// How many rows a tile should have, so that no lines are too short, and an
+/// operand that all rows share adds little to the traffic.
+static int64_t enoughRows(const Nest &nest) {
+  constexpr int64_t kMany = 64, kSharesInTraffic = 30;
+  int64_t shared = 0, own = 0;
+  for (const Store &store : nest.stores)
+    own += byteWidth(store.stored);
+  for (const Node &node : nest.formula.all()) {
     std::optional<LoopId> column = nest.loopAs(Loop::Column, node.free);
-    return nest.loopAs(Loop::Row, node.bound) ||
-           (node.kind == Node::Load && column &&
-            (!nest.loopAs(Loop::Row, node.free) ||
-             node.access.address.factorOf(*column) != 1));
-  });
+    if (nest.loopAs(Loop::Row, node.bound))
+      return kMany;
+    if (node.kind != Node::Load || !column)
+      continue;
+    if (node.access.address.factorOf(*column) != 1)
+      return kMany;
+    (nest.loopAs(Loop::Row, node.free) ? own : shared) +=
+        byteWidth(node.access.stored);
+  }
+  return std::clamp<int64_t>(roundUp(kSharesInTraffic * shared / own, 16), 1,
+                             kMany);
 }
 
 /// The tile that gives every core one, unless that is too small to pay.
@@ -46,7 +59,7 @@ static int64_t shareOfCore(const Nest &nest, const VectorUnit &unit) {
 void ascendc::resize(Nest &nest, int64_t elements, const VectorUnit &unit) {
   // A repeat count and a repeat stride have 8 bits each.
   constexpr int64_t kMostRows = 224, kWidestRow = 1984;
-  constexpr int64_t kEnoughRows = 64, kDynamicRow = 256;
+  constexpr int64_t kDynamicRow = 256;
   int64_t tile = std::min(elements, shareOfCore(nest, unit));
   bool reducesRows = any_of(nest.formula.all(), [&](const Node &node) {
     return nest.loopAs(Loop::Column, node.bound).has_value();
@@ -57,15 +70,15 @@ void ascendc::resize(Nest &nest, int64_t elements, const VectorUnit &unit) {
       rows = std::max(rows, loop.typicalExtent());
       widest = std::min({widest, elements / loop.quantum, kWidestRow});
     }
-  if (rows != 0 && !reducesRows && wantsManyRows(nest))
-    widest = std::min(widest, tile / std::min(rows, kEnoughRows));
+  if (rows != 0 && !reducesRows)
+    widest = std::min(widest, tile / std::min(rows, enoughRows(nest)));
   widest = std::max(kNarrowRow, widest / kBlockBytes * kBlockBytes);
 
   int64_t pitch = 1;
   for (auto [id, loop] : enumerate(nest.loops)) {
     if (loop.role != Loop::Column)
       continue;
-    if (loop.most <= widest)
+    if (loop.most <= widest || loop.staysWhole)
       loop.step = std::max<int64_t>(loop.most, 1);
     else if (!loop.extent.isStatic())
       loop.step = rows != 0 ? std::min(widest, kDynamicRow) : widest;
@@ -89,7 +102,9 @@ void ascendc::resize(Nest &nest, int64_t elements, const VectorUnit &unit) {
 namespace {
 class Estimate {
 public:
-  Estimate(const Nest &nest, const VectorUnit &unit) : nest(nest), unit(unit) {
+  /// With a `weight` of 0 it counts only the bytes that move.
+  Estimate(const Nest &nest, const VectorUnit &unit, double weight)
+      : nest(nest), unit(unit), weight(weight) {
     for (LoopId loop : nest.own)
       tiles *= nest.isShared(loop) ? tilesOf(loop) : 1;
     cores = std::min(tiles, static_cast<double>(unit.cores));
@@ -116,13 +131,14 @@ private:
   }
   double runsOf(ArrayRef<LoopId> free) const;
   double ofCopy(const Access &access, double elements,
+                std::optional<LoopId> along,
                 std::optional<LoopId> across) const;
   double ofLoad(const Node &load) const;
   double ofStore(const Store &store) const;
 
   const Nest &nest;
   const VectorUnit &unit;
-  double tiles = 1, cores;
+  double weight, tiles = 1, cores;
 };
 } // namespace
 
@@ -139,25 +155,32 @@ double Estimate::runsOf(ArrayRef<LoopId> free) const {
 }
 
 double Estimate::ofCopy(const Access &access, double elements,
+                        std::optional<LoopId> along,
                         std::optional<LoopId> across) const {
   double bytes = elements * static_cast<double>(byteWidth(access.stored));
   if (!across)
     return bytes;
-  bool isOneCall =
-      unit.hasPaddedCopy || access.address.factorOf(*across).isMultipleOf(
-                                elementsInBlock(access.stored));
-  return stepOf(across) *
-         (std::max<double>(bytes, kBlockBytes) + (isOneCall ? 0 : kCall));
+  if (unit.hasPaddedCopy)
+    return stepOf(across) *
+           (bytes + weight * std::max(kBlockBytes - bytes, 0.0));
+  // Only the last tile of a line ends inside a block.
+  double parts = along ? tilesOf(*along) : 1;
+  bytes =
+      std::ceil(std::round(bytes * parts) / kBlockBytes) * kBlockBytes / parts;
+  bool isOneCall = access.address.factorOf(*across).isMultipleOf(
+      elementsInBlock(access.stored));
+  return stepOf(across) * (bytes + (isOneCall ? 0 : weight * kCall));
 }
 
 double Estimate::ofLoad(const Node &load) const {
   LoadPlan plan = *LoadPlan::of(load, nest, unit);
   if (plan.isOneRun)
     return ofCopy(load.access,
-                  stepOf(plan.across) * static_cast<double>(plan.pitch), {});
+                  stepOf(plan.across) * static_cast<double>(plan.pitch), {},
+                  {});
   return ofCopy(load.access,
                 stepOf(plan.along) * static_cast<double>(plan.spacing),
-                plan.across);
+                plan.along, plan.across);
 }
 
 double Estimate::ofStore(const Store &store) const {
@@ -165,10 +188,13 @@ double Estimate::ofStore(const Store &store) const {
   double length = store.lanes != 0
                       ? static_cast<double>(store.lanes)
                       : stepOf(plan.along) * static_cast<double>(plan.width);
-  double tails = plan.ending == StorePlan::Exact && !unit.hasPaddedCopy
-                     ? stepOf(plan.across) / tilesOf(plan.along)
-                     : 0;
-  return ofCopy(store, length, plan.across) + tails * kScalarBlock;
+  double bytes = ofCopy(store, length, plan.along, plan.across);
+  if (plan.ending != StorePlan::Exact || unit.hasPaddedCopy)
+    return bytes;
+  double lines = stepOf(plan.across);
+  if (plan.overruns && tilesOf(plan.along) == 1)
+    return bytes + weight * (lines * kCall + kScalarBlock);
+  return bytes + lines / tilesOf(plan.along) * weight * kScalarBlock;
 }
 
 double Estimate::total() const {
@@ -176,15 +202,20 @@ double Estimate::total() const {
   for (const Node &node : nest.formula.all())
     if (node.kind != Node::Constant)
       sum += runsOf(node.free) *
-             (kCall + (node.kind == Node::Load ? ofLoad(node) : 0));
+             (weight * kCall + (node.kind == Node::Load ? ofLoad(node) : 0));
   for (const Store &store : nest.stores)
-    sum += runsOf(nest.own) * (kCall + ofStore(store));
+    sum += runsOf(nest.own) * (weight * kCall + ofStore(store));
   // A quarter of the cores fill the bus, and a little work hides in the launch.
   constexpr double kHidden = 256 << 10;
-  return std::max(sum, (sum / cores - kHidden) *
+  return std::max(sum, weight * (sum / cores - kHidden) *
                            static_cast<double>(unit.cores) / 4);
 }
 
 int64_t ascendc::costOf(const Nest &nest, const VectorUnit &unit) {
-  return static_cast<int64_t>(std::min(Estimate(nest, unit).total(), 0x1p55));
+  return static_cast<int64_t>(
+      std::min(Estimate(nest, unit, 1).total(), 0x1p55));
+}
+
+double ascendc::trafficOf(const Nest &nest, const VectorUnit &unit) {
+  return Estimate(nest, unit, 0).total();
 }

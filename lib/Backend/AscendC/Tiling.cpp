@@ -162,9 +162,23 @@ static int64_t leastBytes(const Nest &nest) {
       rows = std::max(rows, loop.longestTile());
     else if (loop.role == Loop::Column)
       pitch = std::max(pitch, nest.pitchOf(id));
-  // Every node may be live at once, beside the queues.
-  constexpr int64_t kQueued = 16;
-  return rows * pitch * 4 * (std::ssize(nest.formula.all()) + kQueued);
+  // The nodes are in the order of their calls.
+  ArrayRef<Node> nodes = nest.formula.all();
+  std::vector<size_t> lastUses(nodes.size());
+  for (auto [id, node] : enumerate(nodes))
+    for (NodeId operand : node.operands)
+      lastUses[operand] = id;
+  int64_t live = 0, mostLive = 0, fixed = 4 * std::ssize(nest.stores);
+  for (auto [id, node] : enumerate(nodes)) {
+    // Two buffers, and a table of offsets or a copy that stays outside the
+    // loop.
+    fixed += node.kind == Node::Load || node.reduces() ? 3 : 0;
+    mostLive = std::max(mostLive, ++live);
+    for (auto [place, operand] : enumerate(node.operands))
+      live -= lastUses[operand] == id &&
+              !is_contained(ArrayRef(node.operands).take_front(place), operand);
+  }
+  return rows * pitch * 4 * (2 * mostLive + fixed);
 }
 
 /// Gives why `nest` cannot have the tile that it was given, or nothing.
@@ -180,6 +194,8 @@ static StringRef complete(Nest &nest, const VectorUnit &unit) {
     Loop &loop = nest.loops[plan->along];
     loop.quantum = std::max(loop.quantum, plan->quantum);
     loop.least = std::max(loop.least, plan->least);
+    if (plan->compacts)
+      nest.loops[*nest.loopAs(Loop::Column, nest.own)].staysWhole = true;
     nest.alignment = std::max(nest.alignment, elementsInBlock(store.stored));
   }
   for (const Node &node : nest.formula.all()) {

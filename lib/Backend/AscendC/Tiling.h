@@ -23,6 +23,8 @@ int64_t typicalTiles(const Loop &loop);
 
 /// In bytes of memory traffic, with what small copies and idle cores waste.
 int64_t costOf(const Nest &nest, const VectorUnit &unit);
+/// The bytes that it moves.
+double trafficOf(const Nest &nest, const VectorUnit &unit);
 
 } // namespace tbe::ascendc
 

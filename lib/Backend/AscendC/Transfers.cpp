@@ -32,7 +32,8 @@ std::optional<LoadPlan> LoadPlan::of(const Node &load, const Nest &nest,
                  (plan.across && !plan.along);
   if (int64_t stride = strideOf(plan.across);
       unit.hasGather && plan.along && nest.loops[*plan.along].isWhole() &&
-      stride >= length && stride < std::min(plan.pitch, kNarrowRow)) {
+      stride >= length && stride < plan.pitch &&
+      stride <= longestPackedRow(unit)) {
     plan.pitch = stride;
     plan.isOneRun = plan.gathers = true;
   }
@@ -51,7 +52,7 @@ std::optional<StorePlan> StorePlan::of(const Store &store, const Nest &nest,
   StorePlan plan{column ? *column : *row, 1, column ? row : std::nullopt};
   Size length = store.lanes != 0 ? store.lanes : nest.loops[plan.along].extent;
   if (plan.across && unit.hasGather && store.lanes == 0 && length.isStatic() &&
-      length.dim() <= kNarrowRow && !length.isMultipleOf(block) &&
+      length.dim() <= longestPackedRow(unit) && !length.isMultipleOf(block) &&
       store.address.factorOf(*row) == length) {
     plan = {*row, length.dim(), std::nullopt, /*compacts=*/true};
     length = length * nest.loops[*row].extent;
@@ -75,6 +76,7 @@ std::optional<StorePlan> StorePlan::of(const Store &store, const Nest &nest,
     plan.mayBeShort = length;
   }
   plan.ending = Exact;
+  plan.overruns = plan.across && store.address.factorOf(*plan.across) == length;
   plan.least = llvm::divideCeilSigned(block, plan.width);
   return plan;
 }

@@ -10,6 +10,11 @@ namespace tbe::ascendc {
 /// A static row of so many elements always lies in one tile.
 inline constexpr int64_t kNarrowRow = 64;
 
+/// Up to this length, ragged rows that follow each other are copied as one run.
+inline int64_t longestPackedRow(const VectorUnit &unit) {
+  return unit.hasPaddedCopy ? kNarrowRow : 384;
+}
+
 inline int64_t elementsInBlock(DataType type) {
   return kBlockBytes / byteWidth(type);
 }
@@ -57,6 +62,8 @@ struct StorePlan {
   /// Whether a Gather first closes the gaps between the rows of the tile.
   bool compacts = false;
   Ending ending = WholeBlocks;
+  /// Whether a line may run into the next, which is stored after it.
+  bool overruns = false;
   /// What the tiles of `along` must keep to.
   int64_t quantum = 1, least = 1;
   /// The length of a line, if it may be less than a block. It is then merged

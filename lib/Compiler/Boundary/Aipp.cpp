@@ -245,3 +245,36 @@ LogicalResult tbe::insertAipp(const AippConfig &config, BlockArgument input) {
     use->set(image);
   return success();
 }
+
+LogicalResult tbe::replaceAippNodes(Block &graph) {
+  auto isAipp = [](GenericOp op) { return op.getOpType() == "Aipp"; };
+  for (GenericOp op :
+       llvm::filter_to_vector(graph.getOps<GenericOp>(), isAipp)) {
+    DictionaryAttr attributes = op.getCallAttrsAttr();
+    auto text =
+        attributes ? attributes.getAs<StringAttr>("aipp_config_path") : nullptr;
+    if (!text || op.getNumOperands() != 1 || op.getNumResults() != 1)
+      return emitError(op.getLoc(), "only a static Aipp node can be compiled");
+    FailureOr<AippConfig> config = AippConfig::readJson(text, op.getLoc());
+    if (failed(config))
+      return failure();
+    SmallVector<Operation *> replaced = {op};
+    Value input = op.getOperand(0);
+    for (; input.hasOneUse() && input.getDefiningOp<ReshapeOp>();
+         input = replaced.back()->getOperand(0))
+      replaced.push_back(input.getDefiningOp());
+    if (!isa<BlockArgument>(input) || !input.hasOneUse() ||
+        !hasKnownSizes(op.getType(0)) || blockingOf(op.getResult(0)))
+      return emitError(op.getLoc(),
+                       "an Aipp node must be the only reader of an input, and "
+                       "have a known row-major result");
+    input.setType(getTensorType(sizesOf(op.getResult(0)),
+                                getElementTypeOrSelf(op.getType(0))));
+    op.getResult(0).replaceAllUsesWith(input);
+    for (Operation *old : replaced)
+      old->erase();
+    if (failed(insertAipp(*config, cast<BlockArgument>(input))))
+      return failure();
+  }
+  return success();
+}

@@ -14,6 +14,9 @@ namespace tbe {
 mlir::LogicalResult insertAipp(const AippConfig &config,
                                mlir::BlockArgument input);
 
+/// The same for each Aipp node of a GE graph, which CANN forbids launching.
+mlir::LogicalResult replaceAippNodes(mlir::Block &graph);
+
 } // namespace tbe
 
 #endif // TBE_LIB_COMPILER_BOUNDARY_AIPP_H

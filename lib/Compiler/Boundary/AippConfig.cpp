@@ -4,6 +4,8 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
 
@@ -160,4 +162,20 @@ FailureOr<std::vector<AippConfig>> AippConfig::read(StringRef path,
     configs.push_back(std::move(config));
   }
   return configs;
+}
+
+FailureOr<AippConfig> AippConfig::readJson(StringRef text, Location loc) {
+  llvm::Expected<llvm::json::Value> parsed = llvm::json::parse(text);
+  if (!parsed)
+    return emitError(loc, "its configuration is no JSON: ")
+           << llvm::toString(parsed.takeError());
+  const llvm::json::Object *object = parsed->getAsObject();
+  if (!object || !object->get("aipp_mode") || !object->get("input_format"))
+    return emitError(loc, "its configuration lacks aipp_mode or input_format");
+  AippConfig config(loc);
+  for (const auto &[name, value] : *object)
+    if (std::string number = llvm::formatv("{0}", value);
+        failed(config.add(name, value.getAsString().value_or(number), loc)))
+      return failure();
+  return config;
 }

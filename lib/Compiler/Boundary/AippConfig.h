@@ -16,6 +16,9 @@ public:
 
   static mlir::FailureOr<std::vector<AippConfig>>
   read(llvm::StringRef path, mlir::MLIRContext &context);
+  /// As GE's Aipp node has it.
+  static mlir::FailureOr<AippConfig> readJson(llvm::StringRef text,
+                                              mlir::Location loc);
 
   /// A switch is 0 or 1.
   double get(const llvm::Twine &field, double fallback = 0) const;

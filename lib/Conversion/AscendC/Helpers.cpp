@@ -160,12 +160,20 @@ template <typename T>
 __aicore__ inline void CopyOutRagged(const GlobalTensor<T> &dst, const LocalTensor<T> &src,
     int64_t rows, int64_t cols, int64_t stride, int64_t pitch, const LocalTensor<T> &tail) {
   constexpr int64_t kBlock = 32 / sizeof(T);
-  CopyOut(dst, src, rows, cols / kBlock * kBlock, stride, pitch);
-  if (cols % kBlock == 0)
+  if (cols % kBlock == 0) {
+    CopyOut(dst, src, rows, cols, stride, pitch);
     return;
+  }
+  // Where the rows follow each other, each may run into the next, which is stored after it.
+  int64_t row = 0;
+  for (; stride == cols && row < rows - 1; ++row) {
+    DataCopy(dst[row * stride], src[row * pitch], (cols / kBlock + 1) * kBlock);
+    PipeBarrier<PIPE_MTE3>();
+  }
+  CopyOut(dst[row * stride], src[row * pitch], rows - row, cols / kBlock * kBlock, stride, pitch);
   PipeBarrier<PIPE_MTE3>();
   Wait<PIPE_V, PIPE_S>();
-  for (int64_t row = 0; row < rows; ++row) {
+  for (; row < rows; ++row) {
     for (int64_t i = 0; i < kBlock; ++i)
       tail.SetValue(i, src.GetValue(row * pitch + cols - kBlock + i));
     Wait<PIPE_S, PIPE_MTE3>();

@@ -18,6 +18,11 @@ Value NestBuilder::gather(Value source, int64_t capacity, int64_t columns,
                           int64_t rowDistance, int64_t columnDistance,
                           Value count) {
   int64_t bytes = byteWidth(typeOf(source));
+  // Huawei's check of the arguments asks this much of the source, however
+  // little is read.
+  auto type = cast<MemRefType>(source.getType());
+  source.setType(type.clone(std::max(
+      type.getNumElements(), roundUp((capacity / 2 + 256) / bytes + 1, 64))));
   std::array key{roundUp(capacity, 8), columns, rowDistance * bytes,
                  columnDistance * bytes};
   Value &offsets = offsetTables[key];
@@ -130,16 +135,15 @@ void NestBuilder::store(const Store &store) {
                   nest.pitchOf(*shape.column), 1, length);
   Value count = plan.across ? countOf(shape) : length;
   bool isShared = !plan.compacts && uses[store.value] > 1;
-  if (typeOf(tile) == store.stored ||
-      (!plan.across &&
-       (store.lanes != 0 || plan.ending == StorePlan::RoundedUp)))
-    if (isShared || !isFresh(tile, builder.getBlock())) {
-      bool wasCleared = cleared.contains(tile);
-      tile = copy(tile, count);
-      if (wasCleared)
-        cleared.insert(tile);
-    }
-  if (store.lanes != 0 || plan.ending == StorePlan::RoundedUp) {
+  bool isFilled = store.lanes != 0 || plan.ending == StorePlan::RoundedUp;
+  if ((typeOf(tile) == store.stored || isFilled || plan.overruns) &&
+      (isShared || !isFresh(tile, builder.getBlock()))) {
+    bool wasCleared = cleared.contains(tile);
+    tile = copy(tile, count);
+    if (wasCleared)
+      cleared.insert(tile);
+  }
+  if (isFilled) {
     Value filled = store.lanes != 0 ? scalars.number(store.lanes)
                                     : scalars.roundUp(length, block);
     if (plan.across)
@@ -150,6 +154,8 @@ void NestBuilder::store(const Store &store) {
             count = scalars.roundUp(filled, elementsInBlock(typeOf(tile)))});
     length = filled;
   }
+  if (plan.overruns)
+    clearTail(tile, shape);
   if (typeOf(tile) != typeOf(arguments[store.argument]))
     tile = convert(tile, store.stored, count);
 

@@ -211,7 +211,9 @@ void VectorCore::map(const Vector &call, const int64_t *offsets,
   apply(call.opcode, first.values, second.values.data());
   for (int64_t i = 0; i < count; ++i)
     first.isJunk[i] |= second.isJunk[i];
-  store(first, call.tensors[0], offsets[0], call.opcode != Duplicate);
+  // No byte is too large for float16.
+  store(first, call.tensors[0], offsets[0],
+        call.opcode != Duplicate && widthOf(call.tensors[1]) != 1);
 }
 
 /// Of a call that has repeats.

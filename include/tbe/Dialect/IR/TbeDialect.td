@@ -22,6 +22,7 @@ def Tbe_Dialect : Dialect {
     | Attribute | On | Holds |
     |---|---|---|
     | `tbe.target` | a module | the `#tbe.target` to compile for |
+    | `tbe.mixlist`, `tbe.fusion_switches` | a module | what ATC's `--modify_mixlist` and `--fusion_switch_file` say |
     | `tbe.name` | an argument or result | its name in the source model |
     | `tbe.state` | an argument or result | the name of a tensor that the session keeps between runs; on a buffer, its `#tbe.tensor_desc` |
     | `tbe.entry` | a function | its name as one of several entry points over shared weights |
@@ -36,6 +37,7 @@ def Tbe_Dialect : Dialect {
     | `tbe.scope` | an operator | the number of another compiler's group, for `--tbe-check-fusion` |
     | `tbe.input`, `tbe.output` | a buffer argument | the `#tbe.tensor_desc` of what it holds |
     | `tbe.backend` | a launch | the back end whose kernel it is, unless that is `ge` |
+    | `tbe.source` | a generated group, or its launch | the `name` of its kernel, and the `text` and `facts` of its two files |
     | `tbe.in_place` | a launch | nothing; it overwrites a part of its output, and leaves the rest |
     | `tbe.impl` | a launch | keys of the op-compiler JSON that say which Python builds it |
   }];
