@@ -1,3 +1,4 @@
+#include "Dialect/IR/KernelSource.h"
 #include "Driver.h"
 #include "Outputs.h"
 #include "tbe/Translate/Ge.h"
@@ -59,11 +60,13 @@ static LogicalResult setChip(ModuleOp module, const Chip &chip) {
 
 static LogicalResult exportLaunches(Action action, ModuleOp module,
                                     raw_ostream &os) {
-  // Only the op compiler takes a group whole.
+  // Only the op compiler takes a group whole, and only one of CANN's.
   SmallVector<LaunchOp> launches;
   module.walk([&](LaunchOp launch) {
-    if (action == Action::ExportOpJson ? !isa<LaunchOp>(launch->getParentOp())
-                                       : !launch.isGroup())
+    auto group = dyn_cast<LaunchOp>(launch->getParentOp());
+    if (action == Action::ExportOpJson
+            ? !isGenerated(launch) && (!group || isGenerated(group))
+            : !launch.isGroup())
       launches.push_back(launch);
   });
   if (launches.empty())

@@ -41,20 +41,20 @@ tbe_tablegen(Conversion/Passes.td
   Conversion/passes.md -gen-pass-doc)
 # A private dialect.
 tbe_tablegen(../../lib/Conversion/AscendC/AscendCOps.td
-  AscendC/Dialect.h.inc -gen-dialect-decls
-  AscendC/Dialect.cpp.inc -gen-dialect-defs
-  AscendC/Enums.h.inc -gen-enum-decls
-  AscendC/Enums.cpp.inc -gen-enum-defs
-  AscendC/Types.h.inc "-gen-typedef-decls -typedefs-dialect=ascendc"
-  AscendC/Types.cpp.inc "-gen-typedef-defs -typedefs-dialect=ascendc"
-  AscendC/Ops.h.inc -gen-op-decls
-  AscendC/Ops.cpp.inc -gen-op-defs
-  AscendC/dialect.md "-gen-dialect-doc -dialect=ascendc")
+  Conversion/AscendC/Dialect.h.inc -gen-dialect-decls
+  Conversion/AscendC/Dialect.cpp.inc -gen-dialect-defs
+  Conversion/AscendC/Enums.h.inc -gen-enum-decls
+  Conversion/AscendC/Enums.cpp.inc -gen-enum-defs
+  Conversion/AscendC/Types.h.inc "-gen-typedef-decls -typedefs-dialect=ascendc"
+  Conversion/AscendC/Types.cpp.inc "-gen-typedef-defs -typedefs-dialect=ascendc"
+  Conversion/AscendC/Ops.h.inc -gen-op-decls
+  Conversion/AscendC/Ops.cpp.inc -gen-op-defs
+  Conversion/AscendC/dialect.md "-gen-dialect-doc -dialect=ascendc")
 
 set(reference ${PROJECT_SOURCE_DIR}/docs/reference)
 add_custom_target(tbe-docs
   COMMAND ${CMAKE_COMMAND} -E copy Dialect/IR/dialect.md ${reference}/dialect.md
-  COMMAND ${CMAKE_COMMAND} -E copy AscendC/dialect.md ${reference}/ascendc.md
+  COMMAND ${CMAKE_COMMAND} -E copy Conversion/AscendC/dialect.md ${reference}/ascendc.md
   COMMAND ${CMAKE_COMMAND} -E copy Transforms/passes.md ${reference}/passes.md
   COMMAND ${CMAKE_COMMAND} -E copy Conversion/passes.md ${reference}/conversions.md
   COMMAND tbe-translate --list-onnx-operators > ${reference}/onnx-operators.md)

@@ -1,5 +1,6 @@
 #include "Stages.h"
 
+#include "Dialect/IR/KernelSource.h"
 #include "Dialect/IR/Limits.h"
 #include "States.h"
 #include "tbe/Dialect/IR/TbeOps.h"
@@ -111,7 +112,8 @@ LogicalResult tbe::verifySizedGraph(func::FuncOp function) {
       continue;
     for (KernelOpInterface member : kernelsOf(&op))
       if (KernelAttr kernel = member.getKernelAttr();
-          !kernel || kernel.getEngine() != Engine::AiCore ||
+          !kernel ||
+          (kernel.getEngine() != Engine::AiCore && !isGenerated(&op)) ||
           !hasKnownSizes(member))
         return member->emitOpError("needs known sizes and an AI Core kernel to "
                                    "be compiled in a tbe.fused");

@@ -17,7 +17,7 @@
 // TILES-LABEL: func.func @neg_sigmoid(
 // TILES-SAME: ascendc.block_dim = 48
 // TILES: %[[CORE:.*]] = ascendc.block_idx
-// TILES: scf.for %{{.*}} = %[[CORE]] to %c123{{.*}} step %c48
+// TILES: scf.for %{{.*}} = %[[CORE]] to %c163{{.*}} step %c48
 // TILES: %[[COUNT:.*]] = arith.minsi
 // TILES: ascendc.load %{{.*}} from %arg0{{.*}} columns %[[COUNT]]
 // TILES: ascendc.compute Exp
@@ -30,8 +30,8 @@
 // TAIL: ascendc.store %{{.*}} tail
 
 // QUEUES-LABEL: func.func @neg_sigmoid(
-// QUEUES-NEXT: %[[IN:.*]] = ascendc.queue 32768
-// QUEUES-NEXT: %[[OUT:.*]] = ascendc.queue 32768 output
+// QUEUES-NEXT: %[[IN:.*]] = ascendc.queue 24576
+// QUEUES-NEXT: %[[OUT:.*]] = ascendc.queue 24576 output
 // QUEUES: ascendc.alloc at 0
 // QUEUES: ascendc.alloc_tensor %[[IN]]
 // QUEUES-NEXT: ascendc.load

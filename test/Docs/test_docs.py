@@ -49,6 +49,7 @@ def test_libraries_depend_only_on_those_above():
                 if used.startswith(("llvm", "mlir")):
                     assert own >= level["Dialect/IR"], source
                 elif used.startswith("tbe/") or used in level:
+                    used = used.removesuffix("/AscendC")
                     assert level[used.removeprefix("tbe/")] <= own, (source, used)
                     assert used not in level or ROOT / "lib" in source.parents, (source, used)
 

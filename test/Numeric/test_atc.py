@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import networks
 import numpy as np
 import pytest
 from harness import DEFAULTS, FP16, FP32, Graph, reference
@@ -19,6 +20,8 @@ COMMANDS = [
     "--input_shape=x0:1,3,-1,-1 --dynamic_image_size=8,8;12,16",
     "--input_shape_range=x0:[1~4,3,8,8] --jit_compile=0 --oo_level=O3",
 ]
+
+GENERATED = "--launch-route=generated"
 
 
 def network(height=8, width=8, channels=3):
@@ -214,7 +217,9 @@ def preprocessed(tools, path, picture, shape, setting=FP32):
         tools, g.model(g.Neg(g.input(*shape))), f"--insert_op_conf={path}", *setting.flags
     )
     assert folder.exists(), message
-    return -tools.run(folder, [picture]).outputs[0]
+    (members,), (kernel,) = (tools.run(folder, [picture], *x).outputs for x in ([], [GENERATED]))
+    np.testing.assert_array_equal(kernel, members)
+    return -kernel
 
 
 def picture(*shape):
@@ -341,4 +346,41 @@ def test_real_configurations(tools, test_data):
         (path,) = test_data.glob(f"samples/aipp/{name}*.cfg")
         folder, message = atc(tools, network(*size)[1], f"--insert_op_conf={path}")
         assert folder.exists(), message
-        tools.ok("tbe-run", folder)
+        kernel, members = (tools.run(folder, [], *flags) for flags in ([GENERATED], []))
+        FP16.check(kernel.outputs, members.outputs)
+        first, second = kernel.trace[:2]
+        assert first["route"] == "generated" and second["op_list"][0]["type"] == "Conv2D"
+
+
+def test_resnet50_takes_a_camera_picture(tools):
+    means, scales = [123, 116, 103], [0.0171, 0.0175, 0.0174]
+    fields = {f"mean_chn_{i}": mean for i, mean in enumerate(means)}
+    fields |= {f"var_reci_chn_{i}": scale for i, scale in enumerate(scales)}
+    path = config(tools, input_format="YUV420SP_U8", csc_switch=True, **fields)
+    flags = "--soc_version=Ascend310P3", f"--insert_op_conf={path}"
+    assert tools.plan(networks.LIGHT["resnet50"], *flags)["summary"]["kernels"] <= 60
+
+    model, data = networks.light_before_softmax("resnet50"), picture(1, 336, 224)
+    chroma = data[:, 224:].reshape(1, 112, 112, 2).repeat(2, 1).repeat(2, 2)
+    yuv = np.concatenate([data[:, :224, :, None], chroma], -1)
+    bgr = converted(yuv, [[298, 516, 0], [298, -100, -208], [298, 0, 409]], before=[16, 128, 128])
+    image = ((bgr - means) * scales).transpose(0, 3, 1, 2).astype(np.float32)
+    run = tools.run(atc(tools, model, *flags)[0], [data], GENERATED)
+    FP16.check(run.outputs, reference(model, [image]))
+
+
+@pytest.mark.parametrize("mode", ["static", "dynamic"])
+def test_the_aipp_node_of_a_ge_graph(tools, mode):
+    fields = json.dumps({"aipp_mode": mode, "input_format": "RGB888_U8", "mean_chn_2": 9})
+    (path := tools.fresh("graph.mlir")).write_text(f"""
+        func.func @f(%x: tensor<1x4x5x3xui8>) -> tensor<1x3x4x5xf32> {{
+          %y = tbe.generic "Aipp"(%x) attrs {{aipp_config_path = {json.dumps(fields)}}}
+              : (tensor<1x4x5x3xui8>) -> tensor<1x3x4x5xf32>
+          return %y : tensor<1x3x4x5xf32>
+        }}""")
+    tools.ok("tbe-translate", "--export-ge", path, "-o", graph := tools.fresh("graph.txt"))
+    if mode == "dynamic":
+        assert "aipp_mode is 'dynamic'" in tools.refused("tbe-run", graph)
+        return
+    (actual,) = tools.run(graph, [data := picture(1, 4, 5, 3)], GENERATED).outputs
+    np.testing.assert_array_equal(actual, (data - np.float32([0, 0, 9])).transpose(0, 3, 1, 2))

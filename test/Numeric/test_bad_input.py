@@ -175,7 +175,7 @@ def test_names_stay_text(tools):
     g = Graph()
     model = g.model(g.Relu(g.conv(g.input(1, 3, 4, 4, name=name), 3, 4, name=name)))
     tools.check(model, g.inputs, FP16)
-    folder, report = tools.compile(model)
+    folder, report = tools.compile(model, "--backend=ge")
     assert name in [refusal["consumer"] for refusal in report["refusals"]]
     (request,) = (folder / "kernel_meta").iterdir()
     assert json.loads(request.read_text())["fusion_op_name"] + "_compute.json" == request.name

@@ -14,7 +14,7 @@ HALF_310B = Setting("Ascend310B4", "force_fp16")
 
 def requests(tools, model, *flags):
     folder, _ = tools.compile(model, *flags)
-    return [json.loads(path.read_text()) for path in sorted(folder.glob("kernel_meta/*.json"))]
+    return [json.loads(path.read_text()) for path in sorted(folder.glob("kernel_meta/*_compute.json"))]
 
 
 def members(request):
@@ -63,7 +63,7 @@ def pixel_mean_of_nhwc():
 
 
 def reduction_of(tools, model):
-    found = requests(tools, model, *HALF_910B.flags)
+    found = requests(tools, model, *HALF_910B.flags, "--backend=ge")
     return next((r, op) for r in found for op in members(r) if op["type"].startswith("Reduce"))
 
 
@@ -273,7 +273,7 @@ def test_top_k_is_known_to_the_ai_cpu(tools):
 def test_groups_with_dynamic_shapes_count_as_their_members(tools, setting):
     g = Graph()
     model = g.model(g.Softmax(g.Tanh(g.Neg(g.Softmax(g.input(5, 8))))))
-    flags = [*setting.flags, "--input-shape=x0:-1,8"]
+    flags = [*setting.flags, "--backend=ge", "--input-shape=x0:-1,8"]
     summary = tools.plan(model, *flags)["summary"]
     assert summary["kernels"] == len(tools.run(model, g.inputs, *flags).trace) == 4
     assert summary["arena_bytes"] >= summary["assumed_dim"] * 8 * 4

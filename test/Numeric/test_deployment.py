@@ -21,7 +21,7 @@ def network(seed=0):
 
 @pytest.fixture
 def folder(tools):
-    return tools.compile(network()[0])[0]
+    return tools.compile(network()[0], "--backend=ge")[0]
 
 
 def check(tools, folder, *flags):

@@ -136,6 +136,14 @@ def test_bfloat16_and_bytes(tools):
     run_as_one(tools, g, [y, g.Greater(y, g.constant(40))], "Ascend910B2", tolerance=0)
 
 
+@pytest.mark.parametrize("soc", ["Ascend310P3", "Ascend910B2"])
+@pytest.mark.parametrize("element", [TensorProto.INT8, TensorProto.UINT8])
+def test_a_cast_to_bytes_truncates_and_wraps(tools, soc, element):
+    g = Graph()
+    x = g.input(9, 500, low=-700, high=700)
+    run_as_one(tools, g, [g.Cast(g.Neg(x), to=element)], soc, tolerance=0)
+
+
 @pytest.mark.parametrize("soc", CHIPS)
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
 @pytest.mark.parametrize(
@@ -153,10 +161,10 @@ def test_large_tensors_move_once_on_every_core(tools, soc, shapes, dtype):
     g = Graph()
     x, y = (g.input(*shape, dtype=dtype) for shape in shapes)
     result = g.Sigmoid(g.Mul(g.Add(x, y), y))
-    if soc == "Ascend910A" and shapes[0][-1] == 100:
+    if (soc, dtype) == ("Ascend910A", np.float16) and shapes[0][-1] % 1000 == 100:
         # It can neither gather nor copy part of a block, so the group stays CANN's.
         launches = tools.plan(g.model(result), f"--soc-version={soc}")["launches"]
-        assert dtype == np.float32 or [launch["backend"] for launch in launches] == ["ge"]
+        assert [launch["backend"] for launch in launches] == ["ge"]
         return
     run = run_as_one(tools, g, [result], soc, tolerance=2e-3)
     (line,) = run.trace

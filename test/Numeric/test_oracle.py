@@ -7,7 +7,7 @@ from harness import FP16, Graph, load_outputs, reference
 
 # Both formats take the same bytes here, so that only the numbers can tell them apart.
 SHAPE = (1, 16, 4, 4)
-PIPELINE = "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false"
+PIPELINE = "--tbe-pipeline=soc-version=Ascend310P3 backend=ge to-llvm=false"
 
 
 @pytest.fixture

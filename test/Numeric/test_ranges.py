@@ -129,7 +129,8 @@ def test_a_bounded_arena_is_sized_for_the_upper_bounds(tools):
     def arena(shapes):
         g = Graph()
         model = g.model(g.Softmax(g.Softmax(g.input(1, 64)), axis=0))
-        return tools.plan(model, *FP32.flags, f"--input-shape={shapes}")["summary"]["arena_bytes"]
+        flags = *FP32.flags, "--backend=ge", f"--input-shape={shapes}"
+        return tools.plan(model, *flags)["summary"]["arena_bytes"]
 
     assert arena("x0:1~100,64") == arena("x0:100,64") > arena("x0:1,64")
 

@@ -25,12 +25,12 @@ class Page(HTMLParser):
 
 
 def chain(tools, names):
-    """Softmax fuses with nothing, so each name is a kernel."""
+    """A running sum fuses with nothing, so each name is a kernel."""
     kind = "tensor<4x8xf16>"
     lines = [f"func.func @chain(%v0: {kind}) -> {kind} {{"]
     for i, name in enumerate(names):
         quoted = "".join(f"\\{byte:02X}" for byte in name.encode())
-        lines.append(f'%v{i + 1} = tbe.softmax %v{i} axis 1 : {kind} -> {kind} loc("{quoted}")')
+        lines.append(f'%v{i + 1} = tbe.cumsum %v{i} axis 1 : {kind} -> {kind} loc("{quoted}")')
     path = tools.fresh("chain.mlir")
     path.write_text("\n".join([*lines, f"return %v{len(names)} : {kind}", "}"]))
     return path

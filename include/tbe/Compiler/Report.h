@@ -74,6 +74,8 @@ struct Report {
   int64_t launchesWithoutBinaries = 0;
   /// If only the kernels that we generate are built.
   int64_t launchesWithGenerated = 0;
+  /// Their members that run on the AI CPU until then.
+  int64_t membersOnAiCpu = 0;
   /// At most, that CANN adds inside our launches.
   int64_t hiddenKernels = 0;
   int64_t transData = 0;

@@ -33,7 +33,8 @@ static bool isCandidate(Operation *op) {
   StringRef backend = kernel.getKernelAttr().getBackendName();
   OpOperand *tied = tiedOperand(op);
   return isVectorOp(op) &&
-         kernel.getKernelAttr().getEngine() == Engine::AiCore &&
+         (kernel.getKernelAttr().getEngine() == Engine::AiCore ||
+          isa<CastOp>(op)) &&
          (backend == kGeBackend || backend == kAclnnBackend) &&
          // Anything else may have to be copied first.
          (!tied || (nextValueOf(tied->get()) && tied->get().hasOneUse()));
@@ -135,7 +136,8 @@ int64_t GeneratedPlanner::costNow(ArrayRef<Operation *> members) const {
          llvm::concat<Value>(member->getOperands(), member->getResults()))
       work.bytes += storageBytes(value);
     // Like our own figure, this is to include their calls and small copies.
-    work.bytes += work.bytes / 4;
+    work.bytes +=
+        isa<TransDataOp, TransposeOp>(member) ? work.bytes : work.bytes / 4;
     cost += costOf(work);
   }
   return cost;

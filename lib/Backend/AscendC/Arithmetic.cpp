@@ -70,6 +70,13 @@ static Term floorOf(Term x) {
   return choose(Comparison::GT, rounded, x, rounded - 1, rounded);
 }
 
+Term ascendc::truncateToByte(Term x, double lowest) {
+  Term size = floorOf(x.apply(Node::Abs)),
+       whole = choose(Comparison::LT, x, x.like(0), size * -1, size);
+  // No integer lies on a tie.
+  return whole - roundSmall((whole - (lowest + 127.5)) / 256) * 256;
+}
+
 static std::optional<Term> powerOf(Term x, std::optional<float> exponent) {
   if (exponent < 0 && exponent) {
     std::optional<Term> inverse = powerOf(x, -*exponent);

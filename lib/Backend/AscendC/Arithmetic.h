@@ -27,6 +27,9 @@ private:
 /// To the nearest even integer, for numbers below 2^22 in size.
 Term roundSmall(Term x);
 
+/// Towards zero, and then modulo 256 into the range from `lowest` on.
+Term truncateToByte(Term x, double lowest);
+
 } // namespace tbe::ascendc
 
 #endif // TBE_LIB_BACKEND_ASCENDC_ARITHMETIC_H

@@ -188,7 +188,9 @@ NodeId Unfolding::compute(CastOp op, const Index &index) {
     return formula.select(formula.widen(input), formula.constant(1),
                           formula.constant(0));
   if (!isFloat(to) && from != DataType::Bool)
-    return refuse("the vector unit's casts to integers saturate");
+    return truncateToByte({&formula, formula.widen(input)},
+                          to == DataType::Int8 ? INT8_MIN : 0)
+        .id;
   // The rounding is the model's, or the plan's, so it stays.
   return isFloat(from) && to != DataType::Float32 ? formula.cast(input, to)
                                                   : input;

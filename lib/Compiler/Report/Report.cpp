@@ -158,6 +158,7 @@ void Report::add(LaunchOp launch, const Chip &chip) {
   launchesWithGenerated +=
       isGenerated(launch) ? 1 : std::ssize(kernel.operators);
   auto count = [&](LaunchOp single) {
+    membersOnAiCpu += single != launch && single.getEngine() == Engine::AiCpu;
     if (single.getOpType() != "TransData")
       return;
     ++transData;
@@ -400,6 +401,9 @@ void Report::printSummary(raw_ostream &os) const {
     });
     os << "\n";
   }
+  if (membersOnAiCpu != 0)
+    line(slow.empty() ? "on AI CPU" : "")
+        << membersOnAiCpu << " Cast, until the generated kernels are built\n";
   line("precision") << spellPrecisions(precisions) << "\n";
   line("TransData") << transData << ", moving " << spellBytes(conversionBytes)
                     << "\n";

@@ -7,18 +7,18 @@
 using namespace mlir;
 using namespace tbe::ascendc;
 
-#include "tbe/AscendC/Dialect.cpp.inc"
-#include "tbe/AscendC/Enums.cpp.inc"
+#include "tbe/Conversion/AscendC/Dialect.cpp.inc"
+#include "tbe/Conversion/AscendC/Enums.cpp.inc"
 #define GET_TYPEDEF_CLASSES
-#include "tbe/AscendC/Types.cpp.inc"
+#include "tbe/Conversion/AscendC/Types.cpp.inc"
 #define GET_OP_CLASSES
-#include "tbe/AscendC/Ops.cpp.inc"
+#include "tbe/Conversion/AscendC/Ops.cpp.inc"
 
 void AscendCDialect::initialize() {
   addTypes<QueueType>();
   addOperations<
 #define GET_OP_LIST
-#include "tbe/AscendC/Ops.cpp.inc"
+#include "tbe/Conversion/AscendC/Ops.cpp.inc"
       >();
 }
 

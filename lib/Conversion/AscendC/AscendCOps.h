@@ -8,11 +8,11 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
-#include "tbe/AscendC/Dialect.h.inc"
-#include "tbe/AscendC/Enums.h.inc"
+#include "tbe/Conversion/AscendC/Dialect.h.inc"
+#include "tbe/Conversion/AscendC/Enums.h.inc"
 #define GET_TYPEDEF_CLASSES
-#include "tbe/AscendC/Types.h.inc"
+#include "tbe/Conversion/AscendC/Types.h.inc"
 #define GET_OP_CLASSES
-#include "tbe/AscendC/Ops.h.inc"
+#include "tbe/Conversion/AscendC/Ops.h.inc"
 
 #endif // TBE_LIB_CONVERSION_ASCENDC_ASCENDCOPS_H

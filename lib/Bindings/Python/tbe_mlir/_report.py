@@ -6,6 +6,7 @@ from typing import TypedDict
 class Summary(TypedDict):
     kernels: int
     launches_without_binaries: int
+    launches_with_generated: int
     hidden_kernels: int
     trans_data: int
     conversion_bytes: int
