@@ -72,7 +72,7 @@ def test_a_plan_cannot_be_run(tools):
 def test_a_file_that_is_not_the_models_is_refused(tools, folder, name):
     path = folder / name
     whole = path.read_bytes()
-    other = (tools.compile(network(seed=1)[0])[0] / name).read_bytes()
+    other = (tools.compile(network(seed=1)[0], "--backend=ge")[0] / name).read_bytes()
     assert len(other) == len(whole)
     versions = [other, whole[:-1], whole + b"\0", b""]
     for at in np.random.default_rng(0).integers(len(whole), size=4):

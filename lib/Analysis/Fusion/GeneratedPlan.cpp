@@ -40,6 +40,12 @@ static bool isCandidate(Operation *op) {
          (!tied || (nextValueOf(tied->get()) && tied->get().hasOneUse()));
 }
 
+/// Bytes are counted at the bounds of dims, which most runs stay far below.
+static int64_t likelyCost(int64_t bytes, bool isStatic) {
+  constexpr int64_t kBoundsOverSizes = 8;
+  return costOf(Work{isStatic ? bytes : bytes / kBoundsOverSizes});
+}
+
 /// The tensor of which `op` reads only a part, if any.
 static Value splitSourceOf(Operation *op, Value operand) {
   return viewOffset(operand) || isa<SliceOp>(op) ? viewSource(operand)
@@ -115,7 +121,8 @@ GeneratedPlanner::judge(ArrayRef<Operation *> members) {
   auto [entry, isNew] = verdicts.try_emplace(group.digest());
   if (isNew) {
     KernelPlan plan = planKernel(group, unit, arithmetic);
-    entry->second = {costOf(Work{plan.cost}), std::move(plan.refusal)};
+    entry->second = {likelyCost(plan.cost, group.symbols.empty()),
+                     std::move(plan.refusal)};
   }
   return entry->second;
 }
@@ -131,14 +138,13 @@ int64_t GeneratedPlanner::costNow(ArrayRef<Operation *> members) const {
     }
     if (mayJoinInPlace(member))
       continue;
-    Work work;
+    int64_t bytes = 0;
     for (Value value :
          llvm::concat<Value>(member->getOperands(), member->getResults()))
-      work.bytes += storageBytes(value);
+      bytes += storageBytes(value);
     // Like our own figure, this is to include their calls and small copies.
-    work.bytes +=
-        isa<TransDataOp, TransposeOp>(member) ? work.bytes : work.bytes / 4;
-    cost += costOf(work);
+    bytes += isa<TransDataOp, TransposeOp>(member) ? bytes : bytes / 4;
+    cost += likelyCost(bytes, hasStaticShapes(member));
   }
   return cost;
 }
