@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the tools, then checks pretrained models against onnxruntime: those named, or all that
 # --help lists, and then PyTorch's own objects, torch-mlir's TOSA and generation.
+# After --dynamic, it checks only models with control flow, or with dims from data.
 # The first run installs PyTorch and downloads the models from Hugging Face. PyTorch
 # and the ONNX files stay in build/pretrained.
 set -euo pipefail
@@ -18,10 +19,14 @@ if ! cmp -s "$requirements" "$venv/requirements.txt"; then
   cp "$requirements" "$venv/requirements.txt"
 fi
 echo
+if [[ ${1-} == --dynamic ]]; then
+  exec "$venv/bin/python" test/Benchmark/dynamic.py "${@:2}"
+fi
 "$venv/bin/python" test/Benchmark/pretrained.py "$@"
 if (($# == 0)); then
   cmake --build build --target TbePython
   "$venv/bin/python" test/Benchmark/from_torch.py
   "$venv/bin/python" test/Benchmark/from_tosa.py
   "$venv/bin/python" test/Benchmark/generation.py
+  "$venv/bin/python" test/Benchmark/dynamic.py
 fi

@@ -13,6 +13,11 @@ bool tbe::isGraph(func::FuncOp function) {
          llvm::none_of(function.getArgumentTypes(), llvm::IsaPred<BufferType>);
 }
 
+bool tbe::isProgram(func::FuncOp function) {
+  return function.getBody().hasOneBlock() && !function.front().empty() &&
+         isa_and_present<GiveOp>(function.front().back().getPrevNode());
+}
+
 static LogicalResult verifyValue(Value value,
                                  function_ref<std::string()> name) {
   auto emitError = [&] {

@@ -11,6 +11,9 @@ namespace tbe {
 /// launches. Graph passes leave those alone.
 bool isGraph(mlir::func::FuncOp function);
 
+/// Whether it runs the other functions of its module, as its segments.
+bool isProgram(mlir::func::FuncOp function);
+
 /// Checks that a graph is one block of tbe operators on tensors whose dims are
 /// numbers or formulas, and which are not too large.
 llvm::LogicalResult verifySizedGraph(mlir::func::FuncOp function);

@@ -35,9 +35,8 @@ FailureOr<Comparison> tbe::compareWithFloat32(ModuleOp module,
   auto function = cast<func::FuncOp>(module.getBody()->front());
   if (options.kvCache || hasState(function) ||
       !llvm::hasSingleElement(*module.getBody()))
-    return emitError(
-        module.getLoc(),
-        "a comparison needs a model of one entry point, without state");
+    return emitError(module.getLoc(), "a comparison needs a model of one entry "
+                                      "point, without state or segments");
   if (!isGraph(function) || !function.getOps<FusedOp>().empty())
     return emitError(
         module.getLoc(),

@@ -146,7 +146,10 @@ struct Observer : PassInstrumentation {
       : options(options), snapshots(snapshots) {}
 
   void runBeforePass(Pass *pass, Operation *op) override {
-    if (!pass->getArgument().empty())
+    // A program has been announced for all of its segments.
+    bool isSegment = isa<func::FuncOp>(op) && op->getPrevNode() &&
+                     isProgram(cast<func::FuncOp>(op->getBlock()->front()));
+    if (!pass->getArgument().empty() && !isSegment)
       announce(options, pass->getArgument());
     if (auto module = dyn_cast<ModuleOp>(op);
         options.htmlReport && pass->getArgument() == "tbe-infer-formats" &&
@@ -185,8 +188,11 @@ static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
     return Report(function, *chip, *DecisionLog::of(&log, function));
   };
   Report report = describe(mainFunction(module));
+  bool hasSegments = isProgram(mainFunction(module));
   for (func::FuncOp function : module.getOps<func::FuncOp>())
-    if (function->hasAttr(TbeDialect::kEntryAttr))
+    if (hasSegments && !isProgram(function))
+      report.addSegment(describe(function));
+    else if (!hasSegments && function->hasAttr(TbeDialect::kEntryAttr))
       report.entries.push_back(describe(function));
   return report;
 }
@@ -208,11 +214,28 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
 }
 
+/// Of those that are given, and that speak of a graph's inputs or outputs.
+static StringRef firstFlagForOneGraph(const PipelineOptions &options) {
+  return !options.calibration.inputs.empty() ? "--calibration-input"
+         : options.kvCache                   ? "--kv-cache"
+         : !options.gears.empty()            ? "a gear"
+         : !options.pins.empty()             ? "--pin-layout"
+         : !options.aippConfig.empty()       ? "AIPP"
+         : !options.float16Inputs.empty()    ? "--input-fp16-nodes"
+         : !options.outputType.empty()       ? "--output-type"
+                                             : "";
+}
+
 static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
                                 Snapshots &snapshots) {
   FailureOr<func::FuncOp> function = firstFunction(module);
   if (failed(function))
     return failure();
+  if (StringRef flag = firstFlagForOneGraph(options);
+      isProgram(*function) && !flag.empty())
+    return emitError(module.getLoc())
+           << flag << " needs a model without control flow at run time, and "
+           << "without dims from data";
   PipelineOptions pipeline = withDefaultChip(options, module);
   std::optional<Report::Audit> audit;
   if (std::optional<GePlan> theirs = GePlan::lookup(module);

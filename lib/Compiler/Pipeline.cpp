@@ -51,6 +51,8 @@ struct CheckOptionsPass
   }
 
   LogicalResult check(func::FuncOp function) const {
+    if (isProgram(function))
+      return success();
     if (!given.calibration.inputs.empty() &&
         given.formats.precisionMode != PrecisionMode::Auto)
       return emitError(function.getLoc(), "--calibration-input takes effect "

@@ -293,7 +293,8 @@ CodeEmitter::run(StringRef name, const DenseMap<Value, int32_t> &buffers) {
       return failure();
   }
   for (BlockArgument buffer : launches.getArguments())
-    if (which == ModelFunction::Measure && !measured.contains(buffer) &&
+    if (which == ModelFunction::Measure && tables.header.program.count == 0 &&
+        !measured.contains(buffer) &&
         placeOfDim(buffer, TbeDialect::kOutputAttr, -1))
       return emitError(buffer.getLoc(),
                        "this output has a `?`, but no tbe.set_dims");

@@ -96,7 +96,11 @@ void HostCode::require(const Conditions::Condition &condition, Location loc,
     return;
   auto describe = [&](const Size &size) {
     dims.append(dynamicDims(size));
-    return size.isStatic() ? size.str() : size.str() + " = ?";
+    // A longer formula would only hide the number.
+    constexpr size_t kLongestShown = 32;
+    return size.isStatic()                     ? size.str()
+           : size.str().size() > kLongestShown ? "?"
+                                               : size.str() + " = ?";
   };
   std::string first = describe(left), second = describe(right);
   Value a = emit(left), b = emit(right);

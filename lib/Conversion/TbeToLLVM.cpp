@@ -2,6 +2,7 @@
 #include "CodeEmitter.h"
 #include "Dialect/IR/KernelSource.h"
 #include "Dialect/IR/UnderflowChecks.h"
+#include "ProgramSteps.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
 
@@ -244,7 +245,9 @@ LogicalResult ModelEmitter::run(const Chip &chip) {
                      "--tbe-lower-to-launch first");
   tables.header.socVersion = tables.addText(chip.name);
   tables.header.chipFamily = tables.addText(chip.storeName);
-  if (failed(readSignature()) || failed(readChecks(chip)))
+  if (failed(readSignature()) ||
+      (isProgram(function) && failed(encodeProgram(function, tables))) ||
+      failed(readChecks(chip)))
     return failure();
   for (Operation &op : function.getOps())
     if (failed(readBuffer(op)))

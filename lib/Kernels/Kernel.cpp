@@ -66,10 +66,10 @@ static const Prototype *findPrototype(std::string_view type) {
     Registry all;
     for (auto *add :
          {addAttentionKernels, addConversionKernels, addConvolutionKernels,
-          addElementwiseKernels, addImageKernels, addIndexingKernels,
-          addMatMulKernels, addMovementKernels, addNormalizationKernels,
-          addOrderingKernels, addQuantizationKernels, addReductionKernels,
-          addTransformerKernels})
+          addDetectionKernels, addElementwiseKernels, addImageKernels,
+          addIndexingKernels, addMatMulKernels, addMovementKernels,
+          addNormalizationKernels, addOrderingKernels, addQuantizationKernels,
+          addRandomKernels, addReductionKernels, addTransformerKernels})
       add(all);
     return all;
   }();

@@ -84,6 +84,7 @@ std::vector<Format> anyFormat();
 void addAttentionKernels(Registry &registry);
 void addConversionKernels(Registry &registry);
 void addConvolutionKernels(Registry &registry);
+void addDetectionKernels(Registry &registry);
 void addElementwiseKernels(Registry &registry);
 void addImageKernels(Registry &registry);
 void addIndexingKernels(Registry &registry);
@@ -92,6 +93,7 @@ void addMovementKernels(Registry &registry);
 void addNormalizationKernels(Registry &registry);
 void addOrderingKernels(Registry &registry);
 void addQuantizationKernels(Registry &registry);
+void addRandomKernels(Registry &registry);
 void addReductionKernels(Registry &registry);
 void addTransformerKernels(Registry &registry);
 

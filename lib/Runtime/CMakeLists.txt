@@ -1,7 +1,7 @@
 tbe_add_library(TbeRuntime
   Acl.cpp AclnnArguments.cpp AclnnCall.cpp BinaryKernel.cpp Device.cpp Digest.cpp
   Generator.cpp KernelFacts.cpp LaunchResults.cpp Launcher.cpp Manifest.cpp OverflowCheck.cpp
-  Replays.cpp Routes.cpp Session.cpp SessionLifetime.cpp SessionRuns.cpp
+  Program.cpp Replays.cpp Routes.cpp Session.cpp SessionLifetime.cpp SessionRuns.cpp
   Signature.cpp SingleOperator.cpp Tensor.cpp TensorBuilder.cpp
   UnderflowCheck.cpp Weights.cpp
   PUBLIC TbeLayout

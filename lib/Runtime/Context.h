@@ -63,7 +63,7 @@ struct Described {
 inline TbeModelHeader readHeader(const TbeModel &model) {
   constexpr size_t kBytes[TbeModelVersion] = {
       offsetof(TbeModelHeader, chipFamily), offsetof(TbeModelHeader, backends),
-      sizeof(TbeModelHeader)};
+      offsetof(TbeModelHeader, program), sizeof(TbeModelHeader)};
   TbeModelHeader header{};
   std::memcpy(&header, model.header, kBytes[model.header->version - 1]);
   return header;
@@ -81,6 +81,13 @@ public:
   Context(const Context &) = delete;
 
   const char *text(TbeSpan span) const { return model.text + span.first; }
+
+  /// What to do about a value outside float16's range.
+  const char *remedy() const {
+    return header.program.count != 0
+               ? "compile with --keep-dtype, or with another --precision-mode"
+               : "compile with these inputs as --calibration-input";
+  }
 
   /// Tells the host device which chip to be, if the model says.
   absl::Status announceChip() const {

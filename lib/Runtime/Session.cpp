@@ -83,6 +83,8 @@ absl::Status Session::resetState() {
 }
 
 absl::Status Session::prepare(Tensors inputs, Tensors outputs) {
+  if (state->entries[index].isProgram())
+    return signature().checkInputs(inputs);
   std::scoped_lock lock(state->mutex);
   TBE_ASSIGN_OR_RETURN(Entry *entry, state->bind(index, inputs, outputs));
   return state->captureOf(*entry, true).status();
@@ -93,6 +95,16 @@ void Session::observe(LaunchObserver observer) {
   state->observer = std::move(observer);
 }
 
+static absl::StatusOr<Tensor> allocate(TensorBuilder builder,
+                                       TensorPlacement placement,
+                                       const Device &device) {
+  if (placement == TensorPlacement::Device)
+    builder.onDevice(device);
+  if (placement == TensorPlacement::Inline)
+    builder.inlined();
+  return builder.uninitialized();
+}
+
 absl::StatusOr<std::vector<Tensor>>
 Session::allocateOutputs(Tensors inputs, TensorPlacement placement) {
   std::scoped_lock lock(state->mutex);
@@ -100,12 +112,12 @@ Session::allocateOutputs(Tensors inputs, TensorPlacement placement) {
   std::vector<Tensor> outputs;
   const int64_t *next = entry->measured.data() + 1;
   for (const ModelPort &port : entry->signature.outputs) {
-    TensorBuilder builder = port.builder(fillDims(port.shape, next));
-    if (placement == TensorPlacement::Device)
-      builder.onDevice(device());
-    if (placement == TensorPlacement::Inline)
-      builder.inlined();
-    TBE_ASSIGN_OR_RETURN(Tensor output, builder.uninitialized());
+    if (entry->isProgram() && !isStatic(port.shape))
+      return invalid("only a run tells the shape of the output '", port.name,
+                     "', so let it allocate the outputs");
+    TBE_ASSIGN_OR_RETURN(Tensor output,
+                         allocate(port.builder(fillDims(port.shape, next)),
+                                  placement, device()));
     outputs.push_back(std::move(output));
   }
   return outputs;
@@ -113,6 +125,21 @@ Session::allocateOutputs(Tensors inputs, TensorPlacement placement) {
 
 absl::StatusOr<std::vector<Tensor>> Session::run(Tensors inputs,
                                                  TensorPlacement placement) {
+  if (state->entries[index].isProgram()) {
+    std::scoped_lock lock(state->mutex);
+    TBE_ASSIGN_OR_RETURN(std::vector<Tensor> results,
+                         state->runProgram(inputs, {}));
+    std::vector<Tensor> outputs;
+    for (size_t i = 0; i < results.size(); ++i) {
+      TBE_ASSIGN_OR_RETURN(
+          Tensor output,
+          allocate(signature().outputs[i].builder(results[i].storageShape()),
+                   placement, device()));
+      outputs.push_back(std::move(output));
+    }
+    TBE_RETURN_IF_ERROR(state->deliver(results, outputs));
+    return outputs;
+  }
   TBE_ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
                        allocateOutputs(inputs, placement));
   TBE_RETURN_IF_ERROR(runInto(inputs, outputs));
@@ -138,6 +165,11 @@ absl::StatusOr<TensorMap> Session::runByName(const TensorMap &inputs,
 
 absl::Status Session::runInto(Tensors inputs, Tensors outputs) {
   std::scoped_lock lock(state->mutex);
+  if (state->entries[index].isProgram()) {
+    TBE_ASSIGN_OR_RETURN(std::vector<Tensor> results,
+                         state->runProgram(inputs, outputs));
+    return state->deliver(results, outputs);
+  }
   TBE_ASSIGN_OR_RETURN(Entry *entry, state->bind(index, inputs, outputs));
   TBE_RETURN_IF_ERROR(state->enqueue(*entry, inputs));
   TBE_RETURN_IF_ERROR(state->finish());
@@ -157,6 +189,8 @@ absl::Status Session::enqueue(Tensors inputs, Tensors outputs) {
       if (!tensor.device())
         return invalid("a run that is only queued cannot use the tensor '",
                        tensor.name(), "', which is on the host");
+  if (state->entries[index].isProgram())
+    return runInto(inputs, outputs);
   std::scoped_lock lock(state->mutex);
   TBE_ASSIGN_OR_RETURN(Entry *entry, state->bind(index, inputs, outputs));
   TBE_RETURN_IF_ERROR(state->enqueue(*entry, inputs));

@@ -114,6 +114,8 @@ absl::Status Session::State::close() {
   entries.clear();
   for (const auto &[name, state] : states)
     buffers.push_back(state);
+  for (const std::shared_ptr<PooledBuffer> &buffer : pool)
+    buffers.push_back({buffer->address});
   for (Buffer buffer : buffers)
     if (buffer.address)
       resources.own(buffer.address, resources.acl.aclrtFree, "aclrtFree");

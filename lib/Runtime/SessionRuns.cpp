@@ -1,6 +1,7 @@
 // Binds the tensors of a run, and queues it.
 
 #include "SessionState.h"
+#include "UnderflowCheck.h"
 
 #include "absl/strings/str_cat.h"
 
@@ -161,4 +162,56 @@ absl::Status Session::State::finish() {
     return lastRun->launcher.findFault(lastRun->runDims.data(),
                                        addresses.data(), std::move(hasFault));
   });
+}
+
+absl::Status Session::State::runSegment(size_t index, Tensors inputs,
+                                        Allocate allocate) {
+  TBE_ASSIGN_OR_RETURN(Entry *entry, measure(index, inputs));
+  std::vector<Tensor> outputs;
+  const int64_t *next = entry->measured.data() + 1;
+  for (const ModelPort &port : entry->signature.outputs) {
+    TBE_ASSIGN_OR_RETURN(Tensor output,
+                         allocate(port.dtype, fillDims(port.shape, next)));
+    outputs.push_back(std::move(output));
+  }
+  TBE_RETURN_IF_ERROR(bind(index, inputs, outputs).status());
+  TBE_RETURN_IF_ERROR(enqueue(*entry, inputs));
+  // No branch may follow an overflow, and only this segment can be run again to
+  // name its node.
+  return entry->context.header.overflowCheck == TbeOverflowUnchecked
+             ? absl::OkStatus()
+             : finish();
+}
+
+absl::StatusOr<std::vector<Tensor>>
+Session::State::runProgram(Tensors inputs, Tensors outputs) {
+  Entry &entry = entries.front();
+  TBE_RETURN_IF_ERROR(entry.signature.checkInputs(inputs));
+  TBE_RETURN_IF_ERROR(checkMemory(device, inputs, outputs));
+  TBE_RETURN_IF_ERROR(device.makeCurrent());
+  absl::StatusOr<std::vector<Tensor>> results =
+      Program(entry.context, device, *this, pool).run(inputs);
+  absl::Status finished = finish();
+  TBE_RETURN_IF_ERROR(results.status());
+  TBE_RETURN_IF_ERROR(finished);
+  TBE_RETURN_IF_ERROR(checkUnderflow(entry.context, inputs));
+  TBE_RETURN_IF_ERROR(entry.signature.checkOutputs(*results));
+  return results;
+}
+
+absl::Status Session::State::deliver(Tensors results, Tensors outputs) {
+  TBE_RETURN_IF_ERROR(signature.checkOutputs(outputs));
+  for (size_t i = 0; i < outputs.size(); ++i)
+    if (results[i].storageShape() != outputs[i].storageShape())
+      return invalid("output ", i, " ('", signature.outputs[i].name,
+                     "') has shape ", stringifyShape(outputs[i].storageShape()),
+                     ", but these inputs lead to ",
+                     stringifyShape(results[i].storageShape()));
+  for (size_t i = 0; i < outputs.size(); ++i)
+    if (size_t bytes = outputs[i].byteSize())
+      TBE_ACL_CALL(resources.acl, aclrtMemcpy, outputs[i].data(), bytes,
+                   results[i].data(), bytes,
+                   outputs[i].device() ? acl::kDeviceToDevice
+                                       : acl::kDeviceToHost);
+  return absl::OkStatus();
 }

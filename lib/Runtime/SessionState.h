@@ -6,6 +6,7 @@
 #include "DeviceMemory.h"
 #include "Launcher.h"
 #include "OverflowCheck.h"
+#include "Program.h"
 #include "Replays.h"
 
 #include <deque>
@@ -15,16 +16,12 @@ namespace tbe::runtime {
 
 using Tensors = absl::Span<const Tensor>;
 
-/// Device memory of the session's own.
-struct Buffer {
-  void *address = nullptr;
-  int64_t bytes = 0;
-};
-
 struct Entry {
   Entry(const TbeModel &model, Resources &resources, ModelSignature signature)
       : context(model, resources), launcher(context), replays(context),
         signature(std::move(signature)) {}
+
+  bool isProgram() const { return context.header.program.count != 0; }
 
   Context context;
   TbeLauncher launcher;
@@ -42,13 +39,13 @@ struct Entry {
 
 } // namespace tbe::runtime
 
-struct tbe::Session::State {
+struct tbe::Session::State final : runtime::Program::Host {
   State(std::shared_ptr<const TbeModel> model, Device device,
         ModelSignature signature)
       : model(std::move(model)), device(std::move(device)),
         resources(this->device.acl()), signature(std::move(signature)) {}
   State(const State &) = delete;
-  ~State() { close().IgnoreError(); }
+  ~State() override { close().IgnoreError(); }
 
   absl::Status open(const SessionOptions &options);
   absl::Status allocateStates(runtime::Entry &entry);
@@ -56,7 +53,8 @@ struct tbe::Session::State {
   absl::Status close();
   absl::Status synchronize();
   /// Buffers only grow, so a run at an earlier shape allocates nothing.
-  absl::StatusOr<void *> reserve(runtime::Buffer &buffer, int64_t bytes);
+  absl::StatusOr<void *> reserve(runtime::Buffer &buffer,
+                                 int64_t bytes) override;
 
   /// Entry point `index`, or the gear for `inputs`, with `dims` and `measured`.
   absl::StatusOr<runtime::Entry *> measure(size_t index,
@@ -69,6 +67,15 @@ struct tbe::Session::State {
   absl::Status enqueue(runtime::Entry &entry, runtime::Tensors inputs);
   /// Waits for the runs that are queued, and fails if one overflowed.
   absl::Status finish();
+
+  absl::Status runSegment(size_t entry, runtime::Tensors inputs,
+                          Allocate allocate) override;
+  /// Runs the first entry point, which is a program, and waits. The results lie
+  /// in `pool`.
+  absl::StatusOr<std::vector<Tensor>> runProgram(runtime::Tensors inputs,
+                                                 runtime::Tensors outputs);
+  /// Copies those out.
+  absl::Status deliver(runtime::Tensors results, runtime::Tensors outputs);
 
   std::mutex mutex;
   std::shared_ptr<const TbeModel> model;
@@ -86,6 +93,8 @@ struct tbe::Session::State {
   /// Entry points take turns, so they share these.
   runtime::Buffer arena, scratch;
   std::map<std::string, runtime::Buffer> states;
+  /// For what the segments of a program pass on.
+  std::vector<std::shared_ptr<runtime::PooledBuffer>> pool;
 
   runtime::Entry *lastRun = nullptr;
   /// The inputs of the queued runs, which are checked once they are ready.

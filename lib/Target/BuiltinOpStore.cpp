@@ -333,6 +333,23 @@ static void addWideSums(OpStore &store, ChipFamily family) {
           {{{Float16}, {Float16}, {Float32}}, {{Float32}}});
 }
 
+/// Operators of the AI CPU that importers build as a tbe.generic.
+static void addPrototypes(OpStore &store) {
+  for (const char *type : {"RandomStandardNormal", "RandomUniform"}) {
+    store[type].inputs = {{"shape"}};
+    store[type].outputs = {{"y"}};
+    store[type].aiCpuTypes = members(kCpuFloats);
+  }
+  OpInfo &suppression = store["NonMaxSuppressionV4"];
+  suppression.inputs = {{"boxes"},
+                        {"scores"},
+                        {"max_output_size"},
+                        {"iou_threshold"},
+                        {"score_threshold"}};
+  suppression.outputs = {{"selected_indices"}, {"valid_outputs"}};
+  suppression.aiCpuTypes = members(kFloats);
+}
+
 static OpStore describe(ChipFamily family) {
   OpStore store = {{"Cast", describeCast(family)},
                    {"TransData", describeTransData(family)},
@@ -341,6 +358,7 @@ static OpStore describe(ChipFamily family) {
     store.emplace(entry.type, describe(entry, family));
   addQuantized(store, family);
   addWideSums(store, family);
+  addPrototypes(store);
   // Later stores list row-major formats for these, which outranks the pattern.
   if (family != Ascend310)
     for (const char *type : {"Equal", "FloorMod"})

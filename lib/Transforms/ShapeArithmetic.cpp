@@ -161,6 +161,11 @@ static std::optional<Sizes> compute(Operation *op, ArrayRef<Sizes> operands) {
     if (reduce.getKind() == ReduceKind::Sum)
       return Sizes{
           std::accumulate(operands[0].begin(), operands[0].end(), Size(0))};
+    if (reduce.getKind() == ReduceKind::Min ||
+        reduce.getKind() == ReduceKind::Max)
+      return Sizes{std::accumulate(
+          operands[0].begin(), operands[0].end(), operands[0][0],
+          reduce.getKind() == ReduceKind::Min ? minOf : maxOf)};
   }
   auto elementwise = dyn_cast<ElementwiseOp>(op);
   if (!elementwise || llvm::any_of(operands, [&](const Sizes &x) {

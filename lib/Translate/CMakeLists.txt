@@ -4,7 +4,7 @@ tbe_add_library(TbeTranslate USES_MLIR
   Json/OpJsonExport.cpp Json/OpJsonImport.cpp Json/Python.cpp Json/SingleOp.cpp
   Onnx/Attention.cpp Onnx/Graph.cpp Onnx/Import.cpp
   Onnx/ControlFlow.cpp Onnx/ConvOps.cpp Onnx/LossOps.cpp Onnx/PoolOps.cpp Onnx/Recurrent.cpp
-  Onnx/Sampling.cpp Onnx/Signal.cpp Onnx/Window.cpp
+  Onnx/HostSteps.cpp Onnx/Random.cpp Onnx/Selections.cpp Onnx/Sequences.cpp Onnx/Sampling.cpp Onnx/Signal.cpp Onnx/Window.cpp
   Onnx/IndexOps.cpp Onnx/MathOps.cpp Onnx/MatrixOps.cpp Onnx/ModelFile.cpp Onnx/Node.cpp Onnx/NormOps.cpp
   Onnx/QuantOps.cpp Onnx/ReduceOps.cpp Onnx/ReplacedDims.cpp Onnx/Resize.cpp
   Onnx/ShapeOps.cpp Onnx/Tensor.cpp

@@ -87,8 +87,8 @@ def test_what_cannot_be_honoured_is_one_line(tools, command, reason):
 
 def test_the_graph_is_cut_before_what_would_be_refused(tools):
     g, whole = network()
-    model = g.model(g.NonZero(whole.graph.output[0].name))
-    assert "NonZero" in atc(tools, model)[1]
+    model = g.model(g.Det(whole.graph.output[0].name))
+    assert "Det" in atc(tools, model)[1]
     expected = reference(whole, g.inputs)
     for names in (f"{whole.graph.output[1].name};gate:0", f" {g.nodes[-2].name}:0; gate:0;"):
         folder, _ = atc(tools, model, f"--out_nodes={names}")

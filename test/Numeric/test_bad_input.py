@@ -97,12 +97,12 @@ def test_all_unsupported_operators_are_listed(tools):
     x = g.input(1, 3, 8, 8)
     cubic = g.Resize(x, "", "", g.ints(1, 3, 9, 9), mode="quintic", name="third")
     model = g.model(
-        g.Magic(g.Relu(g.NonZero(x, name="first")), name="second", domain="com.example"), cubic
+        g.Magic(g.Relu(g.Det(x, name="first")), name="second", domain="com.example"), cubic
     )
     model.opset_import.append(helper.make_opsetid("com.example", 3))
     assert [line.split("error: ")[1] for line in compile_error(tools, model).splitlines()] == [
         "at 'third': Resize (domain ai.onnx, opset 17): mode 'quintic' is not supported",
-        "at 'first': unsupported operator NonZero (domain ai.onnx, opset 17)",
+        "at 'first': unsupported operator Det (domain ai.onnx, opset 17)",
         "at 'second': unsupported operator Magic (domain com.example, opset 3)",
     ]
 

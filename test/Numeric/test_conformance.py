@@ -23,7 +23,7 @@ def is_plain(port):
 
 
 def outcome(folder, scratch, setting):
-    """Starts with "passed", "refused", "wrong", "crashed" or "other type"."""
+    """Starts with "passed", "refused", "wrong", "crashed", "random" or "other type"."""
     graph = onnx.load(folder / "model.onnx").graph
     scratch.mkdir()
     tools = Tools(scratch)
@@ -42,6 +42,8 @@ def outcome(folder, scratch, setting):
     ):
         if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
             return "wrong type or shape"
+        if folder.name.startswith("test_bernoulli"):
+            return "random"
         tolerance = 1e-3 if actual.dtype == np.float16 else 1e-5
         if not np.allclose(actual, expected, rtol=1e-3, atol=tolerance, equal_nan=True):
             return "wrong"
@@ -50,7 +52,7 @@ def outcome(folder, scratch, setting):
 
 @pytest.mark.parametrize(
     ("suite", "setting", "least"),
-    [("node", FP32, 1440), ("pytorch-converted", FP32, 82), ("node", ACLNN[0], 1150)],
+    [("node", FP32, 1461), ("pytorch-converted", FP32, 82), ("node", ACLNN[0], 1150)],
     ids=str,
 )
 def test_suite(suite, setting, least, tmp_path):

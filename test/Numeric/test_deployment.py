@@ -36,10 +36,10 @@ def check(tools, folder, *flags):
 
 
 def test_a_newer_folder_is_refused(tools, folder):
-    assert json.loads((folder / "manifest.json").read_text())["version"] == 3
-    (folder / "manifest.json").write_text('{"version": 4, "digests": "elsewhere"}')
+    assert json.loads((folder / "manifest.json").read_text())["version"] == 4
+    (folder / "manifest.json").write_text('{"version": 5, "digests": "elsewhere"}')
     message = tools.refused("tbe-run", folder)
-    assert "has format version 4, but the newest that this release reads is 3" in message
+    assert "has format version 5, but the newest that this release reads is 4" in message
 
 
 def test_a_damaged_manifest_is_refused(tools, folder):

@@ -207,6 +207,61 @@ def test_a_subgraph_is_a_function_and_compiles_inline(tools):
     assert "at 'call': no later graph named 'inner'" in error_of(tools, graph(X, call))
 
 
+SCALAR = desc([], dtype="DT_INT32")
+
+
+def data(name, index, text):
+    return node(
+        name, "Data", outputs=[text], more=f'attr {{ key: "index" value {{ i: {index} }} }}'
+    )
+
+
+def owner(kind, inputs, outputs, *subgraphs):
+    names = " ".join(f'subgraph_name: "{name}"' for name in subgraphs)
+    return node("flow", kind, inputs, outputs, more=names)
+
+
+@pytest.mark.parametrize(
+    ("kind", "arms", "taken"),
+    [
+        ("If", ["Neg", "Abs"], {3: np.negative, 0: np.abs}),
+        ("Case", ["Neg", "Abs", "Sign"], {0: np.negative, 1: np.abs, 2: np.sign, -1: np.sign}),
+    ],
+)
+def test_a_branch_is_chosen_at_run_time(tools, kind, arms, taken):
+    choice = owner(kind, [("n:0", SCALAR), ("x:0", V)], [V], *arms)
+    text = graph(data("n", 0, SCALAR), data("x", 1, V), choice, end("flow"))
+    text += "".join(graph(X, unary("y", arm, "x"), end("y"), name=arm) for arm in arms)
+    folder, _ = tools.compile(write(tools, text))
+    x = np.arange(-16, 16, dtype=np.float16).reshape(4, 8)
+    for index, function in taken.items():
+        assert np.array_equal(tools.run(folder, [np.int32(index), x]).outputs[0], function(x))
+
+
+def test_a_while_loop_runs_until_its_condition_is_zero(tools):
+    ports, edges = [data("n", 0, SCALAR), data("x", 1, V)], [("n:0", SCALAR), ("x:0", V)]
+    body = [
+        node("one", "Sign", edges[:1], [SCALAR]),
+        node("less", "Sub", [edges[0], ("one:0", SCALAR)], [SCALAR]),
+        node("twice", "Add", [edges[1]] * 2, [V]),
+        node("out", "NetOutput", [("less:0", SCALAR), ("twice:0", V)]),
+    ]
+
+    def text(*subgraphs):
+        loop = owner("While", edges, [SCALAR, V], *subgraphs)
+        main = graph(*ports, loop, node("out", "NetOutput", [("flow:1", V)]))
+        test = graph(*ports, end("n", SCALAR), name="test")
+        return write(tools, main + test + graph(*ports, *body, name="body"))
+
+    folder, _ = tools.compile(text("test", "body"))
+    x = np.arange(32, dtype=np.float16).reshape(4, 8)
+    for steps in (0, 5):
+        assert np.array_equal(tools.run(folder, [np.int32(steps), x]).outputs[0], x * 2**steps)
+    assert "at 'flow': While needs static shapes, and subgraphs that" in tools.refused(
+        "tbe-run", text("body", "test")
+    )
+
+
 def field(number, payload):
     """A length-delimited protobuf field of fewer than 16,384 bytes."""
     tag = number << 3 | 2

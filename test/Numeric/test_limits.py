@@ -169,13 +169,13 @@ def test_depth_takes_no_stack(tools):
         assert result.returncode == 0, result.stderr
 
 
-def test_a_formula_that_grows_with_depth(tools):
+def test_a_formula_that_grows_with_depth_gets_a_name(tools):
     g = Graph()
     x = g.input(1, 1)
     g.ports[0].type.tensor_type.shape.dim[0].dim_param = "n"
-    for _ in range(2000):
+    for _ in range(200):
         x = g.Slice(g.Concat(x, x, x, axis=0), g.ints(0), g.ints(1 << 62), g.ints(0), g.ints(2))
-    assert "error: at 'slice" in refusal(tools, g.model(x))
+    assert tools.plan(g.model(x))["summary"]["segments"] > 1
 
 
 def test_a_chain_of_constants_that_is_read_at_every_link(tools):

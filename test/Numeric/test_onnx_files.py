@@ -126,8 +126,8 @@ def test_local_functions(tools):
 
 def test_only_a_run_takes_an_input_as_a_constant(tools):
     g = Graph()
-    model = g.model(g.Reshape(g.input(2, 6), g.Neg(g.input(2, dtype=np.int64))))
-    tools.check(model, [g.inputs[0], np.int64([-3, -4])], FP32)
+    model = g.model(g.ReduceSum(g.input(2, 6), g.Neg(g.input(1, dtype=np.int64))))
+    tools.check(model, [g.inputs[0], np.int64([-1])], FP32)
     assert "must be a small constant" in tools.refused(
         "tbe-compile", tools.save(model), "-o", tools.fresh("out")
     )

@@ -193,15 +193,72 @@ MEETINGS = {
 
 @pytest.mark.parametrize("name", MEETINGS)
 @pytest.mark.parametrize("reads", ["Relu", "Shape"])
-def test_a_dynamic_one_is_refused_where_it_would_broadcast(tools, name, reads):
+def test_a_dim_that_is_one_at_run_time_broadcasts(tools, name, reads):
     """Also if only the shape of the result is read, so that the operator itself is gone."""
     g = Graph()
     y = getattr(g, reads)(MEETINGS[name](g, g.input(1, 2, 2), g.input(1, 2, 2)))
     model = open_dims(g.model(y), ["m", 2, 2], ["n", 2, 2])
-    message = refusal(tools, model, "", (1, 2, 2), (3, 2, 2))
-    assert "at 'meet'" in message and " must equal " in message
-    # Given the model, tbe-run compiles for the inputs.
-    tools.check(model, noise((1, 2, 2), (3, 2, 2)), FP32)
+    pairs = [noise((m, 2, 2), (n, 2, 2)) for m, n in ((1, 3), (3, 1), (3, 3))]
+    check_at(tools, model, FP32, "x0:-1,2,2;x1:0~8,2,2", *pairs)
+    message = refusal(tools, model, "", (2, 2, 2), (3, 2, 2))
+    assert "at 'meet'" in message and "m = 2 must equal 3" in message
+
+
+def test_dims_of_one_name_are_not_stretched(tools):
+    g = Graph()
+    model = open_dims(g.model(g.Add(g.input(1, 2), g.input(1, 2))), ["n", 2], ["n", 2])
+    assert tools.plan(model)["summary"]["kernels"] == 1
+
+
+def length_of(g, x):
+    return g.Shape(x, end=1)
+
+
+def pad_to_windows(g, x):
+    window = g.ints(7)
+    missing = g.Mod(g.Sub(window, g.Mod(length_of(g, x), window)), window)
+    padded = g.Pad(x, g.Concat(g.ints(0, 0), missing, g.ints(0), axis=0))
+    mixed = g.Softmax(g.Reshape(padded, g.ints(-1, 7, 4)), axis=1)
+    return g.Slice(g.Reshape(mixed, g.ints(-1, 4)), g.ints(0), length_of(g, x))
+
+
+def keep_the_last(g, x):
+    return g.Slice(g.Concat(x, "x0", axis=0), g.ints(-16), g.ints(2**63 - 1))
+
+
+def drop_the_middle(g, x):
+    ends = g.Slice(x, g.ints(0), g.ints(5)), g.Slice(x, g.ints(9), g.ints(-2))
+    return g.Concat(*ends, "x0", axis=0)
+
+
+def to_tensorflows_end(g, x):
+    return g.Relu(g.Slice(x, g.ints(0), g.ints(1_000_000_000)))
+
+
+def scale_by_a_fraction(g, x):
+    scaled = g.Mul(g.Cast(length_of(g, x), to=1), g.constant(0.7))
+    sizes = g.Concat(g.Cast(g.Floor(scaled), to=7), g.ints(4), axis=0)
+    return g.Resize(x, "", "", sizes)
+
+
+@pytest.mark.parametrize(
+    ("step", "count", "is_one_graph"),
+    [
+        (pad_to_windows, 12, True),
+        (keep_the_last, 6, True),
+        (to_tensorflows_end, 2, True),
+        (drop_the_middle, 8, False),
+        (scale_by_a_fraction, 1, False),
+    ],
+)
+def test_chains_of_sizes_stay_short_or_get_a_name(tools, step, count, is_one_graph):
+    g = Graph()
+    x = g.input(1, 4)
+    for _ in range(count):
+        x = step(g, x)
+    model = open_dims(g.model(x), ["n", 4])
+    check_at(tools, model, FP32, "x0:1~-1,4", *(noise((rows, 4)) for rows in (3, 10, 30)))
+    assert (tools.plan(model)["summary"]["segments"] == 0) == is_one_graph
 
 
 def test_expand_repeats_a_dynamic_one(tools):

@@ -70,8 +70,6 @@ def test_a_text_recogniser_takes_lines_of_any_width_in_its_range(tools, setting)
     for width in (4, 15, 24):
         inputs = [np.ascontiguousarray(g.inputs[0][..., :width])]
         setting.check(tools.run(folder, inputs).outputs, reference(model, inputs))
-    message = tools.refused("tbe-compile", tools.save(model), "-o", tools.fresh("out"))
-    assert "need a bound" in message and "--input-shape" in message
 
 
 def parse(text):
@@ -113,12 +111,6 @@ BRANCH = """net (float[3, 4] x, bool c) => (float[a, b] y) {{
   y = If (c) <then_branch = a () => (float[3, 4] r) {{ r = Relu (x) }},
               else_branch = b () => (float[a, b] r) {{ r = {} (x) }}>
 }}"""
-WHILE = """net (float x) => (float y) <bool go = {{1}}, float one = {{1}}> {{
-  y = Loop ("", go, x) <body = body (int64 i, bool c, float v) => (bool more, float next) {{
-    next = Add (v, v)
-    more = {}
-  }}>
-}}"""
 
 
 @pytest.mark.parametrize("setting", DEFAULTS, ids=str)
@@ -138,13 +130,11 @@ def test_a_condition_that_is_an_input_chooses_at_run_time(tools):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (BRANCH.format("Transpose"), "both arms must give one type and shape"),
-        (BRANCH.format("NonZero"), "at 'y/r': unsupported operator NonZero"),
-        (WHILE.format("Less (next, one)"), "its condition must be a small constant"),
-        (WHILE.format("Identity (c)"), "passes the limit of 4096 steps"),
+        (BRANCH.format("ReduceMax <keepdims = 0>"), "its arms must agree in type and rank"),
+        (BRANCH.format("Det"), "at 'y/r': unsupported operator Det"),
     ],
 )
-def test_what_only_a_run_could_resolve_is_refused(tools, text, message):
+def test_a_branch_is_refused_for_either_arm(tools, text, message):
     assert message in tools.refused(
         "tbe-compile", tools.save(parse(text)), "-o", tools.fresh("out")
     )

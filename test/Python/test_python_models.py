@@ -113,8 +113,8 @@ def test_remarks_are_kept_and_not_printed(capfd):
 def test_errors_have_the_diagnostic(tmp_path):
     with pytest.raises(tbe_mlir.Error, match="cannot read .*missing.onnx"):
         tbe_mlir.compile(tmp_path / "missing.onnx")
-    with pytest.raises(tbe_mlir.Error, match="NonZero"):
-        tbe_mlir.compile(parse("net (float[3] x) => (int64[1,n] y) { y = NonZero(x) }"))
+    with pytest.raises(tbe_mlir.Error, match="Det"):
+        tbe_mlir.compile(parse("net (float[3,3] x) => (float y) { y = Det(x) }"))
     with pytest.raises(tbe_mlir.Error, match="use one of optimal, ge, origin"):
         tbe_mlir.plan(network(), format_strategy="best")
     with pytest.raises(tbe_mlir.Error, match="no option 'chip'"):

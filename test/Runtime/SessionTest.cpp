@@ -106,7 +106,7 @@ TEST_F(Sessions, RefuseANewerObject) {
   ++header.version;
   EXPECT_REFUSED(
       Session::create(TbeModel{&header}, open(), {weightsOf("gate")}),
-      "has format version 4, but this runtime reads versions 1 to 3");
+      "has format version 5, but this runtime reads versions 1 to 4");
 }
 
 TEST_F(Sessions, ShareOneSettingOfTheDevice) {

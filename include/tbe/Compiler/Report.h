@@ -58,6 +58,9 @@ struct Report {
   /// `function` is a list of launches.
   Report(mlir::func::FuncOp function, const Chip &chip, Decisions decisions);
 
+  /// Counts in a segment of the program that this report describes.
+  void addSegment(const Report &segment);
+
   Totals totals() const;
   void printJson(llvm::raw_ostream &os) const;
   void printSummary(llvm::raw_ostream &os) const;
@@ -99,6 +102,8 @@ struct Report {
   /// Of a model with several entry points, each of them. This report is then
   /// that of a decoder's step, or else of the first.
   std::vector<Report> entries;
+  /// Of a model with control flow, or dims from data. Each counts once here.
+  int64_t segments = 0;
 
 private:
   void add(LaunchOp launch, const Chip &chip);

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-enum { TbeModelVersion = 3 };
+enum { TbeModelVersion = 4 };
 
 /* Consecutive entries of a table. A span of text is followed by a NUL. */
 typedef struct {
@@ -103,6 +103,24 @@ typedef enum {
   TbeOverflowOnRequest,
 } TbeOverflowCheck;
 
+/* A step of a program is these integers: its kind, where its source starts in
+   the text, an argument, and four lists, each after its length. They are the
+   numbers of the values that it reads, of those that it defines, and the steps
+   of two blocks. The model's inputs are the first values. */
+typedef enum {
+  /* The argument is the place of a segment among the entry points. */
+  TbeStepRun,
+  /* The argument is the most that a dim may be. */
+  TbeStepReadDims,
+  TbeStepAppend,
+  TbeStepIf,
+  /* It defines the number of the step, and then the carried values. The
+     argument is its limit. */
+  TbeStepLoop,
+  /* Ends a block, or the program, and gives what it reads. */
+  TbeStepNext,
+} TbeStepKind;
+
 typedef struct TbeLauncher TbeLauncher;
 
 typedef struct {
@@ -134,6 +152,10 @@ typedef struct {
   int64_t isCapturable;
   /* How many tokens the states of a decoder hold, or 0. */
   int64_t cacheLength;
+  /* A header of version 3 ends here. */
+  /* In integers. Unless it is empty, this entry point launches nothing itself,
+     but takes these steps, which run the others. */
+  TbeSpan program;
 } TbeModelHeader;
 
 typedef struct TbeModel {

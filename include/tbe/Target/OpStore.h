@@ -65,7 +65,7 @@ struct OpInfo {
   bool heavy = false;
   PrecisionList precision = PrecisionList::Grey;
 
-  /// In the order of the prototype. Only files give these.
+  /// In the order of the prototype. Few built-in entries have these.
   std::vector<ParameterInfo> inputs, outputs;
   std::vector<std::string> attributes;
 

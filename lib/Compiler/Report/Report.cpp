@@ -169,6 +169,30 @@ void Report::add(LaunchOp launch, const Chip &chip) {
     llvm::for_each(launch.getMemberLaunches(), count);
 }
 
+void Report::addSegment(const Report &segment) {
+  ++segments;
+  llvm::append_range(kernels, segment.kernels);
+  llvm::append_range(conversions, segment.conversions);
+  llvm::append_range(refusals, segment.refusals);
+  for (int64_t Report::*sum :
+       {&Report::formatCost, &Report::formatCostLowerBound,
+        &Report::launchesWithoutBinaries, &Report::launchesWithGenerated,
+        &Report::hiddenKernels, &Report::transData, &Report::conversionBytes,
+        &Report::ddrBytes})
+    this->*sum += segment.*sum;
+  // Segments take turns in these buffers.
+  for (int64_t Report::*most :
+       {&Report::arenaBytes, &Report::arenaLowerBound, &Report::scratchBytes})
+    this->*most = std::max(this->*most, segment.*most);
+  arenaGrows |= segment.arenaGrows;
+  assumedDim = std::max(assumedDim, segment.assumedDim);
+  precisions.mode = segment.precisions.mode;
+  precisions.products += segment.precisions.products;
+  precisions.narrowProducts += segment.precisions.narrowProducts;
+  precisions.checksOverflow |= segment.precisions.checksOverflow;
+  llvm::append_range(precisions.precautions, segment.precisions.precautions);
+}
+
 Report::Totals Report::totals() const {
   return {std::ssize(kernels), transData, conversionBytes, arenaBytes};
 }
@@ -233,6 +257,7 @@ void Report::printFigures(llvm::json::OStream &json) const {
   json.attribute("products_in_16_bits", precisions.narrowProducts);
   json.attribute("checks_overflow", precisions.checksOverflow);
   json.attribute("capturable", isCapturable);
+  json.attribute("segments", segments);
 }
 
 void Report::printLaunches(llvm::json::OStream &json) const {
@@ -342,11 +367,13 @@ static std::string compareWithBound(int64_t value, int64_t bound) {
                            static_cast<double>(bound));
 }
 
-static std::string spellPrecisions(const Decisions::Precisions &precisions) {
+static std::string spellPrecisions(const Decisions::Precisions &precisions,
+                                   bool canCalibrate) {
   if (precisions.mode == PrecisionMode::Auto && !precisions.isCalibrated &&
       !precisions.checksOverflow)
-    return "the model's own; for float16, give samples with "
-           "--calibration-input";
+    return canCalibrate ? "the model's own; for float16, give samples with "
+                          "--calibration-input"
+                        : "the model's own";
   std::string text =
       llvm::formatv("{0} of {1} products in 16 bits", precisions.narrowProducts,
                     precisions.products);
@@ -375,6 +402,9 @@ void Report::printSummary(raw_ostream &os) const {
        << (entryName == entries[0].entryName ? "the first" : "the last")
        << "\n";
   }
+  if (segments != 0)
+    line("segments") << segments
+                     << ", which the host runs in turn; below, each once\n";
   line("kernels") << kernels.size() << " (" << groups << " fused; "
                   << launchesWithoutBinaries
                   << " launches without fused binaries)\n";
@@ -404,7 +434,7 @@ void Report::printSummary(raw_ostream &os) const {
   if (membersOnAiCpu != 0)
     line(slow.empty() ? "on AI CPU" : "")
         << membersOnAiCpu << " Cast, until the generated kernels are built\n";
-  line("precision") << spellPrecisions(precisions) << "\n";
+  line("precision") << spellPrecisions(precisions, segments == 0) << "\n";
   line("TransData") << transData << ", moving " << spellBytes(conversionBytes)
                     << "\n";
   line("format cost") << spellBytes(formatCost)

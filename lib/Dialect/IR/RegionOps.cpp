@@ -5,6 +5,30 @@
 using namespace mlir;
 using namespace tbe;
 
+static LogicalResult verifyBlock(Operation *op, Region &region,
+                                 size_t arguments, size_t values) {
+  Block &block = region.front();
+  auto next = dyn_cast_or_null<NextOp>(block.empty() ? nullptr : &block.back());
+  if (block.getNumArguments() != arguments || !next ||
+      next.getNumOperands() != values)
+    return op->emitOpError("needs a block of ")
+           << arguments << " argument(s) that ends in a tbe.next of " << values
+           << " value(s)";
+  return success();
+}
+
+LogicalResult IfOp::verifyRegions() {
+  return failure(failed(verifyBlock(*this, getThenArm(), 0, getNumResults())) ||
+                 failed(verifyBlock(*this, getElseArm(), 0, getNumResults())));
+}
+
+LogicalResult LoopOp::verifyRegions() {
+  if (getInits().size() != getNumResults())
+    return emitOpError("needs a result for each carried value");
+  return verifyBlock(*this, getStep(), 1 + getNumResults(),
+                     1 + getNumResults());
+}
+
 bool tbe::isConstant(Value value) {
   return isa_and_present<ConstantOp, DeferredOp>(value.getDefiningOp());
 }

@@ -100,6 +100,8 @@ ArrayRef<Term> Size::terms() const {
   return formula ? ArrayRef(formula->terms) : ArrayRef<Term>();
 }
 
+Size Size::without(const Term &term) const { return *this - sum({term}, 0); }
+
 std::string Size::str() const {
   if (formula)
     return formula->spelling;
@@ -262,9 +264,43 @@ Size floorDiv(const Size &a, const Size &b) {
   return quotient + Size::apply(Atom::FloorDiv, left, divisor / common);
 }
 
+/// Intervals forget that `n` and `floordiv(n, 7)` move together. So this puts
+/// the operands of the outermost function in its place, `depth` times at most.
+static bool isNeverNegative(const Size &size, int depth) {
+  Interval range = size.bounds();
+  if (range.min >= 0 || depth == 0 || range.max.value_or(0) < 0)
+    return range.min >= 0;
+  const Term *outer = nullptr;
+  for (const Term &term : size.terms())
+    if (term.atoms.size() == 1 && term.atoms[0]->kind != Atom::Symbol &&
+        (!outer ||
+         term.atoms[0]->spelling.size() > outer->atoms[0]->spelling.size()))
+      outer = &term;
+  if (!outer)
+    return false;
+  const Atom &atom = *outer->atoms[0];
+  Size rest = size.without(*outer);
+  int64_t factor = outer->factor;
+  if (atom.kind == Atom::FloorDiv) {
+    const Size &divisor = atom.operands[1];
+    Size slack = divisor - 1;
+    return divisor.isStatic() &&
+           isNeverNegative(rest * divisor + slack +
+                               (atom.operands[0] - (factor > 0 ? slack : 0)) *
+                                   factor,
+                           depth - 1);
+  }
+  auto holds = [&](const Size &operand) {
+    return isNeverNegative(rest + operand * factor, depth - 1);
+  };
+  return (atom.kind == Atom::Min) == (factor > 0)
+             ? llvm::all_of(atom.operands, holds)
+             : llvm::any_of(atom.operands, holds);
+}
+
 /// Whether `a` is never above `b`.
 static bool isAtMost(const Size &a, const Size &b) {
-  if ((b - a).bounds().min >= 0)
+  if (isNeverNegative(b - a, /*depth=*/3))
     return true;
   const Atom *low = onlyAtom(a), *high = onlyAtom(b);
   return (low && low->kind == Atom::Min &&

@@ -140,11 +140,9 @@ FailureOr<Sizes> ExpandOp::inferResultShape(unsigned, Conditions &conditions) {
   if (!llvm::equal(input, ArrayRef(*sizes).take_back(input.size()),
                    [&](const Size &from, const Size &to) {
                      // A dim that is 1 only at run time repeats too.
-                     return from == 1 || from == to ||
-                            (from.isStatic()
-                                 ? conditions.equal(from, to)
-                                 : conditions.equal((from - 1) * (from - to),
-                                                    0));
+                     Size isNotOne = minOf(maxOf(from - 1, 1 - from), 1);
+                     return from == to ||
+                            conditions.equal(from, 1 + isNotOne * (to - 1));
                    }))
     return emitOpError("cannot broadcast ")
            << spell(input) << " to " << spell(*sizes);

@@ -14,7 +14,7 @@ Attribute UnderflowCheck::toAttribute(MLIRContext *context) const {
 
 std::optional<std::vector<UnderflowCheck>>
 tbe::readUnderflowChecks(Attribute list) {
-  auto entries = dyn_cast<ArrayAttr>(list);
+  auto entries = dyn_cast_or_null<ArrayAttr>(list);
   if (!entries || !llvm::all_of(entries, llvm::IsaPred<DictionaryAttr>))
     return std::nullopt;
   std::vector<UnderflowCheck> checks;

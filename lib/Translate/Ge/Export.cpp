@@ -444,9 +444,14 @@ static LogicalResult addGraphs(ModuleOp module, std::optional<unsigned> group,
              << groups.size() << ", counted from 0";
     return GraphExporter(*model.add_graph()).exportGroup(groups[*group]);
   }
-  for (func::FuncOp function : module.getOps<func::FuncOp>())
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    if (isProgram(function))
+      return emitError(function.getLoc(),
+                       "control flow at run time, and dims from data, cannot "
+                       "be exported to GE");
     if (failed(GraphExporter(*model.add_graph()).exportFunction(function)))
       return failure();
+  }
   if (model.graph().empty())
     return emitError(module.getLoc(), "the module has no function");
   return success();

@@ -1,6 +1,8 @@
 // Turns an imported graph into one that our own passes can plan.
 
+#include "ControlFlow.h"
 #include "Roles.h"
+#include "Transforms/EntryPoints/Segments.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -15,30 +17,12 @@ static void inlineBody(Operation *op, Block &body) {
   op->erase();
 }
 
-LogicalResult tbe::flattenGe(ModuleOp module) {
-  SymbolTable symbols(module);
-  auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
-  // A subgraph has one caller, which comes before it.
-  for (func::FuncOp function : llvm::reverse(functions))
-    for (func::CallOp call :
-         llvm::make_early_inc_range(function.getOps<func::CallOp>())) {
-      Block &body = symbols.lookup<func::FuncOp>(call.getCallee()).front();
-      for (auto [argument, operand] :
-           llvm::zip_equal(body.getArguments(), call.getOperands()))
-        argument.replaceAllUsesWith(operand);
-      inlineBody(call, body);
-    }
-  for (func::FuncOp subgraph : llvm::drop_begin(functions))
-    subgraph.erase();
-
-  func::FuncOp function = functions.front();
+/// Refuses those that cannot be launched, and takes for weights those that GE
+/// computes on the host.
+static LogicalResult checkGenerics(func::FuncOp function) {
   for (GenericOp op :
        llvm::make_early_inc_range(function.getOps<GenericOp>())) {
     DictionaryAttr attributes = op.getCallAttrsAttr();
-    if (attributes && attributes.contains(kSubgraphsAttr))
-      return emitError(op.getLoc())
-             << op.getOpType() << " runs subgraphs, and control flow cannot be "
-             << "compiled";
     if (attributes && attributes.contains(kAbsentAttr))
       return emitError(op.getLoc())
              << op.getOpType() << " leaves out an input before its last, which "
@@ -57,6 +41,30 @@ LogicalResult tbe::flattenGe(ModuleOp module) {
         missingWeight(rowMajor(op.getType(0)), sourceName(op.getLoc()))));
     op.erase();
   }
+  return success();
+}
+
+LogicalResult tbe::flattenGe(ModuleOp module) {
+  SymbolTable symbols(module);
+  auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+  // A subgraph has one caller, which comes before it.
+  for (func::FuncOp function : llvm::reverse(functions)) {
+    if (failed(checkGenerics(function)) ||
+        failed(convertControlFlow(function, symbols)))
+      return failure();
+    for (func::CallOp call :
+         llvm::make_early_inc_range(function.getOps<func::CallOp>())) {
+      Block &body = symbols.lookup<func::FuncOp>(call.getCallee()).front();
+      for (auto [argument, operand] :
+           llvm::zip_equal(body.getArguments(), call.getOperands()))
+        argument.replaceAllUsesWith(operand);
+      inlineBody(call, body);
+    }
+  }
+  for (func::FuncOp subgraph : llvm::drop_begin(functions))
+    subgraph.erase();
+  if (needsSegments(functions.front()))
+    splitIntoSegments(functions.front());
   return success();
 }
 

@@ -1,82 +1,142 @@
-// If, Loop and Scan, as far as they can be resolved while compiling.
+// If, Loop and Scan. What the compiler can resolve costs the host nothing.
 
-#include "Node.h"
+#include "HostSteps.h"
+#include "Sequences.h"
 
 using namespace mlir;
 using namespace tbe;
 using namespace tbe::onnx_import;
 
-/// Where only the run knows the condition, both arms are computed.
-static Value convertIf(Node &node) {
-  Expr condition = node.input().reshape({});
-  if (isConstant(condition)) {
-    node.has("then_branch");
-    node.has("else_branch");
-    return node.giveAll(node.inlineGraph(
-        node.constantInts(0)[0] ? "then_branch" : "else_branch", {}));
-  }
-  SmallVector<Expr> results = node.inlineGraph("then_branch", {}),
-                    others = node.inlineGraph("else_branch", {});
-  node.require(results.size() == others.size(),
-               "its arms differ in their number of outputs");
-  for (auto [result, other] : llvm::zip_equal(results, others)) {
-    node.require(result.getType() == other.getType(),
-                 "its condition is not constant, so both arms must give one "
-                 "type and shape, not " +
-                     spell(result.sizes()) + " and " + spell(other.sizes()));
-    result = condition.apply(ElementwiseKind::Select, {result, other});
-  }
-  return node.giveAll(results);
+static void requireTensors(Node &node, ArrayRef<Expr> values) {
+  node.require(llvm::none_of(values, isSequence),
+               "here it can give only tensors, and no sequence");
 }
 
-static Expr stackSteps(Node &node, ArrayRef<Expr> steps, int64_t axis) {
-  node.require(!steps.empty(),
-               "it takes no step, so its scan outputs have no shape");
-  return stack(steps, node.normalize(axis, steps.front().rank() + 1));
+static Value convertIf(Node &node) {
+  Size holds = truthOf(node.input());
+  node.has("then_branch");
+  node.has("else_branch");
+  auto arm = [&](bool first) {
+    return node.inlineGraph(first ? "then_branch" : "else_branch", {});
+  };
+  if (holds.isStatic())
+    return node.giveAll(arm(holds != 0));
+  return node.giveAll(branch(node, holds, node.numOutputs(), [&](bool first) {
+    SmallVector<Expr> results = arm(first);
+    requireTensors(node, results);
+    return results;
+  }));
+}
+
+/// Empty, having left nothing behind, unless every condition is a constant and
+/// the steps are few. The results are as those of `repeat`.
+static std::optional<SmallVector<Expr>> unroll(Node &node, const Size &count,
+                                               Size goesOn,
+                                               ArrayRef<Expr> inits,
+                                               LoopBody body) {
+  if (count.isKnown() && (!count.isStatic() || count.dim() > kMostSteps))
+    return std::nullopt;
+  Operation *start = node.number(0).getDefiningOp();
+  SmallVector<Expr> carried(inits);
+  SmallVector<SmallVector<Expr>> scans;
+  int64_t step = 0;
+  for (; count != step && goesOn == 1 && step < kMostSteps; ++step) {
+    LoopStep next = body(step, carried);
+    goesOn = next.goesOn;
+    carried = next.carried;
+    scans.resize(next.rows.size());
+    for (auto [scan, rows] : llvm::zip_equal(scans, next.rows))
+      scan.push_back(rows.unflatten(0, {}));
+  }
+  // Without a step, only the body could tell the shapes of the scans.
+  if ((count == step || goesOn == 0) &&
+      (step != 0 || node.numOutputs() == inits.size())) {
+    for (ArrayRef<Expr> scan : scans)
+      carried.push_back(stack(scan, 0));
+    return carried;
+  }
+  while (start->getNextNode())
+    start->getBlock()->back().erase();
+  return std::nullopt;
+}
+
+/// `repeat`, for a body that may also add to the end of sequences.
+static SmallVector<Expr> repeatWithSequences(Node &node, const Size &count,
+                                             const Size &goesOn,
+                                             ArrayRef<Expr> inits,
+                                             LoopBody body) {
+  SmallVector<Expr> results =
+      repeat(node, count, goesOn,
+             llvm::filter_to_vector(inits, std::not_fn(isSequence)),
+             [&](const Size &step, ArrayRef<Expr> tensors) {
+               SmallVector<Expr> carried;
+               for (auto [index, init] : llvm::enumerate(inits))
+                 carried.push_back(isSequence(init) ? openSequence(node, index)
+                                                    : tensors.consume_front());
+               LoopStep next = body(step, carried);
+               for (auto [index, value] :
+                    llvm::enumerate(std::exchange(next.carried, {})))
+                 (isSequence(inits[index]) ? next.rows : next.carried)
+                     .push_back(isSequence(inits[index]) ? addedTo(value, index)
+                                                         : value);
+               requireTensors(node, next.carried);
+               return next;
+             });
+  size_t numSequences = llvm::count_if(inits, isSequence);
+  ArrayRef<Expr> tensors = ArrayRef(results).drop_back(numSequences),
+                 added = ArrayRef(results).take_back(numSequences);
+  SmallVector<Expr> all;
+  for (Expr init : inits)
+    all.push_back(isSequence(init) ? extendSequence(init, added.consume_front())
+                                   : tensors.consume_front());
+  llvm::append_range(all, tensors);
+  return all;
+}
+
+static SmallVector<Expr> iterate(Node &node, const Size &count,
+                                 const Size &goesOn, ArrayRef<Expr> inits,
+                                 LoopBody body) {
+  std::optional<SmallVector<Expr>> unrolled =
+      unroll(node, count, goesOn, inits, body);
+  return unrolled ? *unrolled
+                  : repeatWithSequences(node, count, goesOn, inits, body);
+}
+
+/// The carried values and the rows among the `results` of a body.
+static LoopStep divide(Node &node, const Size &goesOn, ArrayRef<Expr> results,
+                       size_t numCarried) {
+  requireTensors(node, results.drop_front(numCarried));
+  return {goesOn, SmallVector<Expr>(results.take_front(numCarried)),
+          llvm::map_to_vector(results.drop_front(numCarried),
+                              [](Expr row) { return row.flatten(0, 0); })};
 }
 
 static Value convertLoop(Node &node) {
-  int64_t most = node.hasInput(0) ? node.constantSize(0).dim() : INT64_MAX;
-  node.require(most != ShapedType::kDynamic,
-               "it is unrolled, so its trip count must be constant");
-  auto holds = [&](Value condition) {
-    Dims values =
-        node.constantInts(condition, "it is unrolled, so its condition");
-    node.require(values.size() == 1, "its condition must be one value");
-    return values[0] != 0;
-  };
-  bool isConditional = node.hasInput(1),
-       goesOn = !isConditional || holds(node.input(1));
-  auto checkLimit = [&](int64_t steps) {
-    node.require(steps <= kMostSteps,
-                 "it is unrolled, and passes the limit of " +
-                     Twine(kMostSteps) + " steps");
-  };
-  checkLimit(isConditional ? 0 : most);
-  SmallVector<Expr> carried;
+  Size count = node.hasInput(0) ? readCount(node, 0) : Size::unknown();
+  bool isConditional = node.hasInput(1);
+  SmallVector<Expr> inits;
   for (size_t index = 2; index < node.inputs.size(); ++index)
-    carried.push_back(node.input(index));
-  node.require(node.has("body") && node.numOutputs() >= carried.size(),
+    inits.push_back(isSequence(node.optionalInput(index))
+                        ? node(node.inputs[index])
+                        : node.input(index));
+  node.require(node.has("body") && node.numOutputs() >= inits.size(),
                "it needs a body, and an output for each carried value");
-  SmallVector<SmallVector<Expr>> scans(node.numOutputs() - carried.size());
+  node.require(isConditional || node.hasInput(0),
+               "with neither a count nor a condition, it never ends");
   Expr always = node.constant(
       getSplat(RankedTensorType::get({}, node.builder.getI1Type()), 1));
-  for (int64_t step = 0; step < most && goesOn; ++step) {
-    checkLimit(step + 1);
-    SmallVector<Expr> arguments = {node.ints(Size(step), {}), always};
-    arguments.append(carried);
-    SmallVector<Expr> results = node.inlineGraph("body", arguments);
-    node.require(results.size() == 1 + node.numOutputs(),
-                 "its body must give the condition, and then each output");
-    goesOn = !isConditional || holds(results[0]);
-    llvm::copy(ArrayRef(results).slice(1, carried.size()), carried.begin());
-    for (auto [scan, result] :
-         llvm::zip(scans, ArrayRef(results).take_back(scans.size())))
-      scan.push_back(result);
-  }
-  for (ArrayRef<Expr> scan : scans)
-    carried.push_back(stackSteps(node, scan, 0));
-  return node.giveAll(carried);
+  return node.giveAll(iterate(
+      node, count, isConditional ? truthOf(node.input(1)) : 1, inits,
+      [&](const Size &step, ArrayRef<Expr> carried) {
+        SmallVector<Expr> arguments = {node.ints(step, {}), always};
+        llvm::append_range(arguments, carried);
+        SmallVector<Expr> results = node.inlineGraph("body", arguments);
+        node.require(results.size() == 1 + node.numOutputs() &&
+                         !isSequence(results[0]),
+                     "its body must give the condition, and then each output");
+        return divide(node, isConditional ? truthOf(results[0]) : 1,
+                      ArrayRef(results).drop_front(), inits.size());
+      }));
 }
 
 static Value convertScan(Node &node) {
@@ -101,41 +161,39 @@ static Value convertScan(Node &node) {
     (index < numStates ? states : scanned).push_back(node.input(index));
   for (auto [axis, x] : llvm::zip_equal(axes, scanned)) {
     axis = node.normalize(axis, x.rank());
-    node.require(
-        x.size(axis).isStatic() && x.size(axis).dim() <= kMostSteps &&
-            x.size(axis) == scanned[0].size(axes[0]),
-        "it is unrolled, so its inputs need one static length of at most " +
-            Twine(kMostSteps));
+    node.require(Conditions().equal(x.size(axis), scanned[0].size(axes[0])),
+                 "its inputs differ in length");
+    x = x.unflatten(axis, scanned[0].size(axes[0]));
   }
-  int64_t length = scanned[0].size(axes[0]).dim();
-  SmallVector<SmallVector<Expr>> scans(numScans);
-  for (int64_t step = 0; step < length; ++step) {
-    SmallVector<Expr> arguments = states;
-    for (auto [x, axis, backwards] : llvm::zip_equal(scanned, axes, reversed))
-      arguments.push_back(x.slice(axis, backwards ? length - 1 - step : step, 1)
-                              .unflatten(axis, {}));
-    SmallVector<Expr> results = node.inlineGraph("body", arguments);
-    node.require(results.size() == node.numOutputs(),
-                 "its body must give each output");
-    llvm::copy(ArrayRef(results).take_front(numStates), states.begin());
-    for (auto [scan, result] :
-         llvm::zip(scans, ArrayRef(results).take_back(numScans)))
-      scan.push_back(result);
-  }
-  for (auto [scan, axis, backwards] :
-       llvm::zip_equal(scans, outputAxes, outputsReversed)) {
+  Size length = scanned[0].size(axes[0]);
+  SmallVector<Expr> results = iterate(
+      node, length, 1, states, [&](const Size &step, ArrayRef<Expr> carried) {
+        SmallVector<Expr> arguments(carried);
+        for (auto [x, axis, backwards] :
+             llvm::zip_equal(scanned, axes, reversed))
+          arguments.push_back(
+              x.slice(axis, backwards ? length - 1 - step : step, 1)
+                  .unflatten(axis, {}));
+        SmallVector<Expr> given = node.inlineGraph("body", arguments);
+        node.require(given.size() == node.numOutputs(),
+                     "its body must give each output");
+        return divide(node, 1, given, numStates);
+      });
+  for (auto [scan, axis, backwards] : llvm::zip_equal(
+           llvm::drop_begin(results, numStates), outputAxes, outputsReversed)) {
     if (backwards)
-      std::ranges::reverse(scan);
-    states.push_back(stackSteps(node, scan, axis));
+      scan = scan.gather(node.range(length - 1, length, -1), 0);
+    scan = moveFirstDim(scan, node.normalize(axis, scan.rank()));
   }
-  return node.giveAll(states);
+  return node.giveAll(results);
 }
 
 void onnx_import::addControlFlowConverters(Converters &converters) {
-  converters["If"] = {
-      convertIf,
-      "a constant condition, or arms of one shape, which are both computed"};
-  converters["Loop"] = {convertLoop, "unrolled, so its count and conditions "
-                                     "follow from constants and static shapes"};
-  converters["Scan"] = {convertScan, "unrolled, so its length is static"};
+  converters["If"] = {convertIf,
+                      "arms of one rank, unless the condition is constant"};
+  converters["Loop"] = {convertLoop,
+                        "unless it is unrolled, carried values keep their "
+                        "rank, and sequences only grow",
+                        /*takesSequences=*/true};
+  converters["Scan"] = {convertScan, "from opset 9 on"};
 }

@@ -3,13 +3,16 @@
 #include "Dialect/IR/KeptConditions.h"
 #include "Dialect/IR/Limits.h"
 #include "Graph.h"
+#include "HostSteps.h"
 #include "ModelFile.h"
-#include "Node.h"
 #include "ReplacedDims.h"
+#include "Sequences.h"
+#include "Transforms/EntryPoints/Segments.h"
 #include "tbe/Translate/Onnx.h"
 
 #include "onnx/onnx_pb.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -22,8 +25,9 @@ static const Converters &allConverters() {
          {addAttentionConverters, addControlFlowConverters, addConvConverters,
           addIndexConverters, addLossConverters, addMathConverters,
           addMatrixConverters, addNormConverters, addPoolConverters,
-          addQuantConverters, addRecurrentConverters, addReduceConverters,
-          addResizeConverters, addSamplingConverters, addShapeConverters,
+          addQuantConverters, addRandomConverters, addRecurrentConverters,
+          addReduceConverters, addResizeConverters, addSamplingConverters,
+          addSelectionConverters, addSequenceConverters, addShapeConverters,
           addSignalConverters})
       add(all);
     return all;
@@ -74,6 +78,7 @@ private:
 
   Type convertInputType(const onnx::ValueInfoProto &input);
   void addInputs(func::FuncOp function);
+  Value keep(Value constant);
   Value lookup(StringRef name, Location user);
   const Converter *converterFor(const onnx::NodeProto &proto);
   SmallVector<Value> convert(onnx::NodeProto &proto);
@@ -97,6 +102,10 @@ private:
   /// next step.
   DenseMap<const void *, Value> innerConstants;
   int64_t innerNodes = 0;
+  /// How many graphs are being inlined.
+  int depth = 0;
+  Block *body = nullptr;
+  Symbols symbols;
   bool failed = false;
 };
 } // namespace
@@ -170,6 +179,18 @@ void Importer::addInputs(func::FuncOp function) {
     else if (succeeded(verifyTensorType(cast<TensorType>(input.type), refuse)))
       values[input.name] = function.getArgument(index);
   }
+  for (Value input : function.getArguments())
+    if (hasKnownSizes(input.getType()))
+      for (const Size &size : sizesOf(input))
+        if (size.asSymbol())
+          symbols.serials[size.str()] = 0;
+}
+
+/// Moves a constant out of any arm or loop, which may yet be built anew.
+Value Importer::keep(Value constant) {
+  if (depth != 0)
+    constant.getDefiningOp()->moveBefore(body, body->begin());
+  return constant;
 }
 
 Value Importer::lookup(StringRef name, Location user) {
@@ -178,7 +199,7 @@ Value Importer::lookup(StringRef name, Location user) {
     return entry->second;
   if (onnx::TensorProto *initializer = initializers.lookup(name)) {
     if (ElementsAttr value = convertTensor(*initializer, user))
-      entry->second = ConstantOp::create(builder, locate(name), value);
+      entry->second = keep(ConstantOp::create(builder, locate(name), value));
     failed |= !entry->second;
   } else if (omitted.contains(name)) {
     fail(user) << "'" << name << "' is an optional output of " << omitted[name]
@@ -218,11 +239,16 @@ SmallVector<Value> Importer::convert(onnx::NodeProto &proto) {
     return inlineGraph(inner, arguments);
   };
   Node node(proto, opsets.lookup(domainName(proto.domain())), inputs,
-            inputShapes.data, builder, inliner);
+            inputShapes.data, builder, inliner, symbols);
   try {
+    node.require(converter->takesSequences || llvm::none_of(inputs, isSequence),
+                 "it does not take a sequence");
     SmallVector<Value> results = {converter->convert(node)};
     node.checkAllAttributesRead();
     results.append(node.moreResults);
+    for (Value &result : results)
+      if (result && !isSequence(result))
+        result = nameLongDims({node, result});
     return results;
   } catch (const Refused &) {
     failed = true;
@@ -249,7 +275,7 @@ SmallVector<Value> Importer::convertInner(onnx::NodeProto &proto) {
   }
   SmallVector<Value> results = convert(proto);
   if (proto.op_type() == "Constant" && !results.empty())
-    innerConstants[&proto] = results[0];
+    innerConstants[&proto] = keep(results[0]);
   return results;
 }
 
@@ -262,6 +288,7 @@ SmallVector<Value> Importer::inlineGraph(onnx::GraphProto &inner,
                 << " nodes";
     throw Refused();
   }
+  llvm::SaveAndRestore inside(depth, depth + 1);
   // What the graph's own names hide, to be put back.
   SmallVector<std::pair<StringRef, std::optional<Value>>> hidden;
   auto hide = [&](StringRef name) {
@@ -275,7 +302,8 @@ SmallVector<Value> Importer::inlineGraph(onnx::GraphProto &inner,
     Value &known = innerConstants[&initializer];
     if (ElementsAttr value =
             known ? nullptr : convertTensor(initializer, outer))
-      known = ConstantOp::create(builder, locate(initializer.name()), value);
+      known =
+          keep(ConstantOp::create(builder, locate(initializer.name()), value));
     hide(initializer.name());
     values[initializer.name()] = known;
   }
@@ -320,6 +348,9 @@ void Importer::addOutputs(func::FuncOp function) {
   SmallVector<Value> results;
   for (const onnx::ValueInfoProto &output : graph.output())
     results.push_back(lookup(output.name(), fileLoc));
+  for (auto [output, result] : llvm::zip_equal(graph.output(), results))
+    if (isSequence(result))
+      fail(fileLoc) << "output '" << output.name() << "' is not a tensor";
   if (results.empty())
     fail(fileLoc) << "the model has no outputs";
   if (failed)
@@ -382,16 +413,21 @@ OwningOpRef<ModuleOp> Importer::run(ArrayRef<onnx::NodeProto *> nodes) {
   builder.setInsertionPointToEnd(module->getBody());
   auto function =
       func::FuncOp::create(builder, "main", builder.getFunctionType({}, {}));
-  builder.setInsertionPointToEnd(function.addEntryBlock());
+  builder.setInsertionPointToEnd(body = function.addEntryBlock());
   addInputs(function);
   for (onnx::NodeProto *proto : nodes)
     addNode(*proto);
   addOutputs(function);
   if (failed)
     return nullptr;
+  eraseSequences(function);
   // Shapes and axes have become attributes.
-  eraseKeepingConditions(function);
-  recordFoldedNodes(function, nodes);
+  if (needsSegments(function))
+    splitIntoSegments(function);
+  else
+    eraseKeepingConditions(function);
+  for (func::FuncOp part : module->getOps<func::FuncOp>())
+    recordFoldedNodes(part, nodes);
   recordExternalFiles(*module, graph);
   return module;
 }

@@ -1,7 +1,7 @@
 // Operators that make or follow indices.
 
 #include "Dialect/IR/Decompositions/Layers.h"
-#include "Node.h"
+#include "HostSteps.h"
 #include "Transforms/Constants.h"
 
 using namespace mlir;
@@ -202,24 +202,41 @@ static Value convertEyeLike(Node &node) {
       .cast(node.typeAttr("dtype", x.element()));
 }
 
+static Expr rangeFromData(Expr start, Expr limit, Expr step) {
+  Node &node = nodeOf(start);
+  Type wide = node.builder.getF64Type();
+  Expr count =
+      ((limit.cast(wide) - start.cast(wide)) / step.cast(wide)).apply(Ceil);
+  Size steps =
+      readDims(count.apply(Clip, {count.like(0), count.like(0x1p32)}))[0];
+  Type element = start.element();
+  if (!isa<FloatType>(element))
+    wide = element;
+  return (node.range(0, steps).cast(wide) * step.cast(wide) + start.cast(wide))
+      .cast(element);
+}
+
 static Value convertRange(Node &node) {
   Type element = node.input().element();
   // The steps are computed in float64.
   node.has("stash_type");
   auto isWhole = [&](Value value) {
-    return !isa<FloatType>(element) || readSizes(value);
+    return readSizes(value) ||
+           (!isa<FloatType>(element) && node.isKnown(value));
   };
-  if (llvm::all_of(std::array{node.input(0), node.input(1), node.input(2)},
-                   isWhole)) {
+  std::array bounds = {node.input(0), node.input(1), node.input(2)};
+  if (llvm::all_of(bounds, isWhole) && node.constantSize(2).isStatic()) {
     Size start = node.constantSize(0), step = node.constantSize(2);
-    node.require(step.isStatic() && step != 0,
-                 "the step must be a constant other than 0");
+    node.require(step != 0, "the step must not be 0");
     return node
         .range(start,
                maxOf(0 - floorDiv(start - node.constantSize(1), step), 0),
                step.dim())
         .cast(element);
   }
+  if (!llvm::all_of(bounds, [&](Value bound) { return node.isKnown(bound); }))
+    return rangeFromData(bounds[0].reshape({}), bounds[1].reshape({}),
+                         bounds[2].reshape({}));
   SmallVector<double> values;
   for (size_t index : {0, 1, 2})
     values.append(node.constantFloats(index));
@@ -243,7 +260,7 @@ void onnx_import::addIndexConverters(Converters &converters) {
   }};
   converters["GatherND"] = {convertGatherNd};
   converters["OneHot"] = {convertOneHot};
-  converters["Range"] = {convertRange, "bounds from constants or shapes"};
+  converters["Range"] = {convertRange};
   for (const char *name : {"Scatter", "ScatterElements"})
     converters[name] = {[](Node &node) {
       return scatter(node.input(), node.input(1), node.input(2),

@@ -1,6 +1,6 @@
 // Elementwise operators and casts.
 
-#include "Node.h"
+#include "HostSteps.h"
 
 #include <numbers>
 
@@ -23,7 +23,7 @@ static Expr secondOperand(Node &node) {
 static Expr convertFolding(Node &node, ElementwiseKind kind) {
   Expr result = node.input();
   for (size_t index = 1; index < node.inputs.size(); ++index)
-    result = result.apply(kind, node.input(index));
+    result = applyBroadcasting(kind, {result, node.input(index)});
   return result;
 }
 
@@ -45,7 +45,8 @@ static Value convertPow(Node &node) {
   Type type = !isFloat(dataTypeOf(x)) && isFloat(dataTypeOf(exponent))
                   ? node.builder.getF64Type()
                   : x.element();
-  return x.cast(type).apply(Pow, exponent.cast(type)).cast(x.element());
+  return applyBroadcasting(Pow, {x.cast(type), exponent.cast(type)})
+      .cast(x.element());
 }
 
 static Value convertPRelu(Node &node) {
@@ -181,7 +182,7 @@ void onnx_import::addMathConverters(Converters &converters) {
   };
   auto binary = [&](StringRef name, ElementwiseKind kind) {
     converters[name.str()] = {[=](Node &node) {
-      return node.input().apply(kind, secondOperand(node));
+      return applyBroadcasting(kind, {node.input(), secondOperand(node)});
     }};
   };
   for (ElementwiseKind kind :
@@ -204,9 +205,9 @@ void onnx_import::addMathConverters(Converters &converters) {
   addActivations(converters);
 
   converters["BitShift"] = {[](Node &node) {
-    return node.input().apply(
+    return applyBroadcasting(
         choose(node, "direction", "LEFT", LeftShift, "RIGHT", RightShift),
-        node.input(1));
+        {node.input(), node.input(1)});
   }};
   converters["Cast"] = {
       [](Node &node) { return convertCast(node, node.typeAttr("to", {})); }};
@@ -218,13 +219,14 @@ void onnx_import::addMathConverters(Converters &converters) {
     return convertFolding(node, Add) / static_cast<double>(node.inputs.size());
   }};
   converters["Mod"] = {[](Node &node) {
-    return node.input().apply(node.intAttr("fmod", 0) ? Mod : FloorMod,
-                              node.input(1));
+    return applyBroadcasting(node.intAttr("fmod", 0) ? Mod : FloorMod,
+                             {node.input(), node.input(1)});
   }};
   converters["Pow"] = {convertPow};
   converters["PRelu"] = {convertPRelu};
   converters["Shrink"] = {convertShrink};
   converters["Where"] = {[](Node &node) {
-    return node.input().apply(Select, {node.input(1), node.input(2)});
+    return applyBroadcasting(Select,
+                             {node.input(), node.input(1), node.input(2)});
   }};
 }

@@ -1,5 +1,6 @@
 // Matrix products and Einsum.
 
+#include "HostSteps.h"
 #include "Int8Operand.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -241,8 +242,11 @@ static Value convertEinsum(Node &node) {
 void onnx_import::addMatrixConverters(Converters &converters) {
   converters["Einsum"] = {convertEinsum};
   converters["Gemm"] = {convertGemm, "whole factors for integers"};
-  converters["MatMul"] = {
-      [](Node &node) { return multiply(node.input(0), node.input(1)); }};
+  converters["MatMul"] = {[](Node &node) {
+    Expr factors[] = {node.input(0), node.input(1)};
+    stretchToMeet(factors, /*spared=*/2);
+    return multiply(factors[0], factors[1]);
+  }};
   converters["MatMulInteger"] = {
       convertMatMulInteger,
       "in int32, unless the second factor is a constant matrix"};

@@ -1,8 +1,10 @@
 #include "Node.h"
 
+#include "HostSteps.h"
 #include "Transforms/Constants.h"
 #include "tbe/Layout/Cast.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "onnx/onnx_pb.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -10,6 +12,21 @@ using namespace mlir;
 using namespace tbe;
 using namespace tbe::onnx_import;
 using onnx::AttributeProto;
+
+Size Symbols::create(Interval range) {
+  std::string name = "dim" + std::to_string(serials.size());
+  while (!serials.try_emplace(name, serials.size() + 1).second)
+    name += "_";
+  return Size::symbol(name, range);
+}
+
+bool Symbols::predates(const Size &size, size_t count) const {
+  bool isOlder = true;
+  size.forEachSymbol([&](const Size::Atom &symbol) {
+    isOlder &= serials.lookup(symbol.spelling) <= count;
+  });
+  return isOlder;
+}
 
 size_t Node::numOutputs() const { return proto.output_size(); }
 
@@ -26,6 +43,8 @@ void Node::refuse(const Twine &message) {
 
 Expr Node::input(size_t index, std::optional<int64_t> rank) {
   require(hasInput(index), "input " + Twine(index) + " is missing");
+  require(isa<TensorType>(inputs[index].getType()),
+          "input " + Twine(index) + " must be a tensor");
   Expr value(*this, inputs[index]);
   if (rank && value.rank() != *rank)
     refuse("input " + Twine(index) + " must have rank " + Twine(*rank) +
@@ -136,37 +155,56 @@ int64_t Node::countAttr(StringRef name, int64_t fallback) {
   return count;
 }
 
-template <typename T>
-SmallVector<T> Node::constantAs(Value value, DataType dtype,
-                                const Twine &what) {
-  auto refuseInput = [&] { refuse(what + " must be a small constant"); };
+std::optional<SmallVector<Operation *, 0>> Node::stepsTo(Value value) {
   if (!isStatic(sizesOf(value)) ||
       product(sizesOf(value)).dim() > kSmallConstantElements)
-    refuseInput();
-  DenseMap<Value, ConstantBytes> given;
+    return std::nullopt;
   llvm::SetVector<Operation *> steps;
   for (SmallVector<Value> pending = {value}; !pending.empty();) {
     Value next = pending.pop_back_val();
     Operation *op = next.getDefiningOp();
     auto kernel = dyn_cast_or_null<KernelOpInterface>(op);
-    if (!op && !data.empty()) {
-      const Array &array = data[cast<BlockArgument>(next).getArgNumber()];
-      if (array.dtype != dataTypeOf(next) ||
-          array.shape != toShape(dimsOf(next)))
-        refuse("it needs the value of an input, whose data is not of the "
-               "model's type and shape");
-      given[next] = {array.bytes};
-    } else if (!isConstant(next) &&
-               (!kernel || !kernel.hasHostKernel() || !hasStaticShapes(op) ||
-                op->getNumResults() != 1)) {
-      refuseInput();
-    } else if (steps.insert(op)) {
+    if (!op && !data.empty() &&
+        isa<func::FuncOp>(next.getParentBlock()->getParentOp()))
+      continue;
+    if (!isConstant(next) && (!kernel || !kernel.hasHostKernel() ||
+                              !hasStaticShapes(op) || op->getNumResults() != 1))
+      return std::nullopt;
+    if (steps.insert(op))
       llvm::append_range(pending, op->getOperands());
-    }
   }
-  auto ordered = steps.takeVector();
-  llvm::sort(ordered,
-             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return steps.takeVector();
+}
+
+bool Node::isKnown(Value value) { return stepsTo(value).has_value(); }
+
+template <typename T>
+SmallVector<T> Node::constantAs(Value value, DataType dtype,
+                                const Twine &what) {
+  std::optional<SmallVector<Operation *, 0>> steps = stepsTo(value);
+  if (!steps)
+    refuse(what + " must be a small constant");
+  SmallVector<Operation *, 0> &ordered = *steps;
+  DenseMap<Value, ConstantBytes> given;
+  auto give = [&](Value operand) {
+    auto input = dyn_cast<BlockArgument>(operand);
+    if (!input)
+      return;
+    const Array &array = data[input.getArgNumber()];
+    if (array.dtype != dataTypeOf(input) ||
+        array.shape != toShape(dimsOf(input)))
+      refuse("it needs the value of an input, whose data is not of the "
+             "model's type and shape");
+    given[input] = {array.bytes};
+  };
+  give(value);
+  for (Operation *op : ordered)
+    llvm::for_each(op->getOperands(), give);
+  llvm::sort(ordered, [](Operation *a, Operation *b) {
+    return a->getBlock() == b->getBlock()
+               ? a->isBeforeInBlock(b)
+               : a->getParentRegion()->isAncestor(b->getParentRegion());
+  });
   FailureOr<ConstantBytes> stored =
       ordered.empty() ? given[value] : evaluateSteps(ordered, given);
   if (failed(stored))
@@ -199,19 +237,50 @@ SmallVector<double> Node::constantFloats(size_t index) {
                             nameOfInput(index));
 }
 
-Sizes Node::constantSizes(size_t index) {
-  if (std::optional<Sizes> sizes =
-          hasInput(index) ? readSizes(inputs[index]) : std::nullopt)
+Sizes Node::sizesIn(Value value, bool reads, int depth) {
+  if (std::optional<Sizes> sizes = readSizes(value))
     return *sizes;
-  Dims numbers = constantInts(index);
-  llvm::replace(numbers, INT64_MIN, -INT64_MAX);
-  return Sizes(ArrayRef(numbers));
+  Size count = product(sizesOf(value));
+  if (isKnown(value) || !count.isStatic() || count.dim() > kMostDimsRead) {
+    Dims numbers = constantInts(value, "a list of this many sizes");
+    llvm::replace(numbers, INT64_MIN, -INT64_MAX);
+    return Sizes(ArrayRef(numbers));
+  }
+  // Only those parts of a list are read that nothing else tells.
+  Operation *op = value.getDefiningOp();
+  bool widens = isa_and_present<CastOp>(op) &&
+                dataTypeOf(value) == DataType::Int64 &&
+                !isFloat(dataTypeOf(op->getOperand(0)));
+  constexpr int kDeepest = 16;
+  if (depth < kDeepest &&
+      (widens || isa_and_present<ReshapeOp>(op) ||
+       (isa_and_present<ConcatOp>(op) && dimsOf(value).size() == 1))) {
+    Sizes sizes;
+    for (Value part : op->getOperands())
+      sizes.append(sizesIn(part, reads, depth + 1));
+    return sizes;
+  }
+  return reads ? readDims({*this, value}) : Sizes(count.dim(), Size::unknown());
+}
+
+Sizes Node::constantSizes(size_t index) {
+  return hasInput(index) ? sizesIn(input(index), /*reads=*/true, 0) : Sizes();
+}
+
+Sizes Node::knownSizes(size_t index) {
+  return hasInput(index) ? sizesIn(input(index), /*reads=*/false, 0) : Sizes();
 }
 
 Size Node::constantSize(size_t index) {
   Sizes sizes = constantSizes(index);
   require(sizes.size() == 1, "input " + Twine(index) + " must be one number");
   return sizes[0];
+}
+
+int64_t Node::axisInput(size_t index) {
+  Dims axes = constantInts(index);
+  require(axes.size() == 1, "input " + Twine(index) + " must be one number");
+  return normalize(axes[0], input().rank());
 }
 
 int64_t Node::normalize(int64_t axis, int64_t rank) {

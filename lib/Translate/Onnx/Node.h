@@ -23,21 +23,33 @@ namespace tbe::onnx_import {
 /// importer's own code, and spares each step of a decomposition a check.
 struct Refused {};
 
-/// How often a loop or a recurrent layer is unrolled at most.
+/// How often a loop or a recurrent layer is unrolled at most. The host repeats
+/// a longer one.
 inline constexpr int64_t kMostSteps = 4096;
 
 /// Imports a graph on arguments, and gives its outputs. Throws after an error.
 using GraphInliner = llvm::function_ref<llvm::SmallVector<mlir::Value>(
     onnx::GraphProto &, mlir::ValueRange)>;
 
+/// The symbols of dims that no input has.
+struct Symbols {
+  Size create(Interval range);
+  /// Whether `size` has none but the first `count`, and those of the inputs.
+  bool predates(const Size &size, size_t count) const;
+
+  /// The place of each in the order of creation, and 0 for an input's.
+  llvm::StringMap<size_t> serials;
+};
+
 class Node final : public ExprBuilder {
 public:
   /// `data` has the value of each argument of the function, or nothing.
   Node(onnx::NodeProto &proto, int64_t opset,
        llvm::ArrayRef<mlir::Value> inputs, llvm::ArrayRef<Array> data,
-       mlir::ImplicitLocOpBuilder &builder, GraphInliner inliner)
-      : ExprBuilder(builder), opset(opset), inputs(inputs), proto(proto),
-        data(data), inliner(inliner) {}
+       mlir::ImplicitLocOpBuilder &builder, GraphInliner inliner,
+       Symbols &symbols)
+      : ExprBuilder(builder), opset(opset), inputs(inputs), symbols(symbols),
+        proto(proto), data(data), inliner(inliner) {}
 
   bool hasInput(size_t index) {
     readInputs.insert(index);
@@ -66,6 +78,8 @@ public:
   int64_t axisAttr(int64_t fallback) {
     return normalize(intAttr("axis", fallback), input().rank());
   }
+  /// The same from an input, which must be a constant.
+  int64_t axisInput(size_t index);
   /// A positive count that fits 32 bits.
   int64_t countAttr(llvm::StringRef name, int64_t fallback = 0);
 
@@ -74,8 +88,13 @@ public:
   llvm::SmallVector<double> constantFloats(size_t index);
   /// The same for any value, which an error calls `what`.
   Dims constantInts(mlir::Value value, const llvm::Twine &what);
-  /// The same for an input that may also be computed from shapes.
+  /// Whether those would succeed.
+  bool isKnown(mlir::Value value);
+  /// The same for an input that may also be computed from shapes. What follows
+  /// from data is read back, and must not be negative.
   Sizes constantSizes(size_t index);
+  /// The same without reading: such elements are unknown.
+  Sizes knownSizes(size_t index);
   /// The same for an input with one element.
   Size constantSize(size_t index);
   /// Integers that were an attribute until they became an input in `since`.
@@ -108,6 +127,7 @@ public:
 
   const int64_t opset;
   const llvm::ArrayRef<mlir::Value> inputs;
+  Symbols &symbols;
   /// A converter with several results puts those after the first here. Null
   /// stands for one that it does not give.
   llvm::SmallVector<mlir::Value, 0> moreResults;
@@ -118,6 +138,10 @@ private:
   template <typename T>
   llvm::SmallVector<T> constantAs(mlir::Value value, DataType dtype,
                                   const llvm::Twine &what);
+  /// The ops that compute `value` from constants and `data`, in no order.
+  std::optional<llvm::SmallVector<mlir::Operation *, 0>>
+  stepsTo(mlir::Value value);
+  Sizes sizesIn(mlir::Value value, bool reads, int depth);
   std::string nameOfInput(size_t index) const;
 
   onnx::NodeProto &proto;
@@ -137,6 +161,7 @@ struct Converter {
   std::function<mlir::Value(Node &)> convert;
   /// What it refuses, for the docs.
   llvm::StringRef limits;
+  bool takesSequences = false;
 };
 
 /// By the operator's type, with its domain and a dot in front unless that is
@@ -153,13 +178,18 @@ void addMatrixConverters(Converters &converters);
 void addNormConverters(Converters &converters);
 void addPoolConverters(Converters &converters);
 void addQuantConverters(Converters &converters);
+void addRandomConverters(Converters &converters);
 void addRecurrentConverters(Converters &converters);
 void addReduceConverters(Converters &converters);
 void addResizeConverters(Converters &converters);
 void addSamplingConverters(Converters &converters);
+void addSelectionConverters(Converters &converters);
+void addSequenceConverters(Converters &converters);
 void addShapeConverters(Converters &converters);
 void addSignalConverters(Converters &converters);
 
+/// The first `k` along the last dim once it is sorted, and their places.
+std::pair<Expr, Expr> topK(Expr x, const Size &k, bool smallest);
 /// Input `first`, with the scale and the zero point that follow it, as floats.
 Expr dequantizeInputs(Node &node, size_t first, int64_t axis);
 /// `x` quantised by the scale and the zero point from input `first` on.

@@ -1,6 +1,6 @@
-// Recurrent layers, unrolled along time.
+// Recurrent layers, one step of time after another.
 
-#include "Node.h"
+#include "HostSteps.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -124,17 +124,20 @@ static Value convertLayer(Node &node, int64_t gates,
   SmallVector<Activation> activations =
       readActivations(node, defaults, directions);
   Size length = x.size(0), batch = x.size(1);
-  int64_t steps = mostSteps(node, length);
+  int64_t most = length.bounds().max.value_or(0);
+  bool unrolls = most > 0 && most <= kMostSteps;
+  Size steps = unrolls ? most : length;
   x = x.pad(0, 0, steps - length);
 
   // Past its own length, a sequence keeps its state.
   std::optional<Expr> lengths;
   if (node.hasInput(4))
     lengths = node.input(4, 1).flatten(1, 1);
-  else if (!length.isStatic())
+  else if (length != steps)
     lengths = node.ints(length, {1, 1}).cast(node.builder.getI32Type());
-  auto isLive = [&](int64_t time) {
-    return lengths->apply(Greater, lengths->like(static_cast<double>(time)));
+  auto isLive = [&](const Size &time) {
+    return lengths->apply(Greater,
+                          node.ints(time, {}).cast(lengths->element()));
   };
 
   SmallVector<Expr> outputs;
@@ -162,18 +165,38 @@ static Value convertLayer(Node &node, int64_t gates,
                            ? own(timeFirst(node.input(index, 3)))
                            : x.like(0).expand({batch, hidden}));
     bool reverses = side == 1 || direction == "reverse";
-    SmallVector<Expr> results(steps, x);
-    for (int64_t count = 0; count < steps; ++count) {
-      int64_t time = reverses ? steps - 1 - count : count;
+    auto advance = [&](const Size &count, ArrayRef<Expr> before) {
+      Size time = reverses ? steps - 1 - count : count;
       SmallVector<Expr> next =
-          step(cell, fed.slice(0, time, 1).unflatten(0, {}), states);
-      results[time] = next[0];
-      for (auto [state, update] : llvm::zip_equal(states, next))
-        state = lengths && (node.hasInput(4) || time >= length.bounds().min)
-                    ? isLive(time).apply(Select, {update, state})
-                    : update;
+          step(cell, fed.slice(0, time, 1).unflatten(0, {}), before);
+      LoopStep result{1, next, {next[0]}};
+      if (lengths && (node.hasInput(4) || time.dim() >= length.bounds().min))
+        for (auto [state, last] : llvm::zip_equal(result.carried, before))
+          state = isLive(time).apply(Select, {state, last});
+      return result;
+    };
+    Expr all = x;
+    if (unrolls) {
+      SmallVector<Expr> results;
+      for (int64_t count = 0; count < steps.dim(); ++count) {
+        LoopStep next = advance(count, states);
+        states = next.carried;
+        results.push_back(next.rows[0]);
+      }
+      if (reverses)
+        std::ranges::reverse(results);
+      all = stack(results, 0);
+    } else {
+      states = repeat(node, steps, 1, states,
+                      [&](const Size &count, ArrayRef<Expr> before) {
+                        LoopStep next = advance(count, before);
+                        next.rows[0] = next.rows[0].flatten(0, 0);
+                        return next;
+                      });
+      all = states.pop_back_val();
+      if (reverses)
+        all = all.gather(node.range(steps - 1, steps, -1), 0);
     }
-    Expr all = stack(results, 0);
     if (node.hasInput(4))
       all = lengths
                 ->apply(Greater, node.range(0, steps)
@@ -304,20 +327,15 @@ static Value convertCausalConv(Node &node) {
 }
 
 void onnx_import::addRecurrentConverters(Converters &converters) {
-  constexpr StringRef kUnrolled = "unrolled, so the steps need a bound";
   converters["RNN"] = {
-      [](Node &node) { return convertLayer(node, 1, {"Tanh"}, 1, stepRnn); },
-      kUnrolled};
+      [](Node &node) { return convertLayer(node, 1, {"Tanh"}, 1, stepRnn); }};
   converters["GRU"] = {[](Node &node) {
-                         return convertLayer(node, 3, {"Sigmoid", "Tanh"}, 1,
-                                             stepGru);
-                       },
-                       kUnrolled};
-  converters["LSTM"] = {
-      [](Node &node) {
-        return convertLayer(node, 4, {"Sigmoid", "Tanh", "Tanh"}, 2, stepLstm);
-      },
-      kUnrolled};
-  converters["LinearAttention"] = {convertLinearAttention, kUnrolled};
+    return convertLayer(node, 3, {"Sigmoid", "Tanh"}, 1, stepGru);
+  }};
+  converters["LSTM"] = {[](Node &node) {
+    return convertLayer(node, 4, {"Sigmoid", "Tanh", "Tanh"}, 2, stepLstm);
+  }};
+  converters["LinearAttention"] = {convertLinearAttention,
+                                   "unrolled, so the steps need a bound"};
   converters["CausalConvWithState"] = {convertCausalConv};
 }

@@ -1,6 +1,6 @@
 // Reductions, and other operators that work along an axis.
 
-#include "Node.h"
+#include "HostSteps.h"
 
 using namespace mlir;
 using namespace tbe;
@@ -75,15 +75,15 @@ static Expr hardmax(Expr x, int64_t axis) {
 
 static Value convertCumSum(Node &node) {
   Expr x = node.input();
-  return node.create<CumSumOp>(
-      x.element(), x, node.normalize(node.constantSize(1).dim(), x.rank()),
-      node.intAttr("exclusive", 0) != 0, node.intAttr("reverse", 0) != 0);
+  return node.create<CumSumOp>(x.element(), x, node.axisInput(1),
+                               node.intAttr("exclusive", 0) != 0,
+                               node.intAttr("reverse", 0) != 0);
 }
 
 /// Each step doubles the run that an element is the product of.
 static Value convertCumProd(Node &node) {
   Expr x = node.input();
-  int64_t axis = node.normalize(node.constantSize(1).dim(), x.rank());
+  int64_t axis = node.axisInput(1);
   Size length = x.size(axis);
   std::optional<int64_t> most = length.bounds().max;
   node.require(most.has_value(),
@@ -100,25 +100,32 @@ static Value convertCumProd(Node &node) {
   return x;
 }
 
+std::pair<Expr, Expr> onnx_import::topK(Expr x, const Size &k, bool smallest) {
+  Node &node = nodeOf(x);
+  auto op =
+      TopKOp::create(node.builder, UnrankedTensorType::get(x.element()),
+                     UnrankedTensorType::get(node.builder.getI32Type()), x,
+                     ArrayRef(k), x.rank() - 1, smallest, KernelAttr());
+  node.finish(op);
+  return {node(op.getValues()), node(op.getIndices())};
+}
+
 static Value convertTopK(Node &node) {
   Expr x = node.input();
-  Size k = node.opset < 10 ? node.countAttr("k") : node.constantSize(1);
   // A sorted result is also one that need not be.
   node.has("sorted");
   // CANN sorts only along the last dim.
   Dims order = llvm::to_vector(llvm::seq(x.rank()));
   int64_t axis = node.axisAttr(-1);
   std::swap(order[axis], order.back());
-  x = x.transpose(order);
-  auto op = TopKOp::create(node.builder, UnrankedTensorType::get(x.element()),
-                           UnrankedTensorType::get(node.builder.getI32Type()),
-                           x, ArrayRef(k), x.rank() - 1,
-                           node.intAttr("largest", 1) == 0, KernelAttr());
-  node.finish(op);
-  node.moreResults = {Expr(node, op.getIndices())
-                          .transpose(order)
-                          .cast(node.builder.getI64Type())};
-  return Expr(node, op.getValues()).transpose(order);
+  Size k = node.opset < 10 ? node.countAttr("k")
+           : node.knownSizes(1) == Sizes{Size::unknown()}
+               ? readDims(node.input(1), x.size(axis))[0]
+               : node.constantSize(1);
+  auto [values, places] =
+      topK(x.transpose(order), k, node.intAttr("largest", 1) == 0);
+  node.moreResults = {places.transpose(order).cast(node.builder.getI64Type())};
+  return values.transpose(order);
 }
 
 void onnx_import::addReduceConverters(Converters &converters) {

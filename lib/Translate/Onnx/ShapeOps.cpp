@@ -1,6 +1,6 @@
 // Constants, and operators that only move elements.
 
-#include "Node.h"
+#include "HostSteps.h"
 #include "Transforms/Constants.h"
 #include "llvm/ADT/StringExtras.h"
 #include <numeric>
@@ -70,11 +70,42 @@ static Value convertDropout(Node &node) {
   return x;
 }
 
+/// The shape in input 1, whose `known` sizes leave gaps. The device replaces a
+/// 0 or a -1 in those.
+static Sizes readNewShape(Node &node, Sizes known, bool allowZero) {
+  using enum ElementwiseKind;
+  Expr x = node.input(),
+       shape = node.input(1, 1).cast(node.builder.getI64Type());
+  Sizes own = x.sizes();
+  own.resize(known.size());
+  if (!allowZero)
+    shape = shape.apply(Equal, shape.like(0))
+                .apply(Select, {node.ints(own, std::ssize(own)), shape});
+  if (!llvm::is_contained(known, -1)) {
+    Expr others = shape.apply(Abs)
+                      .reduce(ReduceKind::Prod, 0)
+                      .apply(Maximum, shape.like(1));
+    shape =
+        shape.apply(Equal, shape.like(-1))
+            .apply(Select, {node.ints(product(x.sizes()), {}) / others, shape});
+  }
+  Sizes gaps;
+  for (auto [place, size] : llvm::enumerate(known))
+    if (!size.isKnown())
+      gaps.push_back(static_cast<int64_t>(place));
+  Sizes read = readDims(shape.gather(node.ints(gaps, std::ssize(gaps)), 0));
+  for (auto [place, size] : llvm::zip_equal(gaps, read))
+    known[place.dim()] = size;
+  return known;
+}
+
 static Value convertReshape(Node &node) {
   Expr x = node.input();
   node.input(1);
-  Sizes sizes = node.constantSizes(1);
+  Sizes sizes = node.knownSizes(1);
   bool allowZero = node.intAttr("allowzero", 0);
+  if (llvm::is_contained(sizes, Size::unknown()))
+    sizes = readNewShape(node, sizes, allowZero);
   node.require(llvm::count(sizes, -1) <= 1, "the shape has more than one -1");
   node.require(!allowZero || !llvm::is_contained(sizes, 0) ||
                    !llvm::is_contained(sizes, -1),
@@ -148,9 +179,16 @@ static Value convertExpand(Node &node) {
   Sizes own = x.sizes(), sizes = node.constantSizes(1);
   sizes.insert(sizes.begin(),
                std::max<int64_t>(x.rank() - std::ssize(sizes), 0), 1);
-  for (auto [size, from] : llvm::zip(llvm::reverse(sizes), llvm::reverse(own)))
-    if (size == 1)
-      size = from;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    Size &size = sizes[sizes.size() - own.size() + axis];
+    if (std::optional<Size> both = broadcastAtRunTime(own[axis], size)) {
+      // Nothing reads this, but its condition on the given size stays.
+      node.range(0, size).expand(*both);
+      size = *both;
+    } else if (size == 1) {
+      size = own[axis];
+    }
+  }
   return x.expand(sizes);
 }
 
@@ -233,8 +271,57 @@ static Value convertCenterCropPad(Node &node) {
   return x;
 }
 
+/// The device places the bounds, and only the lengths are read.
+static Value sliceByData(Node &node) {
+  using enum ElementwiseKind;
+  Expr x = node.input();
+  Size count = node.input(1, 1).size(0);
+  Dims axes =
+      node.hasInput(3)
+          ? node.constantInts(3)
+          : llvm::to_vector(llvm::seq(std::max<int64_t>(count.dim(), 0)));
+  node.require(count == std::ssize(axes), "it needs a start for each axis");
+  Sizes starts = node.knownSizes(1), ends = node.knownSizes(2),
+        steps = node.hasInput(4) ? node.knownSizes(4) : Sizes(axes.size(), 1);
+  node.require(llvm::all_equal({axes.size(), ends.size(), steps.size()}) &&
+                   !llvm::is_contained(steps, 0),
+               "it needs an end and a step that is not 0 for each axis");
+  for (auto [i, given] : llvm::enumerate(axes)) {
+    int64_t axis = node.normalize(given, x.rank());
+    auto read = [&](size_t index, const Size &known) {
+      Expr value = known.isKnown() ? node.ints(known, {})
+                                   : node.input(index, 1)
+                                         .slice(0, static_cast<int64_t>(i), 1)
+                                         .reshape({})
+                                         .cast(node.builder.getI64Type());
+      return value.apply(Clip, {value.like(-0x1p40), value.like(0x1p40)});
+    };
+    Expr dim = node.ints(x.size(axis), {}), step = read(4, steps[i]),
+         zero = dim.like(0), back = step.apply(Less, zero).cast(dim.element());
+    auto place = [&](Expr at, Expr least) {
+      return at.apply(Less, zero)
+          .apply(Select, {at + dim, at})
+          .apply(Maximum, least)
+          .apply(Minimum, dim - back);
+    };
+    Expr from = place(read(1, starts[i]), zero),
+         to = place(read(2, ends[i]), zero - back),
+         stride = step.apply(Abs).apply(Maximum, dim.like(1));
+    Expr span = ((to - from) * (dim.like(1) - back * 2)).apply(Maximum, zero);
+    Size length = readDims((span + stride - 1) / stride, x.size(axis))[0];
+    x = x.gather(node.range(0, length) * step + from, axis);
+  }
+  return x;
+}
+
 static Value convertSlice(Node &node) {
   Expr x = node.input();
+  if (node.opset >= 10 && llvm::any_of(std::array{1, 2, 4}, [&](size_t index) {
+        Sizes sizes = node.knownSizes(index);
+        return index == 4 ? !isStatic(sizes)
+                          : llvm::is_contained(sizes, Size::unknown());
+      }))
+    return sliceByData(node);
   Sizes starts = node.sizesOperand("starts", 1, 10),
         ends = node.sizesOperand("ends", 2, 10);
   Dims axes = node.intsOperand("axes", 3, 10), steps = node.constantInts(4);
@@ -258,6 +345,12 @@ static Value convertSlice(Node &node) {
     Size from = placeBound(start, dim, 0, last),
          to = placeBound(end, dim, step > 0 ? 0 : -1, last);
     sizes[axis] = larger(0 - floorDiv(from - to, step), 0);
+    // The last few are what is left of the dim, which is then named only once.
+    if (step == 1 && to == dim && from != 0 && start.isStatic() &&
+        start.dim() < 0) {
+      sizes[axis] = minOf(dim, 0 - start);
+      from = dim - sizes[axis];
+    }
     offsets[axis] = sizes[axis] == 0 ? 0 : from;
     strides[axis] = sizes[axis] == 0 || sizes[axis] == 1 ? 1 : step;
   }
@@ -346,7 +439,12 @@ void onnx_import::addShapeConverters(Converters &converters) {
   converters["Dropout"] = {convertDropout, "inference"};
   converters["Expand"] = {convertExpand};
   converters["Flatten"] = {convertFlatten};
-  converters["Identity"] = {[](Node &node) { return node.input(); }};
+  converters["Identity"] = {[](Node &node) {
+                              node.require(node.hasInput(0),
+                                           "input 0 is missing");
+                              return node.inputs[0];
+                            },
+                            "", /*takesSequences=*/true};
   converters["Pad"] = {convertPad};
   converters["Reshape"] = {convertReshape};
   converters["Shape"] = {convertShape};

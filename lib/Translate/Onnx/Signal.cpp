@@ -86,10 +86,9 @@ static Expr transform(Expr x, int64_t length, bool inverse, bool oneSided) {
 
 static Value convertDft(Node &node) {
   Expr x = node.input();
-  int64_t axis = node.normalize(node.opset < 20    ? node.intAttr("axis", 1)
-                                : node.hasInput(2) ? node.constantSize(2).dim()
-                                                   : -2,
-                                x.rank());
+  int64_t axis = node.opset < 20    ? node.axisAttr(1)
+                 : node.hasInput(2) ? node.axisInput(2)
+                                    : node.normalize(-2, x.rank());
   node.require(axis + 1 < x.rank(),
                "the last dim holds the parts of a number, and is no axis");
   bool inverse = node.intAttr("inverse", 0),

@@ -58,6 +58,8 @@ public:
   /// A known size is the sum of these two.
   llvm::ArrayRef<Term> terms() const;
   int64_t constantTerm() const { return constant; }
+  /// This size less one of its terms.
+  Size without(const Term &term) const;
 
   /// May be wider than the true range. No lower bound is INT64_MIN.
   Interval bounds(Assume assume = Assume::Nothing) const;

@@ -8,6 +8,7 @@ include "mlir/IR/OpAsmInterface.td"
 include "tbe/Dialect/IR/TbeComputeOps.td"
 include "tbe/Dialect/IR/TbeHostOps.td"
 include "tbe/Dialect/IR/TbeMovementOps.td"
+include "tbe/Dialect/IR/TbeProgramOps.td"
 include "tbe/Dialect/IR/TbeQuantOps.td"
 include "tbe/Dialect/IR/TbeTransformerOps.td"
 

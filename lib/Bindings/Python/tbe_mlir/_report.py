@@ -23,6 +23,7 @@ class Summary(TypedDict):
     products_in_16_bits: int
     checks_overflow: bool
     capturable: bool
+    segments: int
 
 
 class Launch(TypedDict):

@@ -1,0 +1,231 @@
+"""Models that the host runs in segments. Each is compiled first, so no input is a constant."""
+
+import numpy as np
+import onnx.parser
+import pytest
+from harness import DEFAULTS, FP32, Graph, reference
+from random_programs import RandomProgram
+from test_sequence_models import GATES, layer
+
+CHIPS = DEFAULTS[1:]
+
+
+def parse(text):
+    return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : 17]> {text}')
+
+
+def noise(*shape):
+    return np.random.default_rng(sum(shape)).uniform(-1, 1, shape).astype(np.float32)
+
+
+def check(tools, model, setting, cases, *flags):
+    """Gives the report's summary, and the runs."""
+    folder, report = tools.compile(model, *setting.flags, *flags)
+    runs = []
+    for case in cases:
+        inputs = list(map(np.asarray, case))
+        runs.append(tools.run(folder, inputs))
+        setting.check(runs[-1].outputs, reference(model, inputs))
+    return report["summary"], runs
+
+
+def failure(tools, model, *inputs):
+    folder, _ = tools.compile(model)
+    return tools.refused("tbe-run", folder, *tools.input_flags(map(np.asarray, inputs)))
+
+
+def steps_of(tools, model):
+    return tools.ok("tbe-translate", "--import-onnx", tools.save(model))
+
+
+def check_program(tools, seed):
+    program = RandomProgram(seed)
+    folder, _ = tools.compile(program.model, *DEFAULTS[seed % 3].flags, *program.shapes)
+    for x in program.inputs:
+        (y,), (expected,) = tools.run(folder, [x]).outputs, reference(program.model, [x])
+        assert y.shape == expected.shape and y.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_program(tools, seed):
+    check_program(tools, seed)
+
+
+BRANCH = """net (float[n, 4] x, int64 at) => (float[a, b] y) <int64 zero = {{0}}> {{
+  rows = Size (x)
+  c = Less ({}, zero)
+  y = If (c) <then_branch = a () => (float[a, b] r) {{ r = Transpose (x) }},
+              else_branch = b () => (float[a, b] r) <int64[1] axis = {{0}}> {{
+                places = Unsqueeze (at, axis)
+                r = Gather (x, places)
+              }}>
+}}"""
+
+
+def test_only_the_arm_that_is_taken_runs(tools):
+    """The other would read outside its input."""
+    _, runs = check(tools, parse(BRANCH.format("at")), FP32, [(noise(3, 4), -9), (noise(3, 4), 2)])
+    assert [len(run.operators("Transpose")) for run in runs] == [1, 0]
+
+
+def test_a_condition_on_dims_is_not_read_back(tools):
+    model = parse(BRANCH.replace("{{0}}", "{{9}}", 1).format("rows"))
+    check(tools, model, FP32, [(noise(2, 4), 0), (noise(3, 4), 0)])
+    assert "tbe.if" in (steps := steps_of(tools, model)) and "tbe.read_dims" not in steps
+    assert "tbe.read_dims" in steps_of(tools, parse(BRANCH.format("at")))
+
+
+COLLECT = """net (float[n, 3] x) => (float[a, b] y, int64 length)
+    <int64 zero = {{0}}, bool go = {{1}}> {{
+  shape = Shape (x)
+  count = Gather (shape, zero)
+  none = SequenceEmpty ()
+  rows = SplitToSequence (x)
+  all = Loop (count, go, none) <body = body (int64 i, bool c, seq(float[a, b]) some)
+      => (bool more, seq(float[a, b]) next) {{
+    more = Identity (c)
+    row = SequenceAt ({}, i)
+    changed = Tanh (row)
+    next = SequenceInsert (some, changed)
+  }}>
+  y = ConcatFromSequence <axis = 1> (all)
+  length = SequenceLength (all)
+}}"""
+
+
+@pytest.mark.parametrize(("shapes", "sizes"), [("x:-1,3", [1, 70]), ("x:40,3", [40])])
+def test_a_loop_collects_a_sequence(tools, shapes, sizes):
+    cases = [[noise(rows, 3)] for rows in sizes]
+    summary, _ = check(tools, parse(COLLECT.format("rows")), FP32, cases, f"--input-shape={shapes}")
+    assert (summary["segments"] == 0) == (shapes == "x:40,3")
+
+
+def test_a_sequence_that_grows_at_run_time_cannot_be_read_inside(tools):
+    path = tools.save(parse(COLLECT.format("some")))
+    assert "can only add to the end" in tools.refused("tbe-translate", "--import-onnx", path)
+
+
+def test_sequences_are_edited_while_importing(tools):
+    model = parse("""net (float[5, 2] x) => (float[a, b] y, float[a, b] z)
+        <int64 two = {2}, int64 first = {0}, int64 last = {-1}> {
+      parts = SplitToSequence (x, two)
+      z = SequenceAt (parts, last)
+      fewer = SequenceErase (parts, first)
+      more = SequenceInsert (fewer, x, last)
+      y = ConcatFromSequence <axis = 0> (more)
+    }""")
+    assert check(tools, model, FP32, [[noise(5, 2)]])[0]["segments"] == 0
+
+
+def test_a_loop_that_does_not_end_fails(tools):
+    model = parse("""net (float x, int64 count) => (float y) {
+      y = Loop (count, "", x) <body = body (int64 i, bool c, float v) => (bool more, float next) {
+        more = Identity (c)
+        next = Neg (v)
+      }>
+    }""")
+    assert "limit 100000" in (steps := steps_of(tools, model))
+    (path := tools.fresh("short.mlir")).write_text(steps.replace("limit 100000", "limit 5"))
+    assert tools.run(path, [np.float32(2), np.int64(5)]).outputs[0] == -2
+    assert "the loop passes the limit of 5 steps" in failure(tools, path, np.float32(2), 6)
+
+
+@pytest.mark.parametrize(("op_type", "setting"), list(zip(GATES, DEFAULTS, strict=True)), ids=str)
+def test_a_recurrent_layer_takes_any_number_of_steps(tools, op_type, setting):
+    g = Graph()
+    x, lengths = g.input(1, 2, 5), g.input(2, dtype=np.int32)
+    g.ports[0].type.tensor_type.shape.dim[0].dim_param = "steps"
+    model = g.model(*layer(g, op_type, x, 5, "bidirectional", [lengths] * (op_type != "RNN")))
+    cases = [(noise(steps, 2, 5), np.int32([steps, steps // 2])) for steps in (1, 23)]
+    _, runs = check(tools, model, setting, cases)
+    assert len(runs[1].trace) > 5 * len(runs[0].trace)
+    assert "tbe.read_dims" not in steps_of(tools, model)
+
+
+@pytest.mark.parametrize("setting", CHIPS, ids=str)
+@pytest.mark.parametrize(("images", "classes", "centres"), [(1, 1, 0), (2, 3, 1)])
+def test_boxes_are_suppressed(tools, setting, images, classes, centres):
+    g = Graph()
+    boxes, scores = g.input(images, 40, 4, low=0, high=9), g.input(images, classes, 40)
+    most, least = g.input(1, dtype=np.int64), g.input(1)
+    found = g.NonMaxSuppression(
+        boxes, scores, most, g.constant([0.3]), least, center_point_box=centres
+    )
+    model = g.model(found, g.GatherND(scores, found))
+    limits = [(2**63 - 1, -0.5), (3, 0), (0, 0), (9, 2)]
+    cases = [(*g.inputs[:2], [count], np.float32([score])) for count, score in limits]
+    _, runs = check(tools, model, setting, cases)
+    assert [len(run.outputs[0]) for run in runs][1:] == [3 * images * classes, 0, 0]
+
+
+@pytest.mark.parametrize("setting", CHIPS, ids=str)
+def test_selections_of_all_some_and_none(tools, setting):
+    model = parse("""net (int64[n, 3, 4] x) => (int64[a, b] places, int64[a] kept, int64[a] values,
+        int64[a] firsts, int64[a] inverse, int64[a] counts) <int64[1] flat = {-1}> {
+      places = NonZero (x)
+      row = Reshape (x, flat)
+      mask = Cast <to = 9> (row)
+      kept = Compress (x, mask)
+      values, firsts, inverse, counts = Unique <sorted = 0> (x)
+    }""")
+    some = (3 * noise(2, 3, 4)).astype(np.int64)
+    check(tools, model, setting, [[some], [some * 0], [some + 9], [some[:0]]])
+
+
+def test_a_shape_from_data_may_copy_and_infer_dims(tools):
+    model = parse(
+        "net (float[2, 3, 4] x, int64[3] to) => (float[a, b, c] y) { y = Reshape (x, to) }"
+    )
+    check(tools, model, FP32, [(noise(2, 3, 4), to) for to in ([0, -1, 2], [4, 0, 2], [-1, 1, 1])])
+    assert "at 'y': tbe.reshape cannot take" in failure(tools, model, noise(2, 3, 4), [5, 1, 1])
+
+
+def test_a_size_outside_its_bound_fails(tools):
+    model = parse("net (float[5] x, int64[1] k) => (float[a] y) { y, at = TopK (x, k) }")
+    for k in (-1, 6):
+        message = f"at 'y': the data gives a size of {k}, which is not from 0 to 5"
+        assert message in failure(tools, model, noise(5), [k])
+
+
+def test_a_range_of_floats_from_data(tools):
+    model = parse("net (float a, float b, float step) => (float[n] y) { y = Range (a, b, step) }")
+    check(tools, model, FP32, map(np.float32, [[1, 3, 0.25], [2, -3, -1.5], [2, 1, 1]]))
+
+
+def test_an_overflow_of_a_carried_value_names_the_loop(tools):
+    model = parse("""net (float[16, 16] x, int64 count) => (float[16, 16] y) {
+      y = Loop (count, "", x) <body = body (int64 i, bool c, float[16, 16] v)
+          => (bool more, float[16, 16] next) {
+        more = Identity (c)
+        next = MatMul (v, x)
+      }>
+    }""")
+    x = np.full((16, 16), 4, np.float32)
+    check(tools, model, CHIPS[0], [(x, 2)])
+    folder, _ = tools.compile(model, *CHIPS[0].flags)
+    message = tools.refused("tbe-run", folder, *tools.input_flags([x, np.int64(5)]))
+    assert "float16 overflow at 'y'; to mend it, compile with --keep-dtype" in message
+
+
+def test_flags_for_one_graph_are_refused(tools):
+    path = tools.save(parse(BRANCH.format("at")))
+    message = tools.refused("tbe-compile", path, "-o", tools.fresh("out"), "--pin-layout=x:ND")
+    assert "--pin-layout needs a model without control flow" in message
+
+
+def test_random_numbers_have_their_distributions_and_follow_the_seed(tools):
+    model = parse("""net (float[n] x, float[1, 3] logits)
+        => (float[n] normal, float[100, 200] uniform, float[n] coin, int32[1, k] classes) {
+      normal = RandomNormalLike <mean = 3.0, scale = 2.0, seed = 0.0> (x)
+      uniform = RandomUniform <low = -1.0, high = 3.0, shape = [100, 200]> ()
+      coin = Bernoulli <seed = 1.0> (x)
+      classes = Multinomial <sample_size = 20000, seed = 2.0> (logits)
+    }""")
+    folder, _ = tools.compile(model)
+    inputs = [np.full(20000, 0.2, np.float32), np.log(np.float32([[1, 3, 6]]))]
+    (normal, uniform, coin, classes), again = (tools.run(folder, inputs).outputs for _ in range(2))
+    assert [normal.mean(), normal.std(), uniform.mean()] == pytest.approx([3, 2, 1], abs=0.07)
+    assert -1 <= uniform.min() < -0.99 and 2.99 < uniform.max() < 3
+    shares = [coin.mean(), *np.bincount(classes[0]) / 20000]
+    assert shares == pytest.approx([0.2, 0.1, 0.3, 0.6], abs=0.02)
+    assert np.array_equal(normal, again[0]) and not np.array_equal(uniform, again[1])
