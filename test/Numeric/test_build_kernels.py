@@ -113,7 +113,9 @@ def test_single_operators_are_compiled_by_one_run(tools, cann, compiled):
         ("Ascend910B2", "dav-c220-vec", "ELF_AIVEC"),
     ],
 )
-def test_generated_kernels_go_through_bisheng(tools, compiled, monkeypatch, soc, architecture, magic):
+def test_generated_kernels_go_through_bisheng(
+    tools, compiled, monkeypatch, soc, architecture, magic
+):
     (home := tools.fresh("cann")).mkdir()
     for name in ("bisheng", "ld.lld"):
         (home / name).write_text(RECORDER.format(python=sys.executable))
@@ -132,7 +134,10 @@ def test_generated_kernels_go_through_bisheng(tools, compiled, monkeypatch, soc,
         assert f"-I{home}/compiler/tikcpp/tikcfw " in compiling
         assert linking.startswith("-m aicorelinux -Ttext=0 unlinked.o")
         facts = json.loads(source.with_suffix(".json").read_text())
-        assert (facts["kernelName"], facts["magic"]) == (source.stem, f"RT_DEV_BINARY_MAGIC_{magic}")
+        assert (facts["kernelName"], facts["magic"]) == (
+            source.stem,
+            f"RT_DEV_BINARY_MAGIC_{magic}",
+        )
 
 
 def test_bad_input(tools, compiled):

@@ -51,7 +51,9 @@ def one_of_each():
 def exported(tools, model, soc, *flags):
     graph, launches = tools.fresh("graph.mlir"), tools.fresh("launches.mlir")
     tools.ok("tbe-translate", "--import-onnx", tools.save(model), "-o", graph, *flags)
-    pipeline = f"--tbe-pipeline=soc-version={soc} backend=ge precision-mode=force_fp16 to-llvm=false"
+    pipeline = (
+        f"--tbe-pipeline=soc-version={soc} backend=ge precision-mode=force_fp16 to-llvm=false"
+    )
     tools.ok("tbe-opt", graph, pipeline, "-o", launches)
     requests = json.loads(tools.ok("tbe-translate", "--export-op-json", launches))
     return [[op for op in request["op_list"] if op["type"] != "Data"] for request in requests]

@@ -14,7 +14,9 @@ HALF_310B = Setting("Ascend310B4", "force_fp16")
 
 def requests(tools, model, *flags):
     folder, _ = tools.compile(model, *flags)
-    return [json.loads(path.read_text()) for path in sorted(folder.glob("kernel_meta/*_compute.json"))]
+    return [
+        json.loads(path.read_text()) for path in sorted(folder.glob("kernel_meta/*_compute.json"))
+    ]
 
 
 def members(request):

@@ -56,7 +56,9 @@ def test_short_and_long_prompts(tools, soc, length):
 def test_bfloat16_stays_bfloat16(tools, spelling):
     decoder = Decoder(spelling, element=TensorProto.BFLOAT16)
     launches = check(tools, decoder, LARGE, tolerance=0.05)[1]
-    large = [x for x in launches if any(name in x.get("call", "") for name in ("Matmul", "Attention"))]
+    large = [
+        x for x in launches if any(name in x.get("call", "") for name in ("Matmul", "Attention"))
+    ]
     assert {x["op_list"][0]["output_desc"][0]["data_type"] for x in large} == {"bfloat16"}
 
 

@@ -79,8 +79,16 @@ FAULTS = {
     "no barrier": ("PipeBarrier<PIPE_V>();", "", "it needs a PipeBarrier"),
     "no wait for a scalar": (ABS, ABS + "t.GetValue(0);", "pipe S reads what pipe V"),
     "no wait after a scalar": (ABS, "t.SetValue(0, 1.0f);" + ABS, "V overwrites what pipe S"),
-    "reloaded early": (ABS, ABS + "PipeBarrier<PIPE_MTE2>(); DataCopy(x, xGm, 64);", "MTE2 overwrites what pipe V"),
-    "rewritten early": (STORE, STORE + "PipeBarrier<PIPE_V>(); Abs(y, t, 64);", "V overwrites what pipe MTE3"),
+    "reloaded early": (
+        ABS,
+        ABS + "PipeBarrier<PIPE_MTE2>(); DataCopy(x, xGm, 64);",
+        "MTE2 overwrites what pipe V",
+    ),
+    "rewritten early": (
+        STORE,
+        STORE + "PipeBarrier<PIPE_V>(); Abs(y, t, 64);",
+        "V overwrites what pipe MTE3",
+    ),
     "stored twice": (STORE, STORE + STORE, "two stores write the same bytes"),
     "flag never set": (ABS, FLAG + "flag.WaitFlag(0);", "would wait forever"),
     "flag set twice": (ABS, FLAG + "flag.SetFlag(0); flag.SetFlag(0);", "set twice"),
@@ -153,7 +161,9 @@ def test_a_source_as_an_editor_saves_it(tools):
     bench = Bench(tools, "Ascend310P3")
     text = KERNEL.replace("NAME", bench.source.stem).replace("\n", "\r\n").rstrip() + " // end"
     bench.source.write_bytes(b"\xef\xbb\xbf" + text.encode())
-    assert np.array_equal(tools.run(bench.folder, [bench.data], GENERATED).outputs[0], -abs(bench.data))
+    assert np.array_equal(
+        tools.run(bench.folder, [bench.data], GENERATED).outputs[0], -abs(bench.data)
+    )
 
 
 @pytest.mark.parametrize("suffix", [".cpp", ".json"])
