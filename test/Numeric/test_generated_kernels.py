@@ -183,7 +183,7 @@ def test_an_unbounded_dim_is_an_argument(tools, soc, rows):
     folder, report = tools.compile(model, f"--soc-version={soc}", "--input-shape=x0:-1,33")
     (actual,) = tools.run(folder, g.inputs, GENERATED).outputs
     np.testing.assert_allclose(actual, reference(model, g.inputs)[0], atol=1e-6)
-    assert report["summary"]["kernels"] == (1 if soc == "Ascend910B2" else 2)
+    assert report["summary"]["kernels"] == 1
 
 
 def test_layers_share_a_source_without_the_models_names(tools):

@@ -274,8 +274,9 @@ TEST_F(RealStores, AgreeWithEveryBuiltinRow) {
     for (const auto &[type, own] : builtinOpStore(chip.family)) {
       SCOPED_TRACE(chip.name + " " + type);
       const OpInfo &theirs = real[type];
-      // Its entry lists no types.
-      if (type == "TopKV2")
+      // The one lists no types. The others read only a shape, so ours are
+      // those of their results.
+      if (type == "TopKV2" || type.starts_with("Random"))
         EXPECT_TRUE(aiCpu.contains(type));
       else
         EXPECT_THAT(own.aiCpuTypes,
