@@ -118,7 +118,14 @@ void GeneratedPlanner::findEdges() {
 const GeneratedPlanner::Verdict &
 GeneratedPlanner::judge(ArrayRef<Operation *> members) {
   Group group(members);
-  auto [entry, isNew] = verdicts.try_emplace(group.digest());
+  uint64_t digest = group.digest();
+  // Real models repeat their layers, and stay far below this.
+  constexpr size_t kMostPlans = 4096;
+  static const Verdict untried{
+      0, "the function has too many different groups to try each"};
+  if (verdicts.size() == kMostPlans && !verdicts.contains(digest))
+    return untried;
+  auto [entry, isNew] = verdicts.try_emplace(digest);
   if (isNew) {
     KernelPlan plan = planKernel(group, unit, arithmetic);
     entry->second = {likelyCost(plan.cost, group.symbols.empty()),
