@@ -160,14 +160,22 @@ static void dissolveDynamicGroups(func::FuncOp function) {
       dissolve(group);
 }
 
+/// Emits an error unless every operator of `function` has its kernel.
+static FailureOr<Target> targetOfPlanned(func::FuncOp function) {
+  FailureOr<Target> target = lookupTarget(function);
+  if (failed(target) || failed(verifyPlannedGraph(function)))
+    return failure();
+  return target;
+}
+
 namespace {
 struct FusePass : tbe::impl::FusePassBase<FusePass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     if (!isGraph(function))
       return;
-    FailureOr<Target> target = lookupTarget(function);
-    if (failed(target) || failed(verifyPlannedGraph(function)))
+    FailureOr<Target> target = targetOfPlanned(function);
+    if (failed(target))
       return signalPassFailure();
     FailureOr<FusionPlan> plan =
         planFusion(function.front(), *target,
@@ -186,8 +194,8 @@ struct FuseL1Pass : tbe::impl::FuseL1PassBase<FuseL1Pass> {
     func::FuncOp function = getOperation();
     if (!isGraph(function))
       return;
-    FailureOr<Target> target = lookupTarget(function);
-    if (failed(target) || failed(verifyPlannedGraph(function)))
+    FailureOr<Target> target = targetOfPlanned(function);
+    if (failed(target))
       return signalPassFailure();
     if (!target->chip().hasL1Fusion()) {
       emitWarning(function.getLoc())
@@ -211,8 +219,8 @@ struct FuseGeneratedPass : tbe::impl::FuseGeneratedPassBase<FuseGeneratedPass> {
     func::FuncOp function = getOperation();
     if (!isGraph(function))
       return;
-    FailureOr<Target> target = lookupTarget(function);
-    if (failed(target) || failed(verifyPlannedGraph(function)))
+    FailureOr<Target> target = targetOfPlanned(function);
+    if (failed(target))
       return signalPassFailure();
     if (!target->backend().empty() || isSwitchedOff(function, kGeneratedRule) ||
         isSwitchedOff(function, "AutomaticUbFusion"))

@@ -90,7 +90,7 @@ int main(int argc, char **argv) try {
     if (float error = std::abs(*got++ - softsign(mixed));
         std::isnan(error) || error > 1e-3)
       throw std::runtime_error("the numbers are wrong");
-  return fusion.isLegal() && report.kernels.size() <= 5 ? 0 : 1;
+  return fusion.isLegal() && report.kernels.size() == 4 ? 0 : 1;
 } catch (const std::runtime_error &error) {
   std::cerr << error.what() << "\n";
   return 1;
