@@ -25,6 +25,10 @@ struct Report {
     std::string backend;
     /// At most, that CANN adds inside this launch.
     int64_t hiddenKernels = 0;
+    /// An estimate.
+    double microseconds = 0;
+    /// From a device profile, if one was given and has this kernel.
+    std::optional<double> measuredMicroseconds;
   };
 
   /// Why a producer and its consumer stay separate kernels.
@@ -72,6 +76,8 @@ struct Report {
   std::vector<Kernel> kernels;
   std::vector<Decisions::Conversion> conversions;
   std::vector<RefusedFusion> refusals;
+  /// The sum of the kernels' estimates.
+  double estimatedMicroseconds = 0;
   int64_t formatCost = 0;
   int64_t formatCostLowerBound = 0;
   int64_t launchesWithoutBinaries = 0;

@@ -4,6 +4,7 @@
 #include "Dialect/IR/KernelSource.h"
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Conversion/Passes.h"
+#include "tbe/Target/Cost.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -155,6 +156,9 @@ void Report::add(LaunchOp launch, const Chip &chip) {
   hiddenKernels += kernel.hiddenKernels = hiddenKernelsOf(launch, chip);
   launchesWithoutBinaries += std::ssize(kernel.operators);
   ddrBytes += kernel.ddrBytes;
+  estimatedMicroseconds += kernel.microseconds =
+      static_cast<double>(costOf({kernel.ddrBytes, 1, kernel.hiddenKernels})) /
+      static_cast<double>(costOf({}));
   launchesWithGenerated +=
       isGenerated(launch) ? 1 : std::ssize(kernel.operators);
   auto count = [&](LaunchOp single) {
