@@ -10,6 +10,7 @@ set_target_properties(tbe-compile PROPERTIES TBE_STATIC_MLIR ON)
 tbe_add_executable(tbe-run USES_MLIR Comparison.cpp Dumps.cpp Generation.cpp tbe-run.cpp
   PRIVATE TbeDriver TbeExecution)
 tbe_add_executable(tbe-layout tbe-layout.cpp PRIVATE TbeTarget)
+tbe_add_executable(tbe-fit-times tbe-fit-times.cpp PRIVATE TbeTarget absl::str_format)
 
 tbe_add_executable(tbe-lsp-server USES_MLIR tbe-lsp-server.cpp PRIVATE TbeCompiler)
 
@@ -30,7 +31,7 @@ target_link_libraries(TbePlugin PRIVATE TbeCompiler)
 tbe_install(TbePlugin)
 
 add_custom_target(tbe-tools)
-foreach(tool tbe-compile tbe-layout tbe-lsp-server tbe-opt tbe-run tbe-translate)
+foreach(tool tbe-compile tbe-fit-times tbe-layout tbe-lsp-server tbe-opt tbe-run tbe-translate)
   add_dependencies(tbe-tools ${tool})
   tbe_install(${tool})
 endforeach()

@@ -61,6 +61,9 @@ CompileFlags::CompileFlags()
                            cl::cat(flagCategory())),
       platformConfig("platform-config", cl::desc("The chip's platform file"),
                      cl::value_desc("file.ini"), cl::cat(flagCategory())),
+      timeFigures("time-figures",
+                  cl::desc("Figures of the time model, from tbe-fit-times"),
+                  cl::value_desc("file.ini"), cl::cat(flagCategory())),
       pins(
           "pin-layout",
           cl::desc(
@@ -90,6 +93,7 @@ FailureOr<CompileOptions> CompileFlags::options(Location loc) const {
   if (calibrationTolerance.getNumOccurrences() && calibrationInputs.empty())
     return emitError(loc, "--calibration-tolerance needs --calibration-input");
   options.target.backend = StringRef(backend).trim().lower();
+  options.target.timeFigures = timeFigures;
   if (kvCache.getNumOccurrences())
     options.kvCache = kvCache;
   // Short work stays quiet.

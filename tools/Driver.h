@@ -42,7 +42,7 @@ struct CompileFlags : ModelFlags {
   llvm::cl::opt<FormatStrategy> strategy;
   llvm::cl::list<std::string> opInfo, keepDtype, calibrationInputs;
   llvm::cl::opt<double> calibrationTolerance;
-  llvm::cl::opt<std::string> platformConfig;
+  llvm::cl::opt<std::string> platformConfig, timeFigures;
   llvm::cl::list<std::string> pins;
   llvm::cl::opt<BufferOptimize> bufferOptimize;
   llvm::cl::opt<std::string> backend;

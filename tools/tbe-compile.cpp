@@ -27,6 +27,10 @@ int main(int argc, char **argv) {
       "model-name", cl::value_desc("name"), category,
       cl::desc("The model's symbol is tbe_model_ and this (default: the "
                "function's name, or main)"));
+  cl::opt<std::string> profile(
+      "profile", cl::value_desc("file.csv"), category,
+      cl::desc("Set the times of msprof's op_summary.csv or kernel_details.csv "
+               "beside the estimates"));
   CompileFlags flags;
   cl::opt<std::string> atcModel("model", cl::desc("As for ATC: the model"),
                                 cl::value_desc("file"), category),
@@ -71,6 +75,7 @@ int main(int argc, char **argv) {
   options.otherInputs.push_back(model);
   options.hostCpu = hostCpu;
   options.planOnly = planOnly;
+  options.profile = profile;
   options.htmlReport = true;
   FailureOr<Report> report = compile(*module, options, folder);
   if (failed(report))

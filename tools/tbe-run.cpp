@@ -327,7 +327,8 @@ int main(int argc, char **argv) {
                              std::addressof(flags.keepDtype),
                              std::addressof(flags.calibrationInputs),
                              &flags.calibrationTolerance, &flags.platformConfig,
-                             std::addressof(flags.pins), &flags.bufferOptimize,
+                             &flags.timeFigures, std::addressof(flags.pins),
+                             &flags.bufferOptimize,
                              std::addressof(flags.backend), &flags.kvCache},
                             "on a compiled folder; give it to tbe-compile"))))
     return 1;

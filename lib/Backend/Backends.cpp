@@ -64,7 +64,7 @@ LogicalResult tbe::checkBackend(Operation *op, const Target &target) {
 }
 
 bool tbe::covers(const Row &better, const Row &row) {
-  return better.engine == row.engine && better.slowdown <= row.slowdown &&
+  return better.engine == row.engine &&
          better.hiddenKernels <= row.hiddenKernels &&
          std::ranges::equal(row.operands, better.operands, &Form::satisfies) &&
          std::ranges::equal(better.results, row.results, &Form::satisfies);

@@ -4,5 +4,6 @@ tbe_add_library(TbeCompiler USES_MLIR
   Boundary/Aipp.cpp Boundary/AippConfig.cpp Boundary/Boundary.cpp Folder/Artifacts.cpp
   Folder/ObjectFile.cpp Folder/OwnFiles.cpp Folder/ProgramWriter.cpp Folder/StagedFolder.cpp
   Report/Audit.cpp Report/Diagram.cpp Report/Graphviz.cpp Report/HtmlReport.cpp Report/Report.cpp
+  Report/LaunchWork.cpp Report/Measured.cpp Report/ReportJson.cpp Report/Summary.cpp
   PUBLIC TbeConversion TbeGe TbeTransforms TbeTranslate
   PRIVATE TbeRuntime)

@@ -7,6 +7,7 @@
 #include "Compiler/Folder/OwnFiles.h"
 #include "Compiler/Report/Audit.h"
 #include "Compiler/Report/HtmlReport.h"
+#include "Compiler/Report/Measured.h"
 #include "PipelineParts.h"
 #include "Runtime/ModelFolder.h"
 #include "tbe/Conversion/Passes.h"
@@ -181,11 +182,11 @@ static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
   passes.addPass(createShareWeightsPass());
   if (failed(passes.run(module)))
     return failure();
-  FailureOr<Chip> chip = lookupChip(module);
-  if (failed(chip))
+  FailureOr<Target> target = lookupTarget(module);
+  if (failed(target))
     return failure();
   auto describe = [&](func::FuncOp function) {
-    return Report(function, *chip, *DecisionLog::of(&log, function));
+    return Report(function, *target, *DecisionLog::of(&log, function));
   };
   Report report = describe(mainFunction(module));
   bool hasSegments = isProgram(mainFunction(module));
@@ -212,6 +213,38 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   FailureOr<Report> report =
       lower(*simplified, passes, options, log, /*needsSources=*/false);
   return succeeded(report) ? std::optional(report->totals()) : std::nullopt;
+}
+
+/// The estimate for `module`, on a copy and in silence.
+static std::optional<double> estimate(ModuleOp module,
+                                      const PipelineOptions &options) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  PassManager passes(module.getContext());
+  DecisionLog log;
+  addSimplifyingPasses(passes, options, &log);
+  FailureOr<Report> report =
+      lower(*copy, passes, options, log, /*needsSources=*/false);
+  return succeeded(report) ? std::optional(report->estimatedMicroseconds)
+                           : std::nullopt;
+}
+
+/// Takes GE's plan off `function`, unless ours would be slower.
+static void replan(func::FuncOp function, const PipelineOptions &options,
+                   Report::Audit &audit) {
+  auto module = function->getParentOfType<ModuleOp>();
+  OwningOpRef<func::FuncOp> given = function.clone();
+  // A dump from before the end of a compile is no plan that could run.
+  if (llvm::all_of(function.getOps<KernelOpInterface>(),
+                   std::mem_fn(&KernelOpInterface::getKernelAttr)))
+    audit.microseconds = estimate(module, options);
+  stripGePlan(function);
+  if (!audit.microseconds ||
+      options.formats.strategy != FormatStrategy::Optimal)
+    return;
+  audit.isKept = estimate(module, options) > audit.microseconds;
+  if (audit.isKept)
+    function.getBody().takeBody(given->getBody());
 }
 
 /// Of those that are given, and that speak of a graph's inputs or outputs.
@@ -251,7 +284,7 @@ static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,
     audit = auditGePlan(*function, *theirs);
     if (!audit)
       return failure();
-    stripGePlan(*function);
+    replan(*function, pipeline, *audit);
   }
   if (isGraph(*function) && function->getBody().hasOneBlock()) {
     // A plan alone can keep a node that we cannot replace.
@@ -288,7 +321,8 @@ std::vector<std::string> tbe::inputFiles(ModuleOp module,
   llvm::append_range(paths, options.target.opInfo);
   paths.push_back(options.target.platformConfig);
   paths.insert(paths.end(),
-               {options.aippConfig, options.mixlist, options.fusionSwitches});
+               {options.aippConfig, options.mixlist, options.fusionSwitches,
+                options.profile, options.target.timeFigures});
   if (auto file = module.getLoc()->findInstanceOf<FileLineColLoc>())
     paths.push_back(file.getFilename().str());
   // The importer lists the model's external data there.
@@ -317,10 +351,18 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   if (failed(checkOutputOptions(options, UnknownLoc::get(module.getContext()))))
     return failure();
   std::vector<std::string> inputs = inputFiles(module, options);
+  absl::StatusOr<std::vector<ProfiledKernel>> profile =
+      options.profile.empty() ? std::vector<ProfiledKernel>()
+                              : readProfile(options.profile);
+  if (!profile.ok())
+    return emitError(UnknownLoc::get(module.getContext()))
+           << messageOf(profile.status());
   Snapshots snapshots;
   FailureOr<Report> report = decide(module, options, snapshots);
   if (failed(report))
     return failure();
+  if (!profile->empty())
+    addProfile(*report, *profile, *lookupTarget(module));
   std::optional<Drawing> &drawing = snapshots.drawing;
   if (options.htmlReport && !drawing)
     drawing.emplace(snapshots.planned);

@@ -77,6 +77,10 @@ absl::Status CompileOptions::set(StringRef name, StringRef value) {
     target.socVersion = value.str();
   else if (flag == "platform-config")
     target.platformConfig = value.str();
+  else if (flag == "time-figures")
+    target.timeFigures = value.str();
+  else if (flag == "profile")
+    profile = value.str();
   else if (flag == "op-info")
     target.opInfo.push_back(value.str());
   else if (flag == "keep-dtype")

@@ -111,7 +111,8 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
   passes.addPass(createSetTargetPass(
       {options.target.socVersion, llvm::to_vector(options.target.opInfo),
        options.target.platformConfig,
-       isBaseline ? kGeBackend : options.target.backend}));
+       isBaseline ? kGeBackend : options.target.backend,
+       options.target.timeFigures}));
   if (!options.mixlist.empty() || !options.fusionSwitches.empty())
     passes.addPass(createReadTuningPass(options));
   OpPassManager &adapt = passes.nest<func::FuncOp>();
@@ -231,6 +232,10 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<std::string> backend{
       *this, "backend",
       llvm::cl::desc("The only back end to use, such as ge or aclnn")};
+  Option<std::string> timeFigures{
+      *this, "time-figures",
+      llvm::cl::desc(
+          "Figures of the time model, as tbe-fit-times writes them")};
   ListOption<std::string> keepDtype{
       *this, "keep-dtype",
       llvm::cl::desc("Nodes that keep the model's float type")};
@@ -274,7 +279,8 @@ void tbe::registerPasses() {
             {{flags.socVersion,
               {flags.opInfo.begin(), flags.opInfo.end()},
               flags.platformConfig,
-              flags.backend},
+              flags.backend,
+              flags.timeFigures},
              {flags.precisionMode,
               flags.strategy,
               {flags.keepDtype.begin(), flags.keepDtype.end()}},

@@ -122,6 +122,8 @@ absl::StatusOr<std::string> detail::nameDims(const Layout &layout,
 
   if (recipe && !recipe->trailingAxes.empty() && !keepsOrder(layout)) {
     std::string trailing(recipe->trailingAxes);
+    if (named.empty() && !layout.axes.empty())
+      return layout.axes;
     if (rank >= trailing.size())
       return std::string(rank - trailing.size(), 'B') + trailing;
     // CANN reads a vector as a column.
@@ -254,7 +256,10 @@ int64_t Geometry::radix(const Digit &digit) const {
 }
 
 Shape Geometry::storageShape() const {
-  Shape result(shape.begin(), shape.begin() + std::ranges::count(names, 'B'));
+  Shape result;
+  for (size_t i = 0; i < shape.size(); ++i)
+    if (names[i] == 'B')
+      result.push_back(shape[i]);
   for (const std::vector<Digit> &digits : recipe.dims) {
     result.push_back(1);
     for (const Digit &digit : digits)
@@ -287,6 +292,14 @@ std::vector<Piece> Geometry::pieces(const PerAxis &strides) const {
       state.originOffset += gates->inputRows * strides[C];
       state.start[C] = roundUp(gates->inputRows, 16);
       result.insert(result.end(), {input, state});
+    }
+  } else if (size_t rows = names.find("NB"); rows != std::string::npos) {
+    // The batches before the rows have another stride than those after them.
+    PerAxis count = extent;
+    count[B] = numElements(shape.subspan(rows + 1)) / extent[C];
+    for (int64_t first = 0; first < extent[B]; first += count[B]) {
+      result.push_back({first * extent[N] * extent[C], count});
+      result.back().start[B] = first;
     }
   } else {
     result.push_back({0, extent});

@@ -39,6 +39,14 @@ static bool axesAgree(const Layout &layout, const Recipe &recipe) {
          (!hasDepth && layout.storage == Format::NDC1HWC0);
 }
 
+/// Whether `axes` puts batches between the rows and the columns, as in BNBC.
+static bool namesHeads(const Layout &layout) {
+  std::string matrix = layout.axes;
+  std::erase(matrix, 'B');
+  return layout.origin == Format::ND && layout.storage == Format::FRACTAL_NZ &&
+         matrix == "NC" && layout.axes.ends_with("BC");
+}
+
 absl::Status tbe::verifyLayout(const Layout &layout) {
   const Recipe *recipe = findRecipe(layout.storage);
   auto regroups = [&](Regrouping how) {
@@ -67,7 +75,8 @@ absl::Status tbe::verifyLayout(const Layout &layout) {
   if (layout.groups > 1 && !regroups(Regrouping::Groups))
     return invalid("L4: ", layout.storage, " cannot have ", layout.groups,
                    " groups; only FRACTAL_Z and FRACTAL_Z_3D can");
-  if (!isSubsequence(layout.axes, axisNames(layout.origin)))
+  if (!isSubsequence(layout.axes, axisNames(layout.origin)) &&
+      !namesHeads(layout))
     return invalid("L5: axes \"", layout.axes, "\" are not axes of ",
                    layout.origin, "; use its letters in their order");
   if (layout.rnn.has_value() != (tiles && regroups(Regrouping::RnnGates)))

@@ -4,9 +4,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "nlohmann/json.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -26,19 +26,29 @@ static std::string trim(absl::string_view text) {
   return std::string(absl::StripAsciiWhitespace(text));
 }
 
-// docs/targets.md says why this is not inih.
-absl::StatusOr<Sections> tbe::readIni(const std::string &path) {
+absl::StatusOr<std::string> tbe::readText(const std::string &path) {
   TBE_ASSIGN_OR_RETURN(std::ifstream file, open(path));
+  return absl::StrReplaceAll(
+      std::string(std::istreambuf_iterator<char>(file), {}),
+      {{"\r\n", "\n"}, {"\r", "\n"}, {"\xEF\xBB\xBF", ""}});
+}
+
+absl::StatusOr<Sections> tbe::readIni(const std::string &path) {
+  TBE_ASSIGN_OR_RETURN(std::string text, readText(path));
+  return parseIni(std::move(text), path);
+}
+
+// docs/targets.md says why this is not inih.
+absl::StatusOr<Sections> tbe::parseIni(std::string text,
+                                       const std::string &path) {
   Sections sections;
   Section *section = nullptr;
-  std::string text =
-      absl::StrReplaceAll(std::string(std::istreambuf_iterator<char>(file), {}),
-                          {{"\r\n", "\n"}, {"\r", "\n"}, {"\t", " "}});
+  std::ranges::replace(text, '\t', ' ');
   int64_t number = 0;
   for (absl::string_view whole : absl::StrSplit(text, '\n')) {
     ++number;
     whole = whole.substr(0, std::min(whole.find(" #"), whole.find(" ;")));
-    std::string line = trim(absl::StripPrefix(whole, "\xEF\xBB\xBF"));
+    std::string line = trim(whole);
     size_t equals = line.find('=');
     if (line.empty() || line[0] == '#' || line[0] == ';')
       continue;

@@ -14,7 +14,12 @@ namespace tbe {
 using Section = std::map<std::string, std::string>;
 using Sections = std::map<std::string, Section>;
 
+/// With plain line ends, and without a byte order mark.
+absl::StatusOr<std::string> readText(const std::string &path);
+
 absl::StatusOr<Sections> readIni(const std::string &path);
+/// `path` is only for errors.
+absl::StatusOr<Sections> parseIni(std::string text, const std::string &path);
 
 /// `{"A": {"b": {"c": "1"}}}` gives what `[A]` and `b.c=1` do.
 absl::StatusOr<Sections> readJsonSections(const std::string &path);

@@ -2,6 +2,7 @@
 #include "ChipStore.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "tbe/Target/TimeModel.h"
 #include <algorithm>
 
 using namespace tbe;
@@ -63,7 +64,10 @@ absl::StatusOr<Target> Target::load(const TargetSpec &spec,
     store[type].update(info);
   std::vector<FusionRule> rules = builtinFusionRules(chip.family);
   rules.insert(rules.end(), added.fusionRules.begin(), added.fusionRules.end());
-  return Target(std::move(chip), {std::move(store), std::move(rules)})
+  TBE_ASSIGN_OR_RETURN(TimeModel times, spec.timeFigures.empty() ? TimeModel::builtin(chip) : TimeModel::read(spec.timeFigures, chip));
+  return Target(std::move(chip),
+                std::make_shared<const TimeModel>(std::move(times)),
+                {std::move(store), std::move(rules)})
       .only(spec.backend == kAnyBackend ? "" : spec.backend);
 }
 

@@ -227,7 +227,7 @@ struct FuseGeneratedPass : tbe::impl::FuseGeneratedPassBase<FuseGeneratedPass> {
       return markAllAnalysesPreserved();
     dissolveDynamicGroups(function);
     FailureOr<FusionPlan> plan =
-        planGeneratedKernels(function.front(), target->chip());
+        planGeneratedKernels(function.front(), *target);
     if (failed(plan))
       return signalPassFailure();
     if (Decisions *decisions = DecisionLog::of(log, function))

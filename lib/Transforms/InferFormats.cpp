@@ -98,7 +98,7 @@ static void explain(const FormatPlan &plan, const Target &target,
           << remark::metric("Bytes", step.bytes);
       if (decisions)
         decisions->conversions.push_back(
-            {nameOf(tensor.value), step.reason, step.bytes});
+            {nameOf(tensor.value), step.reason, step.bytes, step.microseconds});
     }
   }
 }
@@ -116,6 +116,9 @@ static void convert(const TensorPlan &tensor) {
   Type original = value.getType();
   LayoutAttr blocking = blockingOf(value);
   value.setType(typeIn(tensor.produced, original, blocking));
+  for (const TensorPlan::Use &use : tensor.uses)
+    if (use.operand->get() != value)
+      use.operand->set(value);
   if (tensor.steps.empty())
     return;
 
@@ -177,6 +180,8 @@ static LogicalResult apply(func::FuncOp function, FormatPlan &plan) {
   }
   for (const TensorPlan &tensor : plan.tensors)
     convert(tensor);
+  for (TransDataOp op : llvm::reverse(plan.replaced))
+    op.erase();
   retypeFunction(function);
   return foldConstants(function.front());
 }
@@ -231,8 +236,10 @@ static FailureOr<FormatPlan> choosePlan(func::FuncOp function,
   if (succeeded(alone) && computesAlike(*alone, *mixed) &&
       (prefersCapture(function, target) ||
        (alone->cost <= mixed->cost &&
-        !gainsFromFusion(function, target, options))))
+        !gainsFromFusion(function, target, options)))) {
+    alone->lowerBound = mixed->lowerBound;
     return alone;
+  }
   return mixed;
 }
 

@@ -12,8 +12,8 @@ struct SetTargetPass : impl::SetTargetPassBase<SetTargetPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(setTarget(getOperation(),
-                         {socVersion, *opInfo, platformConfig, backend})))
+    if (failed(setTarget(getOperation(), {socVersion, *opInfo, platformConfig,
+                                          backend, timeFigures})))
       signalPassFailure();
     markAllAnalysesPreserved();
   }

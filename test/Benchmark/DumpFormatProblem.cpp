@@ -12,29 +12,31 @@ using namespace tbe;
 namespace json = llvm::json;
 
 static json::Object describeTensor(const FormatGraph &graph,
-                                   const FormatGraph::Tensor &tensor,
-                                   const Target &target) {
-  auto sources = llvm::map_to_vector(
-      graph.nodes[tensor.producer.node].legal->rows,
-      [&](const Row &row) { return row.results[tensor.producer.index]; });
+                                   const FormatGraph::Tensor &tensor) {
+  const FormatGraph::Node &producer = graph.nodes[tensor.producer.node];
+  SmallVector<Source> sources = sourcesOf(tensor, *producer.legal);
   SmallVector<Form> wanted;
   for (auto [node, index] : tensor.consumers)
     for (const Row &row : graph.nodes[node].legal->rows)
       wanted.push_back(row.operands[index]);
-  ConversionRoutes routes(target, tensor, sources, wanted);
+  ConversionRoutes routes(graph.joins, tensor, sources, wanted);
 
   json::Array starts, steps, readers;
-  for (const Form &source : sources)
+  for (const Source &source : sources)
     starts.push_back(routes.stateOf(source));
   for (const ConversionRoutes::Step &step : routes.steps())
-    steps.push_back(json::Array{step.from, step.to, step.cost()});
+    steps.push_back(json::Array{step.from, step.to, step.cost});
   for (auto [node, index] : tensor.consumers) {
     json::Array accepted;
-    for (const Row &row : graph.nodes[node].legal->rows) {
+    const RowSet &legal = *graph.nodes[node].legal;
+    bool isEpilogue = graph.joins.isEpilogue(producer.op, graph.nodes[node].op);
+    for (auto [row, apart] : llvm::zip_equal(legal.rows, legal.costsApart)) {
       json::Array states;
       for (auto [number, state] : llvm::enumerate(routes.states()))
         if (state.serves(row.operands[index]))
-          states.push_back(number);
+          states.push_back(json::Array{
+              number,
+              Joins::joins(state.maker, row, isEpilogue) ? 0 : apart[index]});
       accepted.push_back(std::move(states));
     }
     readers.push_back(
@@ -72,7 +74,7 @@ int main(int argc, char **argv) {
     nodes.push_back(json::Array(node.legal->costs));
   for (const FormatGraph::Tensor &tensor : graph.tensors)
     if (!isConstant(tensor.value))
-      tensors.push_back(describeTensor(graph, tensor, *target));
+      tensors.push_back(describeTensor(graph, tensor));
   llvm::outs() << json::Object{{"nodes", std::move(nodes)},
                                {"tensors", std::move(tensors)}}
                << "\n";

@@ -33,9 +33,9 @@ def solve(problem):
                 balance[source] -= flow
                 balance[result] += flow
             for row, states in zip(rows[reader["node"]], reader["accepts"], strict=True):
-                drawn = [highs.addVariable() for _ in states]
+                drawn = [highs.addVariable(obj=cost) for _, cost in states]
                 highs.addConstr(highs.qsum(drawn) == row)
-                for state, amount in zip(states, drawn, strict=True):
+                for (state, _), amount in zip(states, drawn, strict=True):
                     balance[state] -= amount
             for total in balance:
                 highs.addConstr(total == 0)
@@ -52,7 +52,7 @@ def main():
         for name, (model, shapes) in networks.available().items():
             for chip in ("Ascend310P3", "Ascend910B2"):
                 flags = [f"--soc-version={chip}", f"--input-shape={shapes}", "--plan-only"]
-                ours = tools.compile(model, *flags)[1]["summary"]["format_cost"]
+                ours = tools.compile(model, *flags)[1]["summary"]["format_cost_lower_bound"]
                 theirs = solve(json.loads(tools.ok("tbe-dump-format-problem", model, chip, shapes)))
                 agreed &= ours == theirs
                 print(f"| {name} | {chip} | {ours:,} | {theirs:,} |", flush=True)

@@ -39,8 +39,7 @@ static std::string randomGraph(Random &random) {
 }
 
 /// Tries every row of every node, unless that is more than `limit` plans.
-static std::optional<Cost> bruteForce(const FormatGraph &graph,
-                                      const Target &target, int64_t limit) {
+static std::optional<Cost> bruteForce(const FormatGraph &graph, int64_t limit) {
   int64_t plans = 1;
   for (const FormatGraph::Node &node : graph.nodes) {
     plans *= std::ssize(node.legal->rows);
@@ -58,15 +57,23 @@ static std::optional<Cost> bruteForce(const FormatGraph &graph,
       cost += node.legal->costs[choice];
     }
     for (const FormatGraph::Tensor &tensor : graph.tensors) {
-      Form made = rows[tensor.producer.node]->results[tensor.producer.index];
+      const FormatGraph::Node &producer = graph.nodes[tensor.producer.node];
+      Source made = sourcesOf(tensor, *producer.legal)[producer.legal->indexOf(
+          *rows[tensor.producer.node])];
       auto wanted =
           llvm::map_to_vector(tensor.consumers, [&](FormatGraph::Port port) {
             return rows[port.node]->operands[port.index];
           });
-      if (!isConstant(tensor.value) && cost < best)
-        cost = addCosts(
-            cost,
-            ConversionRoutes(target, tensor, made, wanted).cost(made, wanted));
+      if (isConstant(tensor.value) || cost >= best)
+        continue;
+      ConversionRoutes routes(graph.joins, tensor, made, wanted);
+      cost = addCosts(cost, routes.cost(made, wanted));
+      for (auto [node, index] : tensor.consumers)
+        if (const RowSet &legal = *graph.nodes[node].legal; !Joins::joins(
+                routes.makerOf(made, rows[node]->operands[index]), *rows[node],
+                graph.joins.isEpilogue(producer.op, graph.nodes[node].op)))
+          cost = addCosts(cost,
+                          legal.costsApart[legal.indexOf(*rows[node])][index]);
     }
     best = std::min(best, cost);
   }
@@ -97,8 +104,8 @@ TEST_F(FormatPlanTest, EqualsBruteForceAndItsOwnIr) {
       ASSERT_LE(
           plan.cost,
           planFormats(body, target, {options.precisionMode, baseline})->cost);
-    if (std::optional<Cost> best = bruteForce(
-            *FormatGraph::build(body, target, options), target, 3000)) {
+    if (std::optional<Cost> best =
+            bruteForce(*FormatGraph::build(body, target, options), 3000)) {
       ASSERT_EQ(plan.cost, *best);
       ++compared;
     }

@@ -48,6 +48,8 @@ struct ConversionStep {
   KernelAttr kernel;
   /// Read and written at run time.
   int64_t bytes = 0;
+  /// The estimate for it as a kernel of its own.
+  double microseconds = 0;
   /// For a TransData kernel, what fixes the layout on each side of it.
   std::string reason;
 };
@@ -70,6 +72,9 @@ struct FormatPlan {
   /// For each operator that had no kernel yet.
   std::vector<std::pair<KernelOpInterface, Row>> rows;
   std::vector<TensorPlan> tensors;
+  /// Those of the block's TransData whose work the steps take over.
+  std::vector<TransDataOp> replaced;
+  /// In nanoseconds, with the fusions that can be foreseen.
   int64_t cost = 0;
   /// No legal plan costs less, whatever the strategy.
   int64_t lowerBound = 0;

@@ -34,9 +34,6 @@ struct Row {
   llvm::StringRef type;
   llvm::SmallVector<Form, 3> operands;
   llvm::SmallVector<Form, 1> results;
-  /// A legal but slow kernel pays for the bytes it touches this many times
-  /// over.
-  int64_t slowdown = 1;
   /// Those that the device runs beside the one asked for.
   int64_t hiddenKernels = 0;
   /// A back end need not fill this in.

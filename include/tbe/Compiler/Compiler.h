@@ -34,6 +34,8 @@ struct CompileOptions : PipelineOptions {
   /// Files that the caller has read for this compile, which it must not
   /// replace.
   std::vector<std::string> otherInputs;
+  /// An `op_summary.csv` or `kernel_details.csv` of msprof's, for the report.
+  std::string profile;
 };
 
 /// Reads `.mlir` and `.mlirbc` files as MLIR, and any other as a GE graph or

@@ -14,6 +14,8 @@ namespace tbe {
 
 /// Such as "34.0 KiB".
 std::string spellBytes(int64_t bytes);
+/// Such as "1.25 ms".
+std::string spellMicroseconds(double microseconds);
 
 struct Report {
   struct Kernel {
@@ -29,6 +31,9 @@ struct Report {
     double microseconds = 0;
     /// From a device profile, if one was given and has this kernel.
     std::optional<double> measuredMicroseconds;
+    /// What a profile knows it by: its launch, and its first tensors as stored.
+    std::string name;
+    Shape input, output;
   };
 
   /// Why a producer and its consumer stay separate kernels.
@@ -40,6 +45,8 @@ struct Report {
   struct Totals {
     int64_t kernels, transData, conversionBytes;
     std::optional<int64_t> memoryBytes;
+    /// An estimate.
+    std::optional<double> microseconds;
 
     std::array<std::string, 4> spell() const;
   };
@@ -57,10 +64,33 @@ struct Report {
     GePlan plan;
     int64_t groups = 0;
     std::vector<Finding> findings;
+    /// The estimate for that plan, with the groups that we would form in it.
+    std::optional<double> microseconds;
+    /// Whether our own plan came out slower, so that this one stays.
+    bool isKept = false;
+  };
+
+  /// A device profile, beside what the time model says of the same kernels.
+  struct Profile {
+    /// All runs of one kind of kernel.
+    struct Entry {
+      std::string name, type;
+      int64_t runs;
+      /// Their median.
+      double measured;
+      /// None if the profile has no shapes.
+      std::optional<double> estimated;
+    };
+
+    /// Heaviest first.
+    std::vector<Entry> entries;
+    /// Of the estimates, as a share of the measured times.
+    std::optional<double> medianError;
   };
 
   /// `function` is a list of launches.
-  Report(mlir::func::FuncOp function, const Chip &chip, Decisions decisions);
+  Report(mlir::func::FuncOp function, const Target &target,
+         Decisions decisions);
 
   /// Counts in a segment of the program that this report describes.
   void addSegment(const Report &segment);
@@ -78,6 +108,12 @@ struct Report {
   std::vector<RefusedFusion> refusals;
   /// The sum of the kernels' estimates.
   double estimatedMicroseconds = 0;
+  /// The same if no fused or generated kernel is built, and if every float32
+  /// tensor were float16.
+  double estimatedWithoutBinaries = 0, estimatedIn16Bits = 0;
+  /// The part of the estimate that starting kernels takes.
+  double launchMicroseconds = 0;
+  std::optional<Profile> profile;
   int64_t formatCost = 0;
   int64_t formatCostLowerBound = 0;
   int64_t launchesWithoutBinaries = 0;
@@ -112,7 +148,7 @@ struct Report {
   int64_t segments = 0;
 
 private:
-  void add(LaunchOp launch, const Chip &chip);
+  void add(LaunchOp launch, const Target &target);
   void printFigures(llvm::json::OStream &json) const;
   void printLaunches(llvm::json::OStream &json) const;
 };

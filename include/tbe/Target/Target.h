@@ -14,6 +14,8 @@ namespace tbe {
 inline constexpr char kAnyBackend[] = "auto", kGeBackend[] = "ge",
                       kAclnnBackend[] = "aclnn";
 
+class TimeModel;
+
 /// Where the description of a chip comes from.
 struct TargetSpec {
   /// May be empty if there is a platform file.
@@ -23,6 +25,8 @@ struct TargetSpec {
   std::string platformConfig;
   /// The only back end that may be used. If empty or "auto", all compete.
   std::string backend;
+  /// A file that tbe-fit-times wrote, in place of the built-in figures.
+  std::string timeFigures;
 
   /// The chip alone, which needs no operator store.
   absl::StatusOr<Chip> findChip() const;
@@ -46,6 +50,7 @@ public:
                                      const Repertoire &added = {});
 
   const Chip &chip() const { return chipInfo; }
+  const TimeModel &times() const { return *timeModel; }
 
   /// The only back end that may be used, or empty.
   const std::string &backend() const { return onlyBackend; }
@@ -64,11 +69,13 @@ public:
   }
 
 private:
-  Target(Chip chip, Repertoire repertoire)
-      : chipInfo(std::move(chip)),
+  Target(Chip chip, std::shared_ptr<const TimeModel> times,
+         Repertoire repertoire)
+      : chipInfo(std::move(chip)), timeModel(std::move(times)),
         repertoire(std::make_shared<const Repertoire>(std::move(repertoire))) {}
 
   Chip chipInfo;
+  std::shared_ptr<const TimeModel> timeModel;
   std::string onlyBackend;
   std::shared_ptr<const Repertoire> repertoire;
 };

@@ -36,6 +36,8 @@ struct Decisions {
     std::string tensor;
     std::string reason;
     int64_t bytes;
+    /// The estimate for it as a kernel of its own.
+    double microseconds = 0;
   };
 
   /// An operator that would be wrong in plain float16, and what is done for it.

@@ -17,6 +17,8 @@ def SetTargetPass : Pass<"tbe-set-target", "::mlir::ModuleOp"> {
            "The chip's platform file">,
     Option<"backend", "backend", "std::string", "",
            "The only back end to use, such as ge or aclnn">,
+    Option<"timeFigures", "time-figures", "std::string", "",
+           "Figures of the time model, as tbe-fit-times writes them">,
   ];
   let dependentDialects = ["::tbe::TbeDialect"];
 }

@@ -1,6 +1,7 @@
 #include "Conversions.h"
 
 #include "Backend/Backends.h"
+#include "Dialect/IR/Heads.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -10,11 +11,19 @@ using namespace tbe;
 /// What stands for the kernel of a step that the compiler itself takes.
 static Row onHost() { return {.type = "TransData", .backend = kGeBackend}; }
 
-ConversionRoutes::ConversionRoutes(const Target &target,
+SmallVector<Source> tbe::sourcesOf(const FormatGraph::Tensor &tensor,
+                                   const RowSet &rows) {
+  SmallVector<Source> sources;
+  for (auto [row, role] : llvm::zip_equal(rows.rows, rows.roles))
+    sources.push_back({row.results[tensor.producer.index], role});
+  return sources;
+}
+
+ConversionRoutes::ConversionRoutes(const Joins &joins,
                                    const FormatGraph::Tensor &tensor,
-                                   ArrayRef<Form> sources,
+                                   ArrayRef<Source> sources,
                                    ArrayRef<Form> wanted)
-    : target(target), context(tensor.value.getContext()),
+    : joins(joins), target(joins.target), context(tensor.value.getContext()),
       dims(sizesOf(tensor.value)), atCompileTime(isConstant(tensor.value)),
       pin(tensor.detour), wanted(wanted) {
   llvm::SmallSetVector<LayoutAttr, 4> layouts;
@@ -27,11 +36,14 @@ ConversionRoutes::ConversionRoutes(const Target &target,
       dtypes.push_back(form.dtype);
   }
   layouts.remove(LayoutAttr());
-  for (const Form &source : sources)
+  layouts.remove_if(hasHeads);
+  for (const Source &source : sources)
     if (!llvm::is_contained(allStates, start(source)))
       allStates.push_back(start(source));
 
   for (size_t from = 0; from < allStates.size(); ++from) {
+    if (hasHeads(allStates[from].form.layout))
+      continue;
     // Every change of layout goes through the row-major form.
     if (allStates[from].form.layout)
       tryTransData(from, {});
@@ -44,28 +56,43 @@ ConversionRoutes::ConversionRoutes(const Target &target,
   }
 }
 
-ConversionRoutes::State ConversionRoutes::start(const Form &source) const {
-  return {source, false, pin.value_or(source.layout) == source.layout};
+ConversionRoutes::State ConversionRoutes::start(const Source &source) const {
+  LayoutAttr layout = source.form.layout;
+  return {source.form, source.maker, false, pin.value_or(layout) == layout};
 }
 
-size_t ConversionRoutes::stateOf(const Form &source) const {
+size_t ConversionRoutes::stateOf(const Source &source) const {
   return llvm::find(allStates, start(source)) - allStates.begin();
 }
 
-void ConversionRoutes::addStep(size_t from, Form form, const Row &kernel) {
+void ConversionRoutes::addStep(size_t from, Form form, Row kernel) {
   State before = allStates[from];
   std::optional<int64_t> read = storageBytes(dims, before.form.dtype,
                                              before.form.layout),
                          written = storageBytes(dims, form.dtype, form.layout);
   if (!read || !written)
     return;
-  State after{form, before.wasCast || form.dtype != before.form.dtype,
+  bool isView = kernel.engine == Engine::View;
+  Role maker = !isView                        ? joins.roleOfConversion()
+               : before.maker == Role::Vector ? Role::Vector
+                                              : Role::Alone;
+  State after{form, maker, before.wasCast || form.dtype != before.form.dtype,
               before.metPin || pin == form.layout};
   size_t to = llvm::find(allStates, after) - allStates.begin();
   if (to == allStates.size())
     allStates.push_back(after);
-  allSteps.push_back({from, to, kernelOf(context, kernel),
-                      kernel.engine == Engine::View ? 0 : *read + *written});
+  Step &step = allSteps.emplace_back(Step{from, to, kernelOf(context, kernel)});
+  if (isView)
+    return;
+  kernel.operands = {before.form};
+  kernel.results = {form};
+  const TimeModel &times = target.times();
+  Work work = workOf(kernel, {dims, dims}, target.chip());
+  step.bytes = *read + *written;
+  step.microseconds = times.microseconds(work);
+  step.cost = times.costOf(work);
+  if (before.maker == Role::Vector && maker == Role::Vector)
+    step.cost -= times.savingOfJoining(*read, 1);
 }
 
 void ConversionRoutes::tryTransData(size_t from, LayoutAttr layout) {
@@ -141,7 +168,7 @@ ConversionRoutes::trees(const Goals &goals) {
   }
   for (bool changed = true; std::exchange(changed, false);)
     for (const Step &step : llvm::reverse(allSteps))
-      if (Cost cost = addCosts(step.cost(), best[step.to].cost);
+      if (Cost cost = addCosts(step.cost, best[step.to].cost);
           cost < best[step.from].cost) {
         best[step.from] = {cost, &step};
         changed = true;
@@ -149,7 +176,15 @@ ConversionRoutes::trees(const Goals &goals) {
   return best;
 }
 
-Cost ConversionRoutes::cost(const Form &source, ArrayRef<Form> forms) {
+Role ConversionRoutes::makerOf(const Source &source, const Form &form) {
+  const std::vector<Tree> &best = trees(goalsOf(form));
+  size_t state = stateOf(source);
+  while (best[state].step)
+    state = best[state].step->to;
+  return allStates[state].maker;
+}
+
+Cost ConversionRoutes::cost(const Source &source, ArrayRef<Form> forms) {
   return forms.empty() ? 0 : trees(goalsOf(forms))[stateOf(source)].cost;
 }
 
@@ -158,9 +193,9 @@ void ConversionRoutes::follow(
     TensorPlan &plan, MutableArrayRef<std::optional<size_t>> stepOfGoal) {
   const Tree &tree = trees(goals)[state];
   if (tree.step) {
-    plan.steps.push_back({step, allStates[tree.step->to].form,
-                          tree.step->kernel,
-                          atCompileTime ? 0 : tree.step->bytes});
+    plan.steps.push_back(
+        {step, allStates[tree.step->to].form, tree.step->kernel,
+         atCompileTime ? 0 : tree.step->bytes, tree.step->microseconds});
     follow(tree.step->to, goals, plan.steps.size() - 1, plan, stepOfGoal);
   } else if (!tree.part.empty()) {
     follow(state, tree.part, step, plan, stepOfGoal);
@@ -171,11 +206,11 @@ void ConversionRoutes::follow(
 }
 
 SmallVector<std::optional<size_t>>
-ConversionRoutes::addSteps(ArrayRef<Form> forms, TensorPlan &plan) {
+ConversionRoutes::addSteps(const Source &source, ArrayRef<Form> forms,
+                           TensorPlan &plan) {
   SmallVector<std::optional<size_t>> stepOfGoal(wanted.size());
   if (!forms.empty())
-    follow(stateOf(plan.produced), goalsOf(forms), std::nullopt, plan,
-           stepOfGoal);
+    follow(stateOf(source), goalsOf(forms), std::nullopt, plan, stepOfGoal);
   return llvm::map_to_vector(
       forms, [&](const Form &form) { return stepOfGoal[goalsOf(form)[0]]; });
 }

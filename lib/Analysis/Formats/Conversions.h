@@ -5,7 +5,6 @@
 
 #include "CostNetwork.h"
 #include "FormatGraph.h"
-#include "tbe/Target/Cost.h"
 
 #include <map>
 
@@ -18,25 +17,41 @@ inline void addOnce(llvm::SmallVectorImpl<Form> &forms, const Form &form) {
     forms.push_back(form);
 }
 
+/// A form, and the kernel that has written the tensor in it.
+struct Source {
+  Form form;
+  Role maker;
+
+  bool operator==(const Source &) const = default;
+};
+
+/// For each of the `rows` of the tensor's producer.
+llvm::SmallVector<Source> sourcesOf(const FormatGraph::Tensor &tensor,
+                                    const RowSet &rows);
+
 /// The casts and TransData pairs that a chip has for one tensor, as a graph of
 /// forms. Routes to several forms make a Steiner tree, so shared steps count
 /// once.
 class ConversionRoutes {
 public:
   /// The lists have every form that will be asked about.
-  ConversionRoutes(const Target &target, const FormatGraph::Tensor &tensor,
-                   llvm::ArrayRef<Form> sources, llvm::ArrayRef<Form> wanted);
+  ConversionRoutes(const Joins &joins, const FormatGraph::Tensor &tensor,
+                   llvm::ArrayRef<Source> sources, llvm::ArrayRef<Form> wanted);
 
   /// kImpossible if one of `forms` cannot be reached.
-  Cost cost(const Form &source, llvm::ArrayRef<Form> forms);
+  Cost cost(const Source &source, llvm::ArrayRef<Form> forms);
 
-  /// Adds the steps from `plan.produced` to all `forms`, and for each says
-  /// which step gives it. They must be reachable.
-  llvm::SmallVector<std::optional<size_t>> addSteps(llvm::ArrayRef<Form> forms,
-                                                    TensorPlan &plan);
+  /// What a reader of `form` finds before it.
+  Role makerOf(const Source &source, const Form &form);
+
+  /// Adds the steps from `source` to all `forms`, and for each says which step
+  /// gives it. They must be reachable.
+  llvm::SmallVector<std::optional<size_t>>
+  addSteps(const Source &source, llvm::ArrayRef<Form> forms, TensorPlan &plan);
 
   struct State {
     Form form;
+    Role maker;
     /// A second cast could bring back a type, but not its precision.
     bool wasCast = false;
     /// Whether it has been through the layout that the tensor is pinned to.
@@ -50,16 +65,15 @@ public:
   struct Step {
     size_t from, to;
     KernelAttr kernel;
-    int64_t bytes;
-
-    Cost cost() const {
-      return kernel.getEngine() == Engine::View ? 0 : costOf({bytes});
-    }
+    int64_t bytes = 0;
+    /// As a kernel of its own, and after the kernel that it may join.
+    double microseconds = 0;
+    Cost cost = 0;
   };
 
   llvm::ArrayRef<State> states() const { return allStates; }
   llvm::ArrayRef<Step> steps() const { return allSteps; }
-  size_t stateOf(const Form &source) const;
+  size_t stateOf(const Source &source) const;
 
 private:
   /// Indices into `wanted`, sorted.
@@ -73,8 +87,8 @@ private:
     Goals part;
   };
 
-  State start(const Form &source) const;
-  void addStep(size_t from, Form form, const Row &kernel);
+  State start(const Source &source) const;
+  void addStep(size_t from, Form form, Row kernel);
   void tryTransData(size_t from, LayoutAttr layout);
   void tryCast(size_t from, DataType dtype);
   Goals goalsOf(llvm::ArrayRef<Form> forms) const;
@@ -84,6 +98,7 @@ private:
               TensorPlan &plan,
               llvm::MutableArrayRef<std::optional<size_t>> stepOfGoal);
 
+  const Joins &joins;
   const Target &target;
   mlir::MLIRContext *context;
   Sizes dims;

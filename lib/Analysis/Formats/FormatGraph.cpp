@@ -59,7 +59,7 @@ static MemoKey keyOf(ArrayRef<Row> rows, ArrayRef<Value> ports) {
     key << port.getType() << isConstant(port);
   for (const Row &row : rows)
     key << static_cast<uint64_t>(row.engine) << row.type << row.backend
-        << row.slowdown << ArrayRef(row.operands) << ArrayRef(row.results);
+        << ArrayRef(row.operands) << ArrayRef(row.results);
   return key;
 }
 
@@ -91,11 +91,7 @@ static const RowSet *rowSetOf(const FormatGraph::Node &node, ValueRange results,
     if (rows.empty())
       return nullptr;
   } else if (node.op) {
-    rows = {currentRow(node.op,
-                       kernel ? kernel.getKernelAttr().getEngine()
-                       : isa<FusedOp>(node.op) ? Engine::AiCore
-                                               : Engine::View,
-                       "")};
+    rows = {chosenRow(node.op, graph.joins.target)};
     for (auto [form, operand] : llvm::zip(rows[0].operands, node.operands))
       if (stateOf(*operand))
         form.dtype = source.typeOfState(form.dtype);
@@ -110,11 +106,16 @@ static const RowSet *rowSetOf(const FormatGraph::Node &node, ValueRange results,
   auto ports = llvm::map_to_vector(
       node.operands, [](OpOperand *operand) { return operand->get(); });
   llvm::append_range(ports, results);
-  std::unique_ptr<RowSet> &shared = graph.rowSets[keyOf(rows, ports) << isOpen];
+  std::unique_ptr<RowSet> &shared =
+      graph.rowSets[keyOf(rows, ports)
+                    << isOpen
+                    << (kernel ? node.op->getName().getAsOpaquePointer()
+                               : nullptr)];
   if (!shared) {
     if (isOpen)
       prune(node.op, rows);
-    shared = std::make_unique<RowSet>(std::move(rows), ports);
+    shared =
+        std::make_unique<RowSet>(std::move(rows), node.op, ports, graph.joins);
   }
   return shared.get();
 }
@@ -173,19 +174,33 @@ RowChoices tbe::usefulRows(const FormatGraph &graph) {
   return choices;
 }
 
+/// Whether the solver can convert in place of `op`, which has no kernel yet. A
+/// layout on its result is a pin, unless all readers need it anyway.
+static bool isReplaceable(TransDataOp op, const Target &target) {
+  auto hasItsForms = [](Operation *reader) {
+    auto kernel = dyn_cast<KernelOpInterface>(reader);
+    return !kernel || kernel.getKernelAttr();
+  };
+  Row row = currentRow(op, Engine::AiCore, "");
+  return !op.getKernelAttr() && op->getDiscardableAttrs().empty() &&
+         !isConstant(op.getInput()) &&
+         (!layoutOf(op.getType()) ||
+          llvm::all_of(op->getUsers(), hasItsForms)) &&
+         (op.keepsBytes() || conversionOf(op.getContext(), target,
+                                          row.operands[0], row.results[0]));
+}
+
 FailureOr<FormatGraph> FormatGraph::build(Block &block, const Target &target,
                                           const FormatOptions &options) {
   if (failed(KeptNodes(options.keepDtype).checkNames(functionOf(block))))
     return failure();
   RowSource source(target, options);
-  FormatGraph graph;
+  FormatGraph graph{Joins(block, target)};
   DenseMap<Value, unsigned> tensorOf;
   llvm::StringMap<const RowSet *> elementwise;
   auto legalRows = [&](const Node &node, ValueRange results) {
     auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
-    if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty() ||
-        (node.op->getNumOperands() == 1 &&
-         node.op->getOperand(0).getDefiningOp<ConvOp>()))
+    if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty())
       return rowSetOf(node, results, source, graph);
     const RowSet *&known = elementwise[keyOfElementwise(node.op)
                                        << source.comparesRounded(kernel)];
@@ -217,9 +232,16 @@ FailureOr<FormatGraph> FormatGraph::build(Block &block, const Target &target,
   graph.tensors.reserve(count + block.getNumArguments());
   tensorOf.reserve(count);
   std::ignore = addNode({}, block.getArguments());
-  for (Operation &op : block)
-    if (failed(addNode({&op, nullptr, outsideOperands(&op)}, op.getResults())))
+  for (Operation &op : block) {
+    if (auto given = dyn_cast<TransDataOp>(op);
+        given && isReplaceable(given, target)) {
+      tensorOf.try_emplace(given, unsigned{tensorOf.at(given.getInput())});
+      graph.replaced.push_back(given);
+    } else if (failed(addNode({&op, nullptr, outsideOperands(&op)},
+                              op.getResults()))) {
       return emitError(op.getLoc(),
                        whyNoKernel(cast<KernelOpInterface>(op), target));
+    }
+  }
   return graph;
 }

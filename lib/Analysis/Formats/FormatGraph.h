@@ -34,8 +34,11 @@ struct FormatGraph {
     std::optional<LayoutAttr> detour;
   };
 
+  Joins joins;
   std::vector<Node> nodes;
   std::vector<Tensor> tensors;
+  /// Those whose readers count as reading their operand.
+  std::vector<TransDataOp> replaced;
   llvm::StringMap<std::unique_ptr<RowSet>> rowSets;
 
   static mlir::FailureOr<FormatGraph>
@@ -56,8 +59,7 @@ RowChoices geRows(const FormatGraph &graph, const Target &target);
 
 /// Variable n of the solution is the index of the best row for node n.
 CostNetwork::Solution solveRows(const FormatGraph &graph,
-                                const RowChoices &choices,
-                                const Target &target);
+                                const RowChoices &choices);
 
 /// Such as "'conv1'", "input 'x'" and "output 'y'".
 std::string nameProducer(mlir::Value value);

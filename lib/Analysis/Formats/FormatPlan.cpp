@@ -13,8 +13,7 @@ namespace {
 /// A plan, which is impossible if some tensor cannot be converted.
 class Candidate {
 public:
-  Candidate(const FormatGraph &graph, const RowChoices &choices,
-            const Target &target);
+  Candidate(const FormatGraph &graph, const RowChoices &choices);
 
   FormatPlan plan;
   bool exact;
@@ -28,41 +27,48 @@ private:
     Cost cost = 0;
     SmallVector<ConversionStep, 0> steps;
     SmallVector<std::optional<size_t>> stepOfForm;
+    SmallVector<Role, 2> makerOfForm;
   };
 
-  const Route &routeOf(const Tensor &tensor, const Form &produced,
-                       ArrayRef<Form> wanted, const Target &target);
-  void planTensor(const FormatGraph &graph, const Tensor &tensor,
-                  const Target &target);
+  const Route &routeOf(const Tensor &tensor, const Source &source,
+                       ArrayRef<Form> wanted);
+  void planTensor(const FormatGraph &graph, const RowChoices &choices,
+                  const Tensor &tensor);
 
+  const Joins *joins;
   llvm::StringMap<Route> routes;
 };
 } // namespace
 
 const Candidate::Route &Candidate::routeOf(const Tensor &tensor,
-                                           const Form &produced,
-                                           ArrayRef<Form> wanted,
-                                           const Target &target) {
+                                           const Source &source,
+                                           ArrayRef<Form> wanted) {
   bool constant = isConstant(tensor.value);
-  auto [entry, isNew] =
-      routes.try_emplace(MemoKey() << tensor.value.getType() << constant
-                                   << tensor.detour << produced << wanted);
+  auto [entry, isNew] = routes.try_emplace(
+      MemoKey() << tensor.value.getType() << constant << tensor.detour
+                << source.form << static_cast<uint64_t>(source.maker)
+                << wanted);
   Route &route = entry->second;
   if (!isNew)
     return route;
-  ConversionRoutes all(target, tensor, produced, wanted);
-  for (const Form &form : wanted)
-    if (all.cost(produced, form) == kImpossible)
+  ConversionRoutes all(*joins, tensor, source, wanted);
+  for (const Form &form : wanted) {
+    if (all.cost(source, form) == kImpossible)
       return route = {form};
-  TensorPlan found{tensor.value, produced};
-  route.cost = constant ? 0 : all.cost(produced, wanted);
-  route.stepOfForm = all.addSteps(wanted, found);
+    route.makerOfForm.push_back(all.makerOf(source, form));
+  }
+  TensorPlan found{tensor.value, source.form};
+  route.cost = constant ? 0 : all.cost(source, wanted);
+  route.stepOfForm = all.addSteps(source, wanted, found);
   route.steps = std::move(found.steps);
   return route;
 }
 
-void Candidate::planTensor(const FormatGraph &graph, const Tensor &tensor,
-                           const Target &target) {
+void Candidate::planTensor(const FormatGraph &graph, const RowChoices &choices,
+                           const Tensor &tensor) {
+  auto choiceOf = [&](unsigned node) {
+    return choices[node]->indexOf(*rows[node]);
+  };
   auto formAt = [&](FormatGraph::Port port) {
     return rows[port.node]->operands[port.index];
   };
@@ -73,7 +79,9 @@ void Candidate::planTensor(const FormatGraph &graph, const Tensor &tensor,
   Forms wanted;
   for (FormatGraph::Port port : tensor.consumers)
     addOnce(wanted, formAt(port));
-  const Route &route = routeOf(tensor, produced, wanted, target);
+  unsigned producer = tensor.producer.node;
+  const Route &route = routeOf(
+      tensor, {produced, choices[producer]->roles[choiceOf(producer)]}, wanted);
   if (const std::optional<Form> &form = route.unreachable) {
     plan.cost = kImpossible;
     obstacle = {tensor.value,
@@ -90,15 +98,22 @@ void Candidate::planTensor(const FormatGraph &graph, const Tensor &tensor,
   }
   plan.cost = addCosts(plan.cost, route.cost);
   plan.tensors.push_back({tensor.value, produced, route.steps});
-  for (FormatGraph::Port port : tensor.consumers)
+  for (FormatGraph::Port port : tensor.consumers) {
+    size_t form = llvm::find(wanted, formAt(port)) - wanted.begin();
     plan.tensors.back().uses.push_back(
-        {operandAt(port),
-         route.stepOfForm[llvm::find(wanted, formAt(port)) - wanted.begin()]});
+        {operandAt(port), route.stepOfForm[form]});
+    if (!Joins::joins(route.makerOfForm[form], *rows[port.node],
+                      joins->isEpilogue(graph.nodes[producer].op,
+                                        graph.nodes[port.node].op)))
+      plan.cost = addCosts(
+          plan.cost,
+          choices[port.node]->costsApart[choiceOf(port.node)][port.index]);
+  }
 }
 
-Candidate::Candidate(const FormatGraph &graph, const RowChoices &choices,
-                     const Target &target) {
-  CostNetwork::Solution solution = solveRows(graph, choices, target);
+Candidate::Candidate(const FormatGraph &graph, const RowChoices &choices)
+    : joins(&graph.joins) {
+  CostNetwork::Solution solution = solveRows(graph, choices);
   plan.lowerBound = solution.lowerBound;
   exact = solution.exact;
   for (auto [set, choice] : llvm::zip(choices, solution.choices)) {
@@ -107,7 +122,7 @@ Candidate::Candidate(const FormatGraph &graph, const RowChoices &choices,
   }
   plan.tensors.reserve(graph.tensors.size());
   for (const Tensor &tensor : graph.tensors)
-    planTensor(graph, tensor, target);
+    planTensor(graph, choices, tensor);
 }
 
 FailureOr<FormatPlan> tbe::planFormats(Block &block, const Target &target,
@@ -118,16 +133,14 @@ FailureOr<FormatPlan> tbe::planFormats(Block &block, const Target &target,
   if (failed(graph))
     return failure();
 
-  Candidate best(*graph, usefulRows(*graph), target);
+  Candidate best(*graph, usefulRows(*graph));
   int64_t lowerBound = best.plan.lowerBound;
   bool optimal = options.strategy == FormatStrategy::Optimal;
   // Where the search was cut short, GE's plan is a floor.
   if (!optimal || !best.exact) {
-    Candidate baseline(*graph,
-                       options.strategy == FormatStrategy::Origin
-                           ? originRows(*graph)
-                           : geRows(*graph, target),
-                       target);
+    Candidate baseline(*graph, options.strategy == FormatStrategy::Origin
+                                   ? originRows(*graph)
+                                   : geRows(*graph, target));
     if (!optimal || baseline.plan.cost < best.plan.cost)
       best = std::move(baseline);
   }
@@ -142,5 +155,6 @@ FailureOr<FormatPlan> tbe::planFormats(Block &block, const Target &target,
       best.plan.rows.emplace_back(op, *row);
   explainConversions(*graph, best.rows, best.plan);
   best.plan.lowerBound = lowerBound;
+  best.plan.replaced = std::move(graph->replaced);
   return std::move(best.plan);
 }

@@ -58,8 +58,7 @@ struct Tables {
 /// A variable for each node, numbered like it, whose values are its rows.
 class FormatProblem {
 public:
-  FormatProblem(const FormatGraph &graph, const RowChoices &choices,
-                const Target &target);
+  FormatProblem(const FormatGraph &graph, const RowChoices &choices);
 
   CostNetwork::Solution solve() &&;
 
@@ -67,10 +66,13 @@ private:
   const Reading &readingOf(ArrayRef<FormatGraph::Port> ports);
   Table conversionCosts(const Tensor &tensor, ArrayRef<Form> wanted,
                         ArrayRef<Forms> sets, int64_t share) const;
+  void addCostsApart(const Tensor &tensor, ArrayRef<FormatGraph::Port> ports,
+                     const Reading &reading);
   void addTensor(const Tensor &tensor);
 
+  const FormatGraph &graph;
   const RowChoices &choices;
-  const Target &target;
+  llvm::StringMap<Table> tablesApart;
   llvm::StringMap<Reading> readings;
   llvm::StringMap<Tables> tables;
   CostNetwork network;
@@ -80,8 +82,8 @@ private:
 } // namespace
 
 FormatProblem::FormatProblem(const FormatGraph &graph,
-                             const RowChoices &choices, const Target &target)
-    : choices(choices), target(target) {
+                             const RowChoices &choices)
+    : graph(graph), choices(choices) {
   for (const RowSet *rows : choices)
     network.addCost(network.addVariable(rows->costs.size()), rows->costs);
   for (const Tensor &tensor : graph.tensors)
@@ -114,12 +116,11 @@ Table FormatProblem::conversionCosts(const Tensor &tensor,
                                      ArrayRef<Form> wanted,
                                      ArrayRef<Forms> sets,
                                      int64_t share) const {
-  auto sources = llvm::map_to_vector(
-      choices[tensor.producer.node]->rows,
-      [&](const Row &row) { return row.results[tensor.producer.index]; });
-  ConversionRoutes routes(target, tensor, sources, wanted);
+  SmallVector<Source> sources =
+      sourcesOf(tensor, *choices[tensor.producer.node]);
+  ConversionRoutes routes(graph.joins, tensor, sources, wanted);
   Table table;
-  for (const Form &source : sources)
+  for (const Source &source : sources)
     for (const Forms &forms : sets) {
       Cost cost = routes.cost(source, forms);
       table.push_back(cost == kImpossible ? kUnreachable : cost / share);
@@ -141,6 +142,42 @@ static Table needsOf(const Reading &reading, ArrayRef<Forms> kept) {
   return table;
 }
 
+/// What a vector kernel pays where it cannot join the maker of its operand.
+void FormatProblem::addCostsApart(const Tensor &tensor,
+                                  ArrayRef<FormatGraph::Port> ports,
+                                  const Reading &reading) {
+  unsigned producer = tensor.producer.node, reader = ports.front().node;
+  const RowSet &rows = *choices[reader];
+  if (!llvm::is_contained(rows.roles, Role::Vector))
+    return;
+  bool isEpilogue =
+      graph.joins.isEpilogue(graph.nodes[producer].op, graph.nodes[reader].op);
+  auto [entry, isNew] = tablesApart.try_emplace(
+      MemoKey() << choices[producer] << tensor.producer.index << tensor.detour
+                << &reading << isEpilogue);
+  Table &table = entry->second;
+  if (isNew) {
+    SmallVector<Source> sources = sourcesOf(tensor, *choices[producer]);
+    ConversionRoutes routes(graph.joins, tensor, sources, reading.all);
+    for (const Source &source : sources)
+      for (auto [row, apart] : llvm::zip_equal(rows.rows, rows.costsApart)) {
+        Cost &cost = table.emplace_back();
+        for (FormatGraph::Port port : ports)
+          if (!Joins::joins(routes.makerOf(source, row.operands[port.index]),
+                            row, isEpilogue))
+            cost += apart[port.index];
+      }
+    // A table that is the same for all rows of the producer need not tie it.
+    size_t width = rows.rows.size();
+    if (std::equal(table.begin() + width, table.end(), table.begin()))
+      table.resize(width);
+  }
+  if (table.size() == rows.rows.size())
+    network.addCost(reader, table);
+  else
+    network.addCost({producer, reader}, table);
+}
+
 void FormatProblem::addTensor(const Tensor &tensor) {
   SmallVector<std::pair<unsigned, const Reading *>> readers;
   SmallVector<Form, 16> wanted;
@@ -148,6 +185,7 @@ void FormatProblem::addTensor(const Tensor &tensor) {
     ArrayRef ports = rest.take_while(
         [&](FormatGraph::Port port) { return port.node == rest[0].node; });
     readers.emplace_back(rest[0].node, &readingOf(ports));
+    addCostsApart(tensor, ports, *readers.back().second);
     for (const Form &form : readers.back().second->all)
       addOnce(wanted, form);
     rest = rest.drop_front(ports.size());
@@ -192,7 +230,6 @@ CostNetwork::Solution FormatProblem::solve() && {
 }
 
 CostNetwork::Solution tbe::solveRows(const FormatGraph &graph,
-                                     const RowChoices &choices,
-                                     const Target &target) {
-  return FormatProblem(graph, choices, target).solve();
+                                     const RowChoices &choices) {
+  return FormatProblem(graph, choices).solve();
 }

@@ -1,47 +1,34 @@
 // Scores finished IR. It shares nothing with the solver, and so checks it.
 
-#include "Backend/Backends.h"
+#include "Joins.h"
 #include "tbe/Analysis/FormatPlan.h"
-#include "tbe/Target/Cost.h"
 
 using namespace mlir;
 using namespace tbe;
 
-/// The row that `op` was given, if it may cost more than a plain one.
-static Row rowOf(KernelOpInterface op, const Target &target) {
-  KernelAttr kernel = op.getKernelAttr();
-  const Backend *backend =
-      kernel ? findBackend(op->getContext(), kernel.getBackendName()) : nullptr;
-  if (!backend || (!op.isProduct() && !kernel.getBackend()))
-    return {};
-  if (kernel.getEngine() == Engine::AiCpu)
-    return backend->lastResort(op, target).value_or(Row());
-  auto isStored = [](const Form &form, Value value) {
-    return form.layout == blockingOf(value);
-  };
-  // A product that writes float32 has the rows of its factors.
-  Value typed = op.isProduct() && isFloat(dataTypeOf(op->getOperand(0)))
-                    ? op->getOperand(0)
-                    : op->getResult(0);
-  for (const Row &row : backend->rows(op, target, dataTypeOf(typed)))
-    if (llvm::equal(row.operands, op->getOperands(), isStored))
-      return row;
-  return {};
-}
-
 int64_t tbe::scoreFormats(Block &block, const Target &target) {
+  Joins joins(block, target);
+  DenseMap<Operation *, Role> roles;
   int64_t cost = 0;
   for (Operation &op : block) {
-    auto kernel = dyn_cast<KernelOpInterface>(op);
-    if (kernel ? kernel.isView() : !isa<FusedOp>(op))
+    Row row = chosenRow(&op, target);
+    if (row.engine == Engine::View) {
+      // A TransData that moves nothing parts no vector kernels.
+      if (isa<TransDataOp>(op) &&
+          roles.lookup(op.getOperand(0).getDefiningOp()) == Role::Vector)
+        roles[&op] = Role::Vector;
       continue;
-    int64_t bytes = 0;
-    for (OpOperand *operand : outsideOperands(&op))
-      bytes += storageBytes(operand->get());
-    for (Value result : op.getResults())
-      bytes += storageBytes(result);
-    Row row = kernel ? rowOf(kernel, target) : Row();
-    cost += costOf({bytes, row.slowdown, row.hiddenKernels});
+    }
+    cost += target.times().costOf(workOf(row, &op, target.chip()));
+    if ((roles[&op] = joins.roleOf(&op, row)) != Role::Vector)
+      continue;
+    int64_t variables = llvm::count_if(op.getOperands(),
+                                       [](Value x) { return !isConstant(x); });
+    for (Value operand : op.getOperands())
+      if (Operation *maker = operand.getDefiningOp();
+          Joins::joins(roles.lookup(maker), row, joins.isEpilogue(maker, &op)))
+        cost -=
+            target.times().savingOfJoining(storageBytes(operand), variables);
   }
   return cost;
 }

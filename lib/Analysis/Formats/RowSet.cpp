@@ -1,8 +1,5 @@
 #include "RowSet.h"
 
-#include "tbe/Dialect/IR/TbeOps.h"
-#include "tbe/Target/Cost.h"
-
 using namespace mlir;
 using namespace tbe;
 
@@ -10,19 +7,27 @@ static auto formsOf(const Row &row) {
   return llvm::concat<const Form>(row.operands, row.results);
 }
 
-static Cost costOfRow(const Row &row, ArrayRef<Value> ports) {
-  if (row.engine == Engine::View)
-    return 0;
-  int64_t bytes = 0;
-  for (auto [port, form] : llvm::zip_equal(ports, formsOf(row)))
-    bytes += storageBytes(sizesOf(port), form.dtype, form.layout).value_or(0);
-  return costOf({bytes, row.slowdown, row.hiddenKernels});
-}
-
-RowSet::RowSet(Rows all, ArrayRef<Value> ports)
+RowSet::RowSet(Rows all, Operation *op, ArrayRef<Value> ports,
+               const Joins &joins)
     : rows(std::move(all)), ports(ports) {
-  for (const Row &row : rows)
-    costs.push_back(costOfRow(row, ports));
+  const TimeModel &times = joins.target.times();
+  auto sizes = llvm::map_to_vector(ports, [](Value x) { return sizesOf(x); });
+  for (const Row &row : rows) {
+    roles.push_back(joins.roleOf(op, row));
+    ArrayRef operands = ports.take_front(row.operands.size());
+    int64_t variables =
+        llvm::count_if(operands, [](Value x) { return !isConstant(x); });
+    auto &apart = costsApart.emplace_back(operands.size(), 0);
+    for (auto [index, form] : llvm::enumerate(row.operands))
+      if (roles.back() == Role::Vector && !isConstant(operands[index]))
+        apart[index] = times.savingOfJoining(
+            storageBytes(sizes[index], form.dtype, form.layout).value_or(0),
+            variables);
+    costs.push_back(row.engine == Engine::View
+                        ? 0
+                        : times.costOf(workOf(row, sizes, times.chip())) -
+                              llvm::sum_of(apart));
+  }
   findBlockings();
 }
 
@@ -40,6 +45,7 @@ void RowSet::findBlockings() {
   for (const Row &row : rows) {
     auto isPlainAndNoWorse = [&](const Row &other) {
       return costs[indexOf(other)] <= costs[indexOf(row)] &&
+             roles[indexOf(other)] == roles[indexOf(row)] &&
              llvm::all_of(blockings[blockingOfRow[indexOf(other)]].layouts,
                           std::logical_not()) &&
              llvm::equal(formsOf(other), formsOf(row),
@@ -60,10 +66,15 @@ const RowSet *RowSet::subset(function_ref<bool(const Row &)> keep) const {
     return this;
   std::unique_ptr<RowSet> &subset = subsets[kept];
   if (!subset) {
-    Rows some;
-    for (size_t index : kept.set_bits())
-      some.push_back(rows[index]);
-    subset = std::make_unique<RowSet>(std::move(some), ports);
+    subset.reset(new RowSet);
+    subset->ports = ports;
+    for (size_t index : kept.set_bits()) {
+      subset->rows.push_back(rows[index]);
+      subset->costs.push_back(costs[index]);
+      subset->costsApart.push_back(costsApart[index]);
+      subset->roles.push_back(roles[index]);
+    }
+    subset->findBlockings();
   }
   return subset.get();
 }

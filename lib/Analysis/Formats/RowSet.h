@@ -5,7 +5,7 @@
 #define TBE_LIB_ANALYSIS_FORMATS_ROWSET_H
 
 #include "CostNetwork.h"
-#include "tbe/Backend/Rows.h"
+#include "Joins.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 
@@ -13,8 +13,9 @@ namespace tbe {
 
 class RowSet {
 public:
-  /// `ports` are the operands, and then the results, of any such node.
-  RowSet(Rows all, llvm::ArrayRef<mlir::Value> ports);
+  /// `op` is any such node, and `ports` its operands and then its results.
+  RowSet(Rows all, mlir::Operation *op, llvm::ArrayRef<mlir::Value> ports,
+         const Joins &joins);
 
   /// The same set each time for the same rows.
   const RowSet *subset(llvm::function_ref<bool(const Row &)> keep) const;
@@ -29,12 +30,17 @@ public:
   };
 
   Rows rows;
-  /// What running in each row costs, without any conversion.
+  /// What running in each row costs, without any conversion, if it joins the
+  /// makers of all its operands.
   std::vector<Cost> costs;
+  /// For each row and operand, what it costs more if it does not.
+  std::vector<llvm::SmallVector<Cost, 2>> costsApart;
+  std::vector<Role> roles;
   llvm::SmallVector<Blocking, 0> blockings;
   llvm::SmallVector<size_t, 0> blockingOfRow;
 
 private:
+  RowSet() = default;
   void findBlockings();
 
   llvm::SmallVector<mlir::Value, 4> ports;

@@ -81,25 +81,6 @@ Rows RowSource::listedRows(KernelOpInterface op, DataType narrow) const {
   return rows;
 }
 
-/// Whether `op` is an activation that the convolution before it can take in.
-static bool isEpilogue(KernelOpInterface op, const Target &target) {
-  auto conv = op->getNumOperands() == 1
-                  ? op->getOperand(0).getDefiningOp<ConvOp>()
-                  : nullptr;
-  return conv && conv->hasOneUse() && precisionOf(conv) == Precision::Mixed &&
-         op.isElementwise() && !isa<CastOp>(op) &&
-         !layoutOf(op->getResult(0).getType()) &&
-         llvm::any_of(target.fusionRules(), [&](const FusionRule &rule) {
-           return llvm::is_contained(rule.steps[0].types, "Conv2D") &&
-                  llvm::all_of(
-                      llvm::drop_begin(rule.steps),
-                      [](const FusionStep &step) { return step.least == 0; }) &&
-                  llvm::any_of(rule.steps, [&](const FusionStep &step) {
-                    return llvm::is_contained(step.types, ge::operatorOf(op));
-                  });
-         });
-}
-
 Rows RowSource::assignedRows(KernelOpInterface op) const {
   using enum DataType;
   DataType own = dataTypeOf(op->getResult(0));
@@ -123,10 +104,6 @@ Rows RowSource::assignedRows(KernelOpInterface op) const {
   }
   if (rows.empty())
     rows = firstRows(op, {own, Float32});
-  // The cost does not foresee fusion, and would put a TransData between them.
-  if (auto isPlain = [](const Row &row) { return !row.results[0].layout; };
-      isEpilogue(op, target) && !llvm::all_of(rows, isPlain))
-    llvm::erase_if(rows, isPlain);
   if (rows.empty() && own == Float32 && !aiCpuTakesFloat32(op, target))
     return firstRows(op, Float16);
   return rows;

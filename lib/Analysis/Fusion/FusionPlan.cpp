@@ -3,7 +3,7 @@
 #include "Analysis/KernelGraph.h"
 #include "FusionPatterns.h"
 #include "tbe/Analysis/FusionChecker.h"
-#include "tbe/Target/Cost.h"
+#include "tbe/Target/TimeModel.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -65,9 +65,11 @@ FusionPlanner::FusionPlanner(Block &block, const Target &target,
           continue;
         edgesAt[producer].push_back(edges.size());
         edgesAt[consumer].push_back(edges.size());
-        edges.push_back({producer, consumer,
-                         savingOfFusion(storageBytes(operand)),
-                         isElementwise(producer) && consumer.isElementwise()});
+        edges.push_back(
+            {producer, consumer,
+             target.times().costOf(
+                 {.bytes = 2 * static_cast<double>(storageBytes(operand))}),
+             isElementwise(producer) && consumer.isElementwise()});
       }
     }
   }

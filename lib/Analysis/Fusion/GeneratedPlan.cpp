@@ -3,7 +3,7 @@
 #include "Analysis/KernelGraph.h"
 #include "Analysis/States.h"
 #include "Backend/AscendC/KernelPlan.h"
-#include "tbe/Target/Cost.h"
+#include "tbe/Target/TimeModel.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/SetVector.h"
@@ -41,9 +41,11 @@ static bool isCandidate(Operation *op) {
 }
 
 /// Bytes are counted at the bounds of dims, which most runs stay far below.
-static int64_t likelyCost(int64_t bytes, bool isStatic) {
+static int64_t likelyCost(int64_t bytes, bool isStatic,
+                          const TimeModel &times) {
   constexpr int64_t kBoundsOverSizes = 8;
-  return costOf(Work{isStatic ? bytes : bytes / kBoundsOverSizes});
+  return times.costOf({.bytes = static_cast<double>(
+                           isStatic ? bytes : bytes / kBoundsOverSizes)});
 }
 
 /// The tensor of which `op` reads only a part, if any.
@@ -55,8 +57,9 @@ static Value splitSourceOf(Operation *op, Value operand) {
 namespace {
 class GeneratedPlanner {
 public:
-  GeneratedPlanner(KernelGraph graph, const VectorUnit &unit)
-      : graph(std::move(graph)), unit(unit) {}
+  GeneratedPlanner(KernelGraph graph, const VectorUnit &unit,
+                   const TimeModel &times)
+      : graph(std::move(graph)), unit(unit), times(times) {}
 
   FusionPlan run();
 
@@ -84,6 +87,7 @@ private:
 
   KernelGraph graph;
   const VectorUnit &unit;
+  const TimeModel &times;
   Arithmetic arithmetic;
   /// The operators that may join a kernel of ours.
   DenseSet<Operation *> open;
@@ -128,7 +132,7 @@ GeneratedPlanner::judge(ArrayRef<Operation *> members) {
   auto [entry, isNew] = verdicts.try_emplace(digest);
   if (isNew) {
     KernelPlan plan = planKernel(group, unit, arithmetic);
-    entry->second = {likelyCost(plan.cost, group.symbols.empty()),
+    entry->second = {likelyCost(plan.cost, group.symbols.empty(), times),
                      std::move(plan.refusal)};
   }
   return entry->second;
@@ -151,7 +155,7 @@ int64_t GeneratedPlanner::costNow(ArrayRef<Operation *> members) const {
       bytes += storageBytes(value);
     // Like our own figure, this is to include their calls and small copies.
     bytes += isa<TransDataOp, TransposeOp>(member) ? bytes : bytes / 4;
-    cost += likelyCost(bytes, hasStaticShapes(member));
+    cost += likelyCost(bytes, hasStaticShapes(member), times);
   }
   return cost;
 }
@@ -242,14 +246,14 @@ FusionPlan GeneratedPlanner::run() {
 }
 
 FailureOr<FusionPlan> tbe::planGeneratedKernels(Block &block,
-                                                const Chip &chip) {
-  std::optional<VectorUnit> unit = VectorUnit::of(chip);
+                                                const Target &target) {
+  std::optional<VectorUnit> unit = VectorUnit::of(target.chip());
   if (!unit)
     return FusionPlan();
   FailureOr<KernelGraph> graph = KernelGraph::build(block);
   if (failed(graph))
     return failure();
-  return GeneratedPlanner(*std::move(graph), *unit).run();
+  return GeneratedPlanner(*std::move(graph), *unit, target.times()).run();
 }
 
 std::optional<Violation> tbe::checkGenerated(FusedOp group, const Chip &chip) {

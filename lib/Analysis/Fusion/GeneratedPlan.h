@@ -11,7 +11,7 @@ namespace tbe {
 /// Joins vector operators, and the groups of them that `block` has. It changes
 /// nothing. There is a refusal for each two of them that it leaves apart.
 mlir::FailureOr<FusionPlan> planGeneratedKernels(mlir::Block &block,
-                                                 const Chip &chip);
+                                                 const Target &target);
 
 /// Why `group`, of the rule "AscendC", cannot be generated.
 std::optional<Violation> checkGenerated(FusedOp group, const Chip &chip);

@@ -59,27 +59,9 @@ static bool runsOnCore(KernelOpInterface op, const Target &target,
       });
 }
 
-/// How many times over a call touches its bytes if it converts them: a
-/// conversion writes the tiles, and the kernel reads them.
-static int64_t passesWithTiles(Operation *op) {
-  constexpr int64_t kC0 = 16;
-  int64_t plain = 0, tiled = 0;
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
-    int64_t bytes = storageBytes(value);
-    ArrayRef<int64_t> dims = dimsOf(value);
-    int64_t channels =
-        dims.size() == 4 && dims[1] > 0 && !isa<MatMulOp>(op) ? dims[1] : kC0;
-    plain += bytes;
-    tiled += bytes / channels * llvm::divideCeilSigned(channels, kC0) * kC0;
-  }
-  return 1 + llvm::divideCeilSigned(2 * tiled, std::max<int64_t>(plain, 1));
-}
-
-static void useFunction(Row &row, Operation *op, StringRef function,
-                        const Chip &chip) {
+static void useFunction(Row &row, StringRef function, const Chip &chip) {
   row.type = function;
   row.hiddenKernels = aclnn::hiddenKernelsOf(function, chip);
-  row.slowdown = row.hiddenKernels > 1 ? passesWithTiles(op) : 1;
 }
 
 /// Empty if it has filled in `row`.
@@ -100,7 +82,7 @@ static std::string findRow(KernelOpInterface op, const Target &target,
       selection.limit = "takes at most 8 dims";
   if (!selection.limit.empty())
     return (selection.function + " " + selection.limit).str();
-  useFunction(row, op, selection.function, chip);
+  useFunction(row, selection.function, chip);
   row.engine = runsOnCore(op, target, row) ? Engine::AiCore : Engine::AiCpu;
   return "";
 }
@@ -120,7 +102,7 @@ struct AclnnBackend : Backend {
     if (twin.empty() || !aclnn::whyNotCallable(twin, chip, dtype).empty())
       return {row};
     Row packed = row;
-    useFunction(packed, op, twin, chip);
+    useFunction(packed, twin, chip);
     packed.operands[1].layout =
         LayoutAttr::get(op->getContext(),
                         Layout{Format::ND, Format::FRACTAL_NZ, chip.c0(dtype)});

@@ -1,5 +1,7 @@
 #include "Addressing.h"
 
+#include "Dialect/IR/Heads.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -31,7 +33,8 @@ std::optional<Addressing> Addressing::of(Value tensor) {
   if (LayoutAttr blocking = blockingOf(tensor)) {
     const Layout &layout = blocking.getValue();
     size_t place = 0;
-    if (layout.storage == Format::FRACTAL_NZ && rank >= 2) {
+    if (layout.storage == Format::FRACTAL_NZ && rank >= 2 &&
+        !hasHeads(blocking)) {
       result.laneAxis = rank - 1;
       result.rowAxis = place = rank - 2;
       stored[place] = ceilDiv(stored[place], 16) * 16;

@@ -160,9 +160,9 @@ static bool isAlignedRow(Value value, Value matrix) {
 }
 
 /// Add and Mul can apply a row-major vector to FRACTAL_NZ.
-static void addMixedRows(ElementwiseOp op, RowBuilder &rows, DataType dtype) {
+static void addMixedRows(ElementwiseOp op, RowBuilder &rows) {
   for (unsigned matrix : {0, 1}) {
-    if (bitWidth(dtype) != 16 ||
+    if (!rows.wantsNz() ||
         sizesOf(op.getOperand(matrix)) != sizesOf(op.getResult()) ||
         !isAlignedRow(op.getOperand(1 - matrix), op.getResult()))
       continue;
@@ -198,7 +198,7 @@ static Rows rowsFor(ElementwiseOp op, const Target &target, DataType dtype) {
         !padded || !scalarNeedsAlignment)
       addBlockedRows(op, rows, blocking, padded);
   if (hasOwnRule)
-    addMixedRows(op, rows, dtype);
+    addMixedRows(op, rows);
   rows.addRowMajor(typeOf(op));
   return rows.take();
 }

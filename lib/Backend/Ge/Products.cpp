@@ -31,6 +31,17 @@ static bool canReadNhwc(ConvOp op, const Chip &chip, DataType dtype) {
              chip.l1Bytes / 2;
 }
 
+/// Each tiled operand goes through a TransData to the cube's own tiles.
+static Rows withRetiling(Rows rows, const Chip &chip) {
+  for (Row &row : rows)
+    row.hiddenKernels = llvm::count_if(
+        llvm::concat<Form>(row.operands, row.results), [&](const Form &form) {
+          return form.layout && form.layout.getValue().c0 &&
+                 chip.retilesConvolutions(form.dtype);
+        });
+  return rows;
+}
+
 static StringRef typeOf(ConvOp) { return "Conv2D"; }
 
 static Rows rowsFor(ConvOp op, const Target &target, DataType dtype) {
@@ -55,7 +66,7 @@ static Rows rowsFor(ConvOp op, const Target &target, DataType dtype) {
         image);
   if (target.op("Conv2D").selector() == Selector::Table)
     rows.addRowMajor("Conv2D");
-  return rows.take();
+  return withRetiling(rows.take(), target.chip());
 }
 
 static OperatorCall callFor(ConvOp op, StringRef) {
@@ -106,7 +117,7 @@ static Rows rowsFor(ConvTransposeOp op, const Target &target, DataType dtype) {
   // Unlike Conv2D, it is not seen to pad its bias with zeros.
   if (op.getBias())
     row.results[0].padding = Padding::Finite;
-  return rows.take();
+  return withRetiling(rows.take(), target.chip());
 }
 
 static OperatorCall callFor(ConvTransposeOp op, StringRef) {
@@ -175,10 +186,7 @@ static Rows rowsFor(MatMulOp op, const Target &target, DataType dtype) {
     rows.add(type, {LayoutAttr(), nz}, {});
     rows.addRowMajor(type);
   } else if (m.isMultipleOf(16) && k.isMultipleOf(16) && n.isMultipleOf(16)) {
-    // The kernel rearranges each tile itself, every time it loads it.
-    constexpr int64_t kNdSlowdown = 3;
-    if (Row *row = rows.add(type, {}, {}))
-      row->slowdown = kNdSlowdown;
+    rows.addRowMajor(type);
   }
   return rows.take();
 }

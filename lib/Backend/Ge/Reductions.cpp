@@ -18,7 +18,7 @@ static Rows rowsFor(NormOp op, const Target &target, DataType dtype) {
     row->results[1].dtype = DataType::Float32;
   Sizes sizes = sizesOf(op.getInput());
   constexpr int64_t kWidestTiledRow = 4095;
-  if (op.getKind() == NormKind::Layer && bitWidth(dtype) == 16 &&
+  if (op.getKind() == NormKind::Layer && rows.wantsNz() &&
       dimsOf(op.getScale()).size() == 1 && sizes.size() >= 2 &&
       sizes.end()[-2].isMultipleOf(16) && sizes.back().isStatic() &&
       sizes.back().dim() <= kWidestTiledRow)

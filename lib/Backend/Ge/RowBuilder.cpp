@@ -44,9 +44,7 @@ tbe::broadcastLayouts(Operation *op, const Target &target, DataType dtype) {
       return x.size() == dims.size() && x[c] == dims[c];
     });
   });
-  // Only matrix products of 16-bit floats would have a use for FRACTAL_NZ.
-  if (dims.size() >= 2 && bitWidth(dtype) == 16 &&
-      allAgree([&](ArrayRef<Size> x) {
+  if (dims.size() >= 2 && rows.wantsNz() && allAgree([&](ArrayRef<Size> x) {
         return x.take_back(2) == dims.take_back(2);
       }))
     layouts.push_back(rows.nz());

@@ -41,6 +41,12 @@ public:
   /// before or after the pixels and, below rank 4, each choice of axes.
   llvm::SmallVector<LayoutAttr> images(size_t rank) const;
   LayoutAttr nz() const { return layout(Format::ND, Format::FRACTAL_NZ); }
+  /// Whether a matrix product could have a use for that in this type. Where the
+  /// cube has no float32, it writes its sums so.
+  bool wantsNz() const {
+    return bitWidth(dtype) == 16 ||
+           (dtype == DataType::Float32 && !target.chip().hasFloat32Cube());
+  }
 
   /// Adds a row with these operand and result layouts, if the chip has the
   /// kernel. Operands past `operands` are row-major. The pointer is null if

@@ -1,5 +1,6 @@
 // TransData, reshapes and transposes in GE's terms.
 
+#include "Dialect/IR/Heads.h"
 #include "Operators.h"
 #include "RowBuilder.h"
 
@@ -45,6 +46,23 @@ static OperatorCall callFor(TransDataOp op, StringRef) {
       .intAttr("groups", layout.groups);
 }
 
+/// Splitting the heads off a matrix, and joining them again, moves no tile.
+template <typename Op>
+static void addHeadViews(Op op, RowBuilder &rows) {
+  if (!rows.wantsNz())
+    return;
+  for (bool splits : {false, true}) {
+    size_t rank = dimsOf(splits ? op.getResult() : op.getInput()).size();
+    for (size_t axis = 0; axis + 2 < rank; ++axis) {
+      LayoutAttr from = withHeads(rows.nz(), rank, axis), to = rows.nz();
+      if (splits)
+        std::swap(from, to);
+      if (op.keepsBytesBetween(from, to))
+        rows.addViews(from, to);
+    }
+  }
+}
+
 static StringRef typeOf(ReshapeOp) { return ""; }
 
 static Rows rowsFor(ReshapeOp op, const Target &target, DataType dtype) {
@@ -52,7 +70,7 @@ static Rows rowsFor(ReshapeOp op, const Target &target, DataType dtype) {
   rows.addViews({}, {});
   auto layoutsOf = [&](Value value) {
     SmallVector<LayoutAttr> layouts = rows.images(dimsOf(value).size());
-    if (bitWidth(dtype) == 16)
+    if (rows.wantsNz())
       layouts.push_back(rows.nz());
     return layouts;
   };
@@ -61,6 +79,10 @@ static Rows rowsFor(ReshapeOp op, const Target &target, DataType dtype) {
     for (LayoutAttr to : results)
       if (op.keepsBytesBetween(from, to))
         rows.addViews(from, to);
+  auto isTranspose = llvm::IsaPred<TransposeOp>;
+  if (op.getInput().getDefiningOp<TransposeOp>() ||
+      llvm::any_of(op->getUsers(), isTranspose))
+    addHeadViews(op, rows);
   return rows.take();
 }
 
@@ -80,6 +102,7 @@ static Rows rowsFor(TransposeOp op, const Target &target, DataType dtype) {
     for (LayoutAttr to : images)
       if (op.keepsBytesBetween(from, to))
         rows.addViews(from, to);
+  addHeadViews(op, rows);
   // Some convolutions read NHWC.
   if (auto nhwc =
           LayoutAttr::get(op.getContext(), Layout{Format::NCHW, Format::NHWC});

@@ -1,90 +1,20 @@
 #include "tbe/Compiler/Report.h"
 
-#include "Backend/Backends.h"
 #include "Dialect/IR/KernelSource.h"
+#include "LaunchWork.h"
 #include "tbe/Analysis/MemoryPlan.h"
 #include "tbe/Conversion/Passes.h"
-#include "tbe/Target/Cost.h"
+#include "tbe/Target/TimeModel.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace tbe;
 
-/// At the upper bounds of its range, or a typical size where there is none.
-static int64_t largestBytes(TensorDescAttr desc) {
-  std::optional<ShapeRange> range = desc.getOriginBounds();
-  if (desc.getByteSize() || !range)
-    return desc.getByteSize().value_or(0);
-  Shape shape;
-  for (Interval dim : *range)
-    shape.push_back(dim.max.value_or(std::max(dim.min, Size::kTypical)));
-  return storageBytes(desc.getLayout().getValue(), shape, desc.getDataType())
-      .value_or(0);
-}
-
-/// The member of `group` that overwrites only a part of `output`, or null.
-static LaunchOp updateOf(LaunchOp group, const LaunchTensor &output) {
-  for (LaunchOp member : group.getMemberLaunches())
-    if (member->hasAttr(TbeDialect::kInPlaceAttr) &&
-        member.getOutputTensors()[0].hasAddressOf(output))
-      return member;
-  return nullptr;
-}
-
-static int64_t ddrBytesOf(LaunchOp launch) {
-  int64_t bytes = 0;
-  auto add = [&](const LaunchTensor &tensor, bool isOutput) {
-    TensorDescAttr desc = tensor.desc;
-    if (!tensor.buffer || (desc.getPlacement() &&
-                           desc.getPlacement().getSpace() != MemorySpace::DDR))
-      return;
-    DenseI64ArrayAttr window =
-        desc.getSlice() && !isOutput ? desc.getSlice().getValid() : nullptr;
-    bytes += window ? byteSize(toShape(window), desc.getDataType()).value_or(0)
-                    : largestBytes(desc);
-  };
-  // It writes no more than it reads from elsewhere.
-  if (launch->hasAttr(TbeDialect::kInPlaceAttr)) {
-    for (const LaunchTensor &input : launch.getInputTensors())
-      if (llvm::none_of(launch.getOutputTensors(),
-                        [&](const LaunchTensor &output) {
-                          return output.hasAddressOf(input);
-                        }))
-        add(input, /*isOutput=*/false);
-    return 2 * bytes;
-  }
-  for (const LaunchTensor &input : launch.getInputTensors())
-    add(input, /*isOutput=*/false);
-  int64_t read = std::exchange(bytes, 0);
-  for (const LaunchTensor &output : launch.getOutputTensors())
-    if (LaunchOp update = updateOf(launch, output))
-      bytes += ddrBytesOf(update) / 2;
-    else
-      add(output, /*isOutput=*/true);
-  // A gather reads only the rows that it writes.
-  if (launch.getOpType().ends_with("GatherV2"))
-    read = std::min(read, 2 * bytes);
-  return read + bytes;
-}
-
 static bool isUnbounded(TensorDescAttr desc) {
   return llvm::any_of(desc.getOriginBounds().value_or(ShapeRange()),
                       [](Interval dim) { return !dim.max; });
-}
-
-static int64_t hiddenKernelsOf(LaunchOp launch, const Chip &chip) {
-  int64_t count = 0;
-  launch.walk([&](LaunchOp part) {
-    if (const Backend *backend =
-            findBackend(part.getContext(), part.getBackendName()))
-      count += backend->hiddenKernels(part, chip);
-  });
-  return count;
 }
 
 static Report::Kernel describeKernel(LaunchOp launch) {
@@ -104,13 +34,14 @@ static Report::Kernel describeKernel(LaunchOp launch) {
   return kernel;
 }
 
-Report::Report(func::FuncOp function, const Chip &chip, Decisions decisions)
-    : socVersion(chip.name), precisions(std::move(decisions.precisions)),
+Report::Report(func::FuncOp function, const Target &target, Decisions decisions)
+    : socVersion(target.chip().name),
+      precisions(std::move(decisions.precisions)),
       conversions(std::move(decisions.conversions)),
       formatCost(decisions.formatCost),
       formatCostLowerBound(decisions.formatCostLowerBound),
       arenaLowerBound(decisions.arenaLowerBound),
-      isCapturable(tbe::isCapturable(function, chip)) {
+      isCapturable(tbe::isCapturable(function, target.chip())) {
   if (auto name = function->getAttrOfType<StringAttr>(TbeDialect::kEntryAttr))
     entryName = name.str();
   for (Refusal &refusal : decisions.refusals)
@@ -134,9 +65,9 @@ Report::Report(func::FuncOp function, const Chip &chip, Decisions decisions)
           if (launch.isGroup() && !isGenerated(launch) &&
               !launch.getDims().empty())
             llvm::for_each(launch.getMemberLaunches(),
-                           [&](LaunchOp member) { add(member, chip); });
+                           [&](LaunchOp member) { add(member, target); });
           else
-            add(launch, chip);
+            add(launch, target);
         });
   DenseMap<Value, int64_t> bins;
   function.walk([&](LaunchOp launch) {
@@ -151,14 +82,62 @@ Report::Report(func::FuncOp function, const Chip &chip, Decisions decisions)
   arenaBytes += llvm::sum_of(llvm::make_second_range(bins));
 }
 
-void Report::add(LaunchOp launch, const Chip &chip) {
+/// Of the kernel that `members` make, which moves `ddrBytes`.
+static Work workOfGroup(ArrayRef<KernelOutline> members, double ddrBytes,
+                        const Chip &chip) {
+  Work group;
+  for (KernelOutline member : members) {
+    // A cast that would need the AI CPU alone does not in a kernel of ours.
+    member.isOnAiCpu &= members.size() == 1;
+    Work own = workOf(member, chip);
+    // A kernel may read tiles again, or only the part that a cache holds.
+    if (members.size() == 1 &&
+        (own.kind <= KernelClass::MatMul || own.hiddenKernels != 0))
+      return own;
+    group.join(own);
+  }
+  group.bytes = ddrBytes;
+  return group;
+}
+
+void Report::add(LaunchOp launch, const Target &target) {
   Kernel &kernel = kernels.emplace_back(describeKernel(launch));
-  hiddenKernels += kernel.hiddenKernels = hiddenKernelsOf(launch, chip);
+  const Chip &chip = target.chip();
+  const TimeModel &times = target.times();
+  SmallVector<KernelOutline, 1> members;
+  SmallVector<LaunchOp, 1> singles(launch.getMemberLaunches());
+  if (!launch.isGroup())
+    singles = {launch};
+  for (LaunchOp single : singles) {
+    members.push_back(outlineOf(single, chip));
+    estimatedWithoutBinaries += times.microseconds(workOfGroup(
+        members.back(), static_cast<double>(ddrBytesOf(single)), chip));
+  }
+  Work work = workOfGroup(members, static_cast<double>(kernel.ddrBytes), chip);
+  hiddenKernels += kernel.hiddenKernels = work.hiddenKernels;
+  estimatedMicroseconds += kernel.microseconds = times.microseconds(work);
+  launchMicroseconds += times.launchMicroseconds(work);
+  kernel.name = launch.getOpType().str();
+  if (!members[0].inputs.empty())
+    kernel.input = members[0].inputs[0].shape;
+  if (!members.back().outputs.empty())
+    kernel.output = members.back().outputs[0].shape;
+
+  double before = 0, after = 0;
+  for (KernelOutline &member : members) {
+    before += workOf(member, chip).bytes;
+    member = narrowed(std::move(member));
+    after += workOf(member, chip).bytes;
+  }
+  estimatedIn16Bits +=
+      after == before
+          ? kernel.microseconds
+          : times.microseconds(workOfGroup(
+                members, static_cast<double>(kernel.ddrBytes) * after / before,
+                chip));
+
   launchesWithoutBinaries += std::ssize(kernel.operators);
   ddrBytes += kernel.ddrBytes;
-  estimatedMicroseconds += kernel.microseconds =
-      static_cast<double>(costOf({kernel.ddrBytes, 1, kernel.hiddenKernels})) /
-      static_cast<double>(costOf({}));
   launchesWithGenerated +=
       isGenerated(launch) ? 1 : std::ssize(kernel.operators);
   auto count = [&](LaunchOp single) {
@@ -184,6 +163,10 @@ void Report::addSegment(const Report &segment) {
         &Report::hiddenKernels, &Report::transData, &Report::conversionBytes,
         &Report::ddrBytes})
     this->*sum += segment.*sum;
+  for (double Report::*sum :
+       {&Report::estimatedMicroseconds, &Report::estimatedWithoutBinaries,
+        &Report::estimatedIn16Bits, &Report::launchMicroseconds})
+    this->*sum += segment.*sum;
   // Segments take turns in these buffers.
   for (int64_t Report::*most :
        {&Report::arenaBytes, &Report::arenaLowerBound, &Report::scratchBytes})
@@ -198,7 +181,8 @@ void Report::addSegment(const Report &segment) {
 }
 
 Report::Totals Report::totals() const {
-  return {std::ssize(kernels), transData, conversionBytes, arenaBytes};
+  return {std::ssize(kernels), transData, conversionBytes, arenaBytes,
+          estimatedMicroseconds};
 }
 
 std::array<std::string, 4> Report::Totals::spell() const {
@@ -209,8 +193,8 @@ std::array<std::string, 4> Report::Totals::spell() const {
 
 Report::Totals Report::Audit::totals() const {
   return {plan.kernels, plan.transData, plan.conversionBytes,
-          plan.memoryBytes > 0 ? std::optional(plan.memoryBytes)
-                               : std::nullopt};
+          plan.memoryBytes > 0 ? std::optional(plan.memoryBytes) : std::nullopt,
+          microseconds};
 }
 
 std::string Report::Audit::describe() const {
@@ -219,246 +203,7 @@ std::string Report::Audit::describe() const {
   if (plan.mergedKernels != 0)
     text += llvm::formatv("; {0} merged kernel(s) kept as they are, unchecked",
                           plan.mergedKernels);
+  if (isKept)
+    text += "; its layouts stay, as ours would be no faster";
   return text;
-}
-
-static std::vector<std::string>
-keptNodes(const Decisions::Precisions &precisions) {
-  std::vector<std::string> nodes;
-  llvm::StringSet<> seen;
-  for (const Decisions::Precaution &precaution : precisions.precautions)
-    for (std::string node : precaution.nodes) {
-      // A line cannot hold these, but a wildcard matches them.
-      std::ranges::replace_if(
-          node, [](char c) { return c == '\n' || c == '\r'; }, '?');
-      if (seen.insert(node).second)
-        nodes.push_back(node);
-    }
-  return nodes;
-}
-
-static std::string asUtf8(StringRef text) {
-  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-}
-
-void Report::printFigures(llvm::json::OStream &json) const {
-  json.attribute("kernels", kernels.size());
-  json.attribute("launches_without_binaries", launchesWithoutBinaries);
-  json.attribute("launches_with_generated", launchesWithGenerated);
-  json.attribute("hidden_kernels", hiddenKernels);
-  json.attribute("trans_data", transData);
-  json.attribute("conversion_bytes", conversionBytes);
-  json.attribute("format_cost", formatCost);
-  json.attribute("format_cost_lower_bound", formatCostLowerBound);
-  json.attribute("ddr_bytes", ddrBytes);
-  json.attribute("arena_bytes", arenaBytes);
-  json.attribute("arena_lower_bound", arenaLowerBound);
-  json.attribute("arena_grows", arenaGrows);
-  json.attribute("assumed_dim", assumedDim);
-  json.attribute("scratch_bytes", scratchBytes);
-  json.attribute("weights_bytes", weightsBytes);
-  json.attribute("products", precisions.products);
-  json.attribute("products_in_16_bits", precisions.narrowProducts);
-  json.attribute("checks_overflow", precisions.checksOverflow);
-  json.attribute("capturable", isCapturable);
-  json.attribute("segments", segments);
-}
-
-void Report::printLaunches(llvm::json::OStream &json) const {
-  json.attributeArray("launches", [&] {
-    for (const Kernel &kernel : kernels)
-      json.object([&] {
-        json.attribute("source", asUtf8(kernel.source));
-        json.attribute("operators",
-                       asUtf8(llvm::join(kernel.operators, " + ")));
-        json.attribute("backend", asUtf8(kernel.backend));
-        json.attribute("engine", stringifyEngine(kernel.engine));
-        json.attribute("hidden_kernels", kernel.hiddenKernels);
-        json.attribute("ddr_bytes", kernel.ddrBytes);
-      });
-  });
-}
-
-void Report::printJson(raw_ostream &os) const {
-  llvm::json::OStream json(os, 2);
-  auto text = [&](StringRef key, StringRef value) {
-    json.attribute(key, asUtf8(value));
-  };
-  auto list = [&](StringRef key, const auto &entries, auto printEntry) {
-    json.attributeArray(key, [&] {
-      for (const auto &entry : entries)
-        json.object([&] { printEntry(entry); });
-    });
-  };
-  auto printTotals = [&](const Totals &totals) {
-    json.attribute("kernels", totals.kernels);
-    json.attribute("trans_data", totals.transData);
-    json.attribute("conversion_bytes", totals.conversionBytes);
-    json.attribute("memory_bytes", totals.memoryBytes);
-  };
-  json.object([&] {
-    text("soc_version", socVersion);
-    json.attributeObject("summary", [&] { printFigures(json); });
-    if (geStrategy)
-      json.attributeObject("ge_strategy", [&] { printTotals(*geStrategy); });
-    if (audit)
-      json.attributeObject("atc", [&] {
-        printTotals(audit->totals());
-        json.attribute("groups", audit->groups);
-        json.attribute("merged_kernels", audit->plan.mergedKernels);
-        list("findings", audit->findings, [&](const Audit::Finding &finding) {
-          text("node", finding.node);
-          text("rule", finding.rule);
-          text("reason", finding.reason);
-        });
-      });
-    if (!entries.empty())
-      json.attributeObject("entries", [&] {
-        for (const Report &entry : entries)
-          json.attributeObject(asUtf8(entry.entryName), [&] {
-            entry.printFigures(json);
-            entry.printLaunches(json);
-          });
-      });
-    printLaunches(json);
-    list("precautions", precisions.precautions,
-         [&](const Decisions::Precaution &precaution) {
-           text("node", llvm::join(precaution.nodes, ", "));
-           text("measure", precaution.measure);
-           text("reason", precaution.reason);
-         });
-    json.attributeArray("kept_nodes", [&] {
-      for (const std::string &node : keptNodes(precisions))
-        json.value(asUtf8(node));
-    });
-    list("conversions", conversions,
-         [&](const Decisions::Conversion &conversion) {
-           text("tensor", conversion.tensor);
-           json.attribute("bytes", conversion.bytes);
-           text("reason", conversion.reason);
-         });
-    list("refusals", refusals, [&](const RefusedFusion &refusal) {
-      text("producer", refusal.producer);
-      text("consumer", refusal.consumer);
-      text("rule", refusal.rule);
-      text("reason", refusal.reason);
-    });
-  });
-  os << "\n";
-}
-
-void Report::printKeptNodes(raw_ostream &os) const {
-  for (const std::string &node : keptNodes(precisions))
-    os << node << "\n";
-}
-
-std::string tbe::spellBytes(int64_t bytes) {
-  if (bytes < 1024)
-    return llvm::formatv("{0} B", bytes);
-  auto kibibytes = static_cast<double>(bytes) / 1024;
-  return kibibytes < 1024 ? llvm::formatv("{0:f1} KiB", kibibytes).str()
-                          : llvm::formatv("{0:f1} MiB", kibibytes / 1024).str();
-}
-
-/// Nothing if the stage did not run, and so has no bound.
-static std::string compareWithBound(int64_t value, int64_t bound) {
-  if (bound == 0)
-    return "";
-  if (value == bound)
-    return ", the least possible";
-  return llvm::formatv(", {0:p1} above its lower bound",
-                       static_cast<double>(value - bound) /
-                           static_cast<double>(bound));
-}
-
-static std::string spellPrecisions(const Decisions::Precisions &precisions,
-                                   bool canCalibrate) {
-  if (precisions.mode == PrecisionMode::Auto && !precisions.isCalibrated &&
-      !precisions.checksOverflow)
-    return canCalibrate ? "the model's own; for float16, give samples with "
-                          "--calibration-input"
-                        : "the model's own";
-  std::string text =
-      llvm::formatv("{0} of {1} products in 16 bits", precisions.narrowProducts,
-                    precisions.products);
-  if (precisions.isCalibrated)
-    text += llvm::formatv(", calibrated with {0} precaution(s)",
-                          precisions.precautions.size());
-  return text + (precisions.checksOverflow ? "; an overflow fails the run"
-                                           : "; overflow is not checked");
-}
-
-void Report::printSummary(raw_ostream &os) const {
-  auto line = [&](StringRef label) -> raw_ostream & {
-    return os << "  " << llvm::left_justify(label, 13);
-  };
-  int64_t groups = llvm::count_if(kernels, [](const Kernel &kernel) {
-    return kernel.operators.size() > 1;
-  });
-  os << "Plan for " << socVersion << "\n";
-  if (!entries.empty()) {
-    line("entry points");
-    llvm::interleaveComma(entries, os, [&](const Report &entry) {
-      llvm::printEscapedString(entry.entryName, os);
-      os << " (" << entry.kernels.size() << " kernels)";
-    });
-    os << "; below, "
-       << (entryName == entries[0].entryName ? "the first" : "the last")
-       << "\n";
-  }
-  if (segments != 0)
-    line("segments") << segments
-                     << ", which the host runs in turn; below, each once\n";
-  line("kernels") << kernels.size() << " (" << groups << " fused; "
-                  << launchesWithoutBinaries
-                  << " launches without fused binaries)\n";
-  if (int64_t own = std::ranges::count(kernels, kGeneratedBackend.str(),
-                                       &Kernel::backend))
-    line("generated") << own << " of them, in Ascend C ("
-                      << launchesWithGenerated
-                      << " launches if only these are built)\n";
-  if (int64_t calls =
-          std::ranges::count(kernels, kAclnnBackend, &Kernel::backend))
-    line("aclnn") << calls << " of them"
-                  << (isCapturable ? ", replayed from one capture\n" : "\n");
-  if (hiddenKernels != 0)
-    line("hidden") << "up to " << hiddenKernels
-                   << " more, which CANN adds inside these launches\n";
-  std::map<std::string, int64_t> slow;
-  for (const Kernel &kernel : kernels)
-    if (kernel.engine == Engine::AiCpu)
-      ++slow[kernel.operators[0]];
-  if (!slow.empty()) {
-    line("on AI CPU") << llvm::sum_of(llvm::make_second_range(slow)) << ": ";
-    llvm::interleaveComma(slow, os, [&](const auto &entry) {
-      llvm::printEscapedString(entry.first, os << entry.second << " ");
-    });
-    os << "\n";
-  }
-  if (membersOnAiCpu != 0)
-    line(slow.empty() ? "on AI CPU" : "")
-        << membersOnAiCpu << " Cast, until the generated kernels are built\n";
-  line("precision") << spellPrecisions(precisions, segments == 0) << "\n";
-  line("TransData") << transData << ", moving " << spellBytes(conversionBytes)
-                    << "\n";
-  line("format cost") << spellBytes(formatCost)
-                      << compareWithBound(formatCost, formatCostLowerBound)
-                      << "\n";
-  line("DDR traffic") << spellBytes(ddrBytes) << "\n";
-  line("arena") << spellBytes(arenaBytes)
-                << (arenaGrows ? ", which grows with the dims"
-                               : compareWithBound(arenaBytes, arenaLowerBound))
-                << "\n";
-  line("weights") << spellBytes(weightsBytes) << "\n";
-  if (assumedDim)
-    line("assumed") << *assumedDim
-                    << " for each unbounded dim, in these byte figures\n";
-  if (!audit)
-    return;
-  os << llvm::formatv("{0,-15}{1,12}{2,12}\n", "Beside ATC's", "ATC", "ours");
-  for (auto [label, theirs, ours] : llvm::zip_equal(
-           std::array{"kernels", "TransData", "converted", "memory"},
-           audit->totals().spell(), totals().spell()))
-    line(label) << llvm::formatv("{0,12}{1,12}\n", theirs, ours);
-  line("audit") << audit->describe() << "\n";
 }

@@ -1,6 +1,7 @@
 // Operators that keep every element: tbe.trans_data, tbe.reshape and
 // tbe.transpose.
 
+#include "Heads.h"
 #include "ShapeRules.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -19,6 +20,9 @@ LogicalResult TransDataOp::verify() {
     return emitOpError(
         "needs a blocked layout on exactly one side; between two, "
         "go through a row-major tensor");
+  if (hasHeads(getBlockedSide()))
+    return emitOpError(
+        "cannot convert a layout with heads, which only views take");
   return success();
 }
 
@@ -88,6 +92,13 @@ static bool isImage(const Layout &layout) {
          (layout.origin == Format::NCHW || layout.origin == Format::NHWC);
 }
 
+/// Whether both are FRACTAL_NZ with the same tiles.
+static bool haveSameTiles(LayoutAttr from, LayoutAttr to) {
+  const Layout &a = from.getValue(), &b = to.getValue();
+  return a.storage == Format::FRACTAL_NZ && b.storage == a.storage &&
+         a.c0 == b.c0;
+}
+
 bool ReshapeOp::keepsBytesBetween(LayoutAttr from, LayoutAttr to) {
   if (!from || !to)
     return !from && !to;
@@ -95,9 +106,17 @@ bool ReshapeOp::keepsBytesBetween(LayoutAttr from, LayoutAttr to) {
   if (isImage(from.getValue()) && isImage(to.getValue()))
     return imageShape(before, from.getValue()) ==
            imageShape(after, to.getValue());
-  return from == to && from.getValue().storage == Format::FRACTAL_NZ &&
-         before.size() >= 2 &&
-         ArrayRef(before).take_back(2) == ArrayRef(after).take_back(2);
+  if (!haveSameTiles(from, to) || before.size() < 2 || after.size() < 2)
+    return false;
+  // The rows, and all that each row holds.
+  ArrayRef<Size> a = ArrayRef(before).drop_front(
+                     rowAxisOf(from.getValue(), before.size())),
+                 b = ArrayRef(after).drop_front(
+                     rowAxisOf(to.getValue(), after.size()));
+  int64_t c0 = *from.getValue().c0;
+  return a[0] == b[0] && product(a.drop_front()) == product(b.drop_front()) &&
+         (a.back() == b.back() ||
+          (a.back().isMultipleOf(c0) && b.back().isMultipleOf(c0)));
 }
 
 bool ReshapeOp::keepsBytes() {
@@ -140,6 +159,16 @@ bool TransposeOp::keepsBytesBetween(LayoutAttr from, LayoutAttr to) {
   if (!from)
     return isOriginFormat(after.storage) &&
            renames(*this, axisNames(after.storage), dimNames(to));
+  if (size_t rank = getPermutation().size();
+      haveSameTiles(from, to) && rank >= 2) {
+    // Only the rows move, past batches that keep their order.
+    Dims others(getPermutation());
+    size_t rows = rowAxisOf(after, rank);
+    others.erase(others.begin() + rows);
+    return getPermutation()[rows] ==
+               static_cast<int64_t>(rowAxisOf(from.getValue(), rank)) &&
+           llvm::is_sorted(others);
+  }
   return isImage(from.getValue()) && isImage(after) &&
          from.getValue().c0 == after.c0 &&
          renames(*this, dimNames(from), dimNames(to));

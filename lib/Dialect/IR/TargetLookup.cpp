@@ -16,6 +16,8 @@ static TargetSpec specOf(TargetAttr attribute) {
     spec.platformConfig = path.str();
   if (StringAttr name = attribute.getBackend())
     spec.backend = name.str();
+  if (StringAttr path = attribute.getTimeFigures())
+    spec.timeFigures = path.str();
   return spec;
 }
 
@@ -69,12 +71,14 @@ FailureOr<Target> tbe::lookupTarget(Operation *op) {
 
 LogicalResult tbe::setTarget(ModuleOp module, TargetSpec spec) {
   auto before = module->getAttrOfType<TargetAttr>(TbeDialect::kTargetAttr);
-  std::string backend = spec.backend;
+  std::string backend = spec.backend, figures = spec.timeFigures;
   if (backend.empty() && before)
     backend = specOf(before).backend;
   if (spec.socVersion.empty() && spec.platformConfig.empty()) {
     if (failed(findAttribute(module)))
       return failure();
+    if (figures.empty())
+      figures = specOf(before).timeFigures;
     std::vector<std::string> added = std::exchange(spec, specOf(before)).opInfo;
     llvm::append_range(spec.opInfo, added);
   }
@@ -106,7 +110,8 @@ LogicalResult tbe::setTarget(ModuleOp module, TargetSpec spec) {
                                   : builder.getStringAttr(spec.platformConfig),
       backend.empty() || backend == kAnyBackend
           ? nullptr
-          : builder.getStringAttr(backend));
+          : builder.getStringAttr(backend),
+      figures.empty() ? nullptr : builder.getStringAttr(figures));
   module->setAttr(TbeDialect::kTargetAttr, named);
   TbeDialect::Targets &targets = cacheOf(module);
   std::scoped_lock lock(targets.mutex);

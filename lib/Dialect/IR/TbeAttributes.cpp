@@ -95,7 +95,7 @@ StringRef KernelAttr::getBackendName() const {
 
 LogicalResult TargetAttr::verify(EmitErrorFn emitError, StringRef socVersion,
                                  ArrayAttr opInfo, StringAttr platformConfig,
-                                 StringAttr) {
+                                 StringAttr, StringAttr) {
   if (opInfo && !llvm::all_of(opInfo, llvm::IsaPred<StringAttr>))
     return emitError() << "op_info is " << opInfo << "; list paths as strings";
   if (absl::StatusOr<Chip> chip = Chip::find(socVersion);

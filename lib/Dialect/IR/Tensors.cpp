@@ -1,5 +1,6 @@
 #include "tbe/Dialect/IR/Tensors.h"
 
+#include "LargestShape.h"
 #include "Memo.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -225,15 +226,7 @@ static std::optional<int64_t> bytesOf(ShapeRef shape, DataType dtype,
 
 std::optional<int64_t> tbe::storageBytes(ArrayRef<Size> sizes, DataType dtype,
                                          LayoutAttr blocking) {
-  Shape largest;
-  for (const Size &size : sizes) {
-    std::optional<int64_t> most = size.bounds().max;
-    if (!most && size.isKnown())
-      most = std::max<int64_t>(
-          size.bounds(Size::Assume::Typical).max.value_or(INT64_MAX), 1);
-    largest.push_back(most.value_or(kUnknownDim));
-  }
-  return bytesOf(largest, dtype, blocking);
+  return bytesOf(largestShape(sizes), dtype, blocking);
 }
 
 int64_t tbe::storageBytes(Value tensor) {

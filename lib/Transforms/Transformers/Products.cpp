@@ -149,16 +149,60 @@ void tbe::formAddNorms(LayerRewriter &rewriter) {
   }
 }
 
-/// Says whether `factor` had only its last two dims swapped.
+/// The steps, last first, by which `factor` comes from a transpose that makes
+/// the columns rows. Empty if there is none, or if it would have to stay.
+static SmallVector<Operation *> findTranspose(Value factor) {
+  SmallVector<Operation *> steps;
+  for (Value value = factor;;) {
+    if (auto transpose = undecided<TransposeOp>(value)) {
+      Dims order(transpose.getPermutation());
+      std::swap(order.end()[-1], order.end()[-2]);
+      steps.push_back(transpose);
+      bool vanishes = llvm::is_sorted(order);
+      return order.back() + 1 == std::ssize(order) &&
+                     (vanishes || value.hasOneUse())
+                 ? steps
+                 : SmallVector<Operation *>();
+    }
+    auto reshape = undecided<ReshapeOp>(value);
+    ElementwiseOp scale = undecided(value, ElementwiseKind::Mul);
+    if (!value.hasOneUse() ||
+        !(reshape || (scale && getSplatFloat(scale.getOperand(1)) &&
+                      product(sizesOf(scale.getOperand(1))) == 1)))
+      return {};
+    steps.push_back(value.getDefiningOp());
+    Sizes after = sizesOf(value);
+    value = steps.back()->getOperand(0);
+    if (Sizes before = sizesOf(value);
+        before.size() < 2 ||
+        ArrayRef(before).take_back(2) != ArrayRef(after).take_back(2))
+      return {};
+  }
+}
+
+/// Says whether it could give `factor` its last two dims the other way round,
+/// by moving whole rows at most.
 static bool skipTranspose(OpOperand &factor) {
-  auto transpose = undecided<TransposeOp>(factor.get());
-  if (!transpose)
+  SmallVector<Operation *> steps = findTranspose(factor.get());
+  if (steps.empty())
     return false;
-  Dims order(transpose.getPermutation());
-  std::swap(order.end()[-1], order.end()[-2]);
-  if (!llvm::is_sorted(order))
-    return false;
-  factor.set(transpose.getInput());
+  OpBuilder builder(factor.getOwner());
+  Value value = steps.back()->getOperand(0);
+  for (Operation *step : llvm::reverse(steps)) {
+    Value result = step->getResult(0);
+    Sizes sizes = sizesOf(result);
+    std::swap(sizes.end()[-1], sizes.end()[-2]);
+    Operation *copy = builder.clone(*step);
+    copy->setOperand(0, value);
+    value = copy->getResult(0);
+    value.setType(getTensorType(sizes, getElementTypeOrSelf(result)));
+    if (auto transpose = dyn_cast<TransposeOp>(copy)) {
+      Dims order(transpose.getPermutation());
+      std::swap(order.end()[-1], order.end()[-2]);
+      transpose.setPermutation(order);
+    }
+  }
+  factor.set(value);
   return true;
 }
 

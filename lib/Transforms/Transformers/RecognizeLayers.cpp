@@ -76,17 +76,19 @@ struct RecognizeLayersPass
     FailureOr<Target> target = lookupTarget(function);
     if (failed(target))
       return signalPassFailure();
-    // Between products that work on tiles, each of these layers would need its
-    // own conversions. For one token, they are as cheap as can be.
-    if (!target->allows(kAclnnBackend) ||
-        (!target->chip().cubeReadsRowMajor() && !hasState(function) &&
-         target->allows(kGeBackend)))
+    if (!target->allows(kAclnnBackend))
       return markAllAnalysesPreserved();
     Runnable runs(*target, narrows);
     LayerRewriter rewriter(function, runs);
-    for (auto *rewrite :
-         {formUpdates, formRotaries, formAttention, formGates, formAddNorms,
-          mergeProducts, mergeRotaries, absorbTransposes}) {
+    // Between products that work on tiles, each of these layers would need its
+    // own conversions. For one token, they are as cheap as can be.
+    SmallVector<void (*)(LayerRewriter &)> rewrites;
+    if (target->chip().cubeReadsRowMajor() || hasState(function) ||
+        !target->allows(kGeBackend))
+      rewrites = {formUpdates,  formRotaries,  formAttention, formGates,
+                  formAddNorms, mergeProducts, mergeRotaries};
+    rewrites.push_back(absorbTransposes);
+    for (auto *rewrite : rewrites) {
       rewrite(rewriter);
       if (failed(rewriter.tidy()))
         return signalPassFailure();

@@ -279,17 +279,21 @@ def Tbe_TargetAttr : Tbe_Attr<"Target", "target"> {
     `#tbe.target<"Ascend310P3">` takes the built-in description. The paths of
     CANN's own files may follow, as in `op_info = ["my_ops.ini"]` and
     `platform_config = "Ascend310P3.ini"`. `backend = "ge"` allows only that one.
+    `time_figures = "times.ini"` replaces the figures of the time model.
   }];
   let parameters = (ins
     StringRefParameter<>:$soc_version,
     OptionalParameter<"::mlir::ArrayAttr">:$op_info,
     OptionalParameter<"::mlir::StringAttr">:$platform_config,
-    OptionalParameter<"::mlir::StringAttr">:$backend);
+    OptionalParameter<"::mlir::StringAttr">:$backend,
+    OptionalParameter<"::mlir::StringAttr">:$time_figures);
   let builders = [AttrBuilder<(ins "::llvm::StringRef":$socVersion), [{
     return $_get($_ctxt, socVersion, ::mlir::ArrayAttr(), ::mlir::StringAttr(),
-                 ::mlir::StringAttr());
+                 ::mlir::StringAttr(), ::mlir::StringAttr());
   }]>];
-  let assemblyFormat = "`<` $soc_version (`,` struct($op_info, $platform_config, $backend)^)? `>`";
+  let assemblyFormat = [{
+    `<` $soc_version (`,` struct($op_info, $platform_config, $backend, $time_figures)^)? `>`
+  }];
   let genVerifyDecl = 1;
 }
 

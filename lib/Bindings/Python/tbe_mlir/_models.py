@@ -45,6 +45,8 @@ class Options(TypedDict, total=False):
     buffer_optimize: str
     op_info: AnyPath | Sequence[AnyPath]
     platform_config: AnyPath
+    time_figures: AnyPath
+    profile: AnyPath
     host_env_cpu: str
     model_name: str
     input_fp16_nodes: str

@@ -8,6 +8,8 @@ class Summary(TypedDict):
     launches_without_binaries: int
     launches_with_generated: int
     hidden_kernels: int
+    estimated_microseconds: float
+    estimated_microseconds_without_binaries: float
     trans_data: int
     conversion_bytes: int
     format_cost: int
@@ -33,6 +35,8 @@ class Launch(TypedDict):
     engine: str
     hidden_kernels: int
     ddr_bytes: int
+    estimated_microseconds: float
+    measured_microseconds: float | None
 
 
 class Entry(Summary):
@@ -63,6 +67,7 @@ class Totals(TypedDict):
     trans_data: int
     conversion_bytes: int
     memory_bytes: int | None
+    estimated_microseconds: float | None
 
 
 class Finding(TypedDict):
@@ -77,10 +82,24 @@ class Audit(Totals):
     findings: list[Finding]
 
 
+class ProfiledKernel(TypedDict):
+    name: str
+    type: str
+    runs: int
+    measured_microseconds: float
+    estimated_microseconds: float | None
+
+
+class Profile(TypedDict):
+    median_error: float | None
+    kernels: list[ProfiledKernel]
+
+
 class _Optional(TypedDict, total=False):
     entries: dict[str, Entry]
     ge_strategy: Totals
     atc: Audit
+    profile: Profile
 
 
 class Report(_Optional):
