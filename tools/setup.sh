@@ -5,14 +5,16 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(
-  ccache clang-22 cmake graphviz libabsl-dev libdnnl-dev libgmock-dev libgtest-dev libhwy-dev
+  ccache clang-22 cmake libabsl-dev libdnnl-dev libgmock-dev libgtest-dev libhwy-dev
   libmlir-22-dev libonnx-dev libprotobuf-dev lld-22 llvm-22-dev mlir-22-tools ninja-build
   libmimalloc-dev libxxhash-dev nlohmann-json3-dev protobuf-compiler
 )
 tests=false
 if [[ ${1:-} == --tests ]]; then
   tests=true
-  packages+=(clang-format-22 clang-tidy-22 g++ llvm-22-tools python3-dev python3-venv strace)
+  packages+=(
+    chromium clang-format-22 clang-tidy-22 g++ llvm-22-tools python3-dev python3-venv strace
+  )
   shift
 fi
 packages+=("$@")

@@ -137,8 +137,8 @@ namespace {
 struct Snapshots {
   /// Before any format is chosen. Null if the module was lowered already.
   OwningOpRef<ModuleOp> simplified;
-  Diagram planned;
-  std::optional<Drawing> drawing;
+  /// Of each function, once it has a memory plan.
+  DenseMap<Operation *, Diagram> planned;
 };
 
 /// Reports progress, and takes the snapshots if the options ask for the page.
@@ -162,17 +162,29 @@ struct Observer : PassInstrumentation {
   void runAfterPass(Pass *pass, Operation *op) override {
     if (auto function = dyn_cast<func::FuncOp>(op);
         options.htmlReport && pass->getArgument() == "tbe-plan-memory" &&
-        isGraph(function) &&
-        function == mainFunction(cast<ModuleOp>(op->getParentOp()))) {
-      snapshots.planned = Diagram::of(function);
-      snapshots.drawing.emplace(snapshots.planned);
-    }
+        isGraph(function))
+      snapshots.planned[function] = Diagram::of(function);
   }
 
   const CompileOptions &options;
   Snapshots &snapshots;
 };
 } // namespace
+
+static llvm::StringMap<Diagram>
+diagramsByEntry(ModuleOp module, DenseMap<Operation *, Diagram> planned) {
+  auto entryOf = [](Operation *function) {
+    auto name = function->getAttrOfType<StringAttr>(TbeDialect::kEntryAttr);
+    return name ? name.getValue() : "";
+  };
+  llvm::StringMap<Diagram> diagrams;
+  if (func::FuncOp first = mainFunction(module); isProgram(first))
+    diagrams[entryOf(first)] = Diagram::ofProgram(first, planned);
+  else
+    for (auto &[function, diagram] : planned)
+      diagrams[entryOf(function)] = std::move(diagram);
+  return diagrams;
+}
 
 /// Ends `passes` with those that plan and lower, and runs them.
 static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
@@ -363,9 +375,8 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
     return failure();
   if (!profile->empty())
     addProfile(*report, *profile, *lookupTarget(module));
-  std::optional<Drawing> &drawing = snapshots.drawing;
-  if (options.htmlReport && !drawing)
-    drawing.emplace(snapshots.planned);
+  llvm::StringMap<Diagram> diagrams =
+      diagramsByEntry(module, std::move(snapshots.planned));
 
   // The function is gone once the program is written.
   func::FuncOp function = *module.getOps<func::FuncOp>().begin();
@@ -391,8 +402,7 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
     return success();
   };
   auto html = [&](raw_ostream &os) {
-    writeHtmlReport(*report, snapshots.planned, *drawing, name,
-                    UnknownLoc::get(module.getContext()), os);
+    writeHtmlReport(*report, diagrams, options, name, os);
     return success();
   };
   auto kept = [&](raw_ostream &os) {
@@ -402,7 +412,8 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   if (failed(staged.addFile(folder::kReport, json)) ||
       (report->precisions.isCalibrated &&
        failed(staged.addFile(folder::kKeptNodes, kept))) ||
-      (drawing && failed(staged.addFile(folder::kHtmlReport, html))) ||
+      (options.htmlReport &&
+       failed(staged.addFile(folder::kHtmlReport, html))) ||
       (!options.planOnly && failed(program.finish())) ||
       failed(options.planOnly
                  ? staged.commit(findOwnReports, inputs, {folder::kReport})

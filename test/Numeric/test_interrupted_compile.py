@@ -29,8 +29,8 @@ class Recompile:
     def run(self, *wrapper):
         shutil.rmtree(self.folder, ignore_errors=True)
         shutil.copytree(self.before, self.folder)
-        # Without a PATH there is no Graphviz to wait for. LeakSanitizer cannot run under strace.
-        env = {**os.environ, "PATH": "", "ASAN_OPTIONS": "detect_leaks=0"}
+        # LeakSanitizer cannot run under strace.
+        env = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
         command = [*wrapper, BIN / "tbe-compile", self.model, "-o", self.folder]
         return subprocess.run(command, capture_output=True, text=True, env=env)
 

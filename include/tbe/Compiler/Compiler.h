@@ -27,7 +27,7 @@ struct CompileOptions : PipelineOptions {
   HostCpu hostCpu = HostCpu::Native;
   /// Writes only the report. A weight without values counts as ordinary.
   bool planOnly = false;
-  /// Also writes report.html, which takes a second plan and a run of Graphviz.
+  /// Also writes report.html, which takes a second plan.
   bool htmlReport = false;
   /// The model's symbol is `tbe_model_` and this, or else the function's name.
   std::string modelName;

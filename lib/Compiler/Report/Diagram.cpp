@@ -1,25 +1,31 @@
 #include "Diagram.h"
 
 #include "Analysis/Stages.h"
+#include "Analysis/States.h"
+#include "Dialect/IR/KernelSource.h"
 #include "tbe/Analysis/MemoryPlan.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/JSON.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace tbe;
 
-/// No picture helps with a concatenation of thousands.
-static constexpr size_t kMostEdges = 32;
-
-static Format formatOf(Value value) {
-  LayoutAttr layout = blockingOf(value);
-  return layout ? layout.getValue().storage : Format::ND;
-}
-
-static std::string spell(Value value) {
-  return stringifyShape(toShape(dimsOf(value))) + " " +
-         std::string(stringifyDataType(dataTypeOf(value)));
+static Role roleOf(KernelOpInterface op) {
+  if (isa<CastOp>(op))
+    return Role::Cast;
+  if (isa<TransDataOp>(op))
+    return Role::TransData;
+  if (op.isProduct())
+    return Role::Product;
+  if (llvm::is_contained({FusionPattern::ElemWise, FusionPattern::Broadcast,
+                          FusionPattern::BroadcastNz},
+                         op.getFusionPattern()))
+    return Role::Elementwise;
+  SmallVector<Magnitude> anything(op->getNumOperands());
+  return op.getNumerics(anything).rounding == Rounding::Moves ? Role::Movement
+                                                              : Role::Other;
 }
 
 namespace {
@@ -28,122 +34,176 @@ public:
   explicit Tracer(func::FuncOp function) : function(function) {}
 
   Diagram run() && {
-    for (OpOperand &result : function.front().back().getOpOperands())
-      outputs[viewSource(result.get())].push_back(&result);
-    for (BlockArgument input : function.getArguments())
-      if (outputs.contains(input))
-        addInput(input);
+    for (BlockArgument input : function.getArguments()) {
+      nodeOf[input] = diagram.nodes.size();
+      add(Role::Input, "input", keep(inputName(function, input.getArgNumber())),
+          input, {})
+          .isState = static_cast<bool>(stateOf(input));
+    }
     for (Operation &op : function.getOps())
-      addStep(&op);
-    diagram.steps = std::max<size_t>(diagram.steps, 1);
-    for (Value result : function.front().back().getOperands())
-      if (auto block = blockOf.find(viewSource(result)); block != blockOf.end())
-        diagram.blocks[block->second].lastStep = diagram.steps;
+      addMembers(&op);
+    for (OpOperand &result : function.front().back().getOpOperands())
+      add(Role::Output, "output",
+          keep(outputName(function, result.getOperandNumber())), result.get(),
+          result.get())
+          .isState = static_cast<bool>(stateOf(result));
+    placeBins();
     return std::move(diagram);
   }
 
 private:
-  size_t add(Diagram::Kind kind, StringRef title, std::string source,
-             Value result, ValueRange operands) {
-    Diagram::Node node{kind,          title.str(),      std::move(source),
-                       spell(result), formatOf(result), diagram.steps};
-    for (auto [index, operand] : llvm::enumerate(operands)) {
+  StringRef keep(const std::string &text) {
+    return StringAttr::get(function.getContext(), text);
+  }
+
+  StringRef firstName(Location loc) {
+    if (auto named = loc->findInstanceOf<NameLoc>())
+      return named.getName();
+    return keep(sourceName(loc));
+  }
+
+  Diagram::Node &add(Role role, StringRef type, StringRef name, Value result,
+                     ValueRange operands) {
+    Diagram::Node node{role, type, name, result.getType()};
+    for (Value operand : operands) {
+      node.operands.push_back({operand.getType()});
       Value stored = viewSource(operand);
-      if (auto producer = nodeOf.find(stored);
-          producer != nodeOf.end() && index < kMostEdges)
-        node.producers.push_back(producer->second);
+      if (auto producer = nodeOf.find(stored); producer != nodeOf.end())
+        node.operands.back().producer = producer->second;
       if (auto block = blockOf.find(stored); block != blockOf.end())
-        diagram.blocks[block->second].lastStep = diagram.steps;
+        diagram.blocks[block->second].lastReader = diagram.nodes.size();
     }
-    if (operands.size() > kMostEdges)
-      node.title += " of " + std::to_string(operands.size());
-    diagram.nodes.push_back(std::move(node));
-    return diagram.nodes.size() - 1;
+    return diagram.nodes.emplace_back(std::move(node));
   }
 
-  /// Inputs and outputs stand beside their kernels, so that no part of the
-  /// drawing gets them all.
-  void addInput(BlockArgument input) {
-    nodeOf[input] = add(Diagram::Kind::Border, "input",
-                        inputName(function, input.getArgNumber()), input, {});
-    addOutputs(input);
-  }
-
-  void addOutputs(Value stored) {
-    for (OpOperand *result : outputs.lookup(stored))
-      add(Diagram::Kind::Border, "output",
-          outputName(function, result->getOperandNumber()), result->get(),
-          result->get());
-  }
-
-  void addStep(Operation *op) {
-    SmallVector<KernelOpInterface> kernels = kernelsOf(op);
-    if (kernels.empty())
+  void addMembers(Operation *op) {
+    SmallVector<KernelOpInterface> members = kernelsOf(op);
+    if (members.empty())
       return;
-    for (KernelOpInterface kernel : kernels)
-      for (Value operand : kernel->getOperands().take_front(kMostEdges))
-        if (auto input = dyn_cast<BlockArgument>(viewSource(operand));
-            input && !nodeOf.contains(input))
-          addInput(input);
-    for (KernelOpInterface kernel : kernels) {
-      size_t node =
-          add(isa<TransDataOp>(kernel) ? Diagram::Kind::Conversion
-                                       : Diagram::Kind::Operator,
-              kernel.getKernelAttr().getOpType(), sourceName(kernel.getLoc()),
-              kernel->getResult(0), kernel->getOperands());
-      for (Value result : kernel->getResults())
-        nodeOf[result] = node;
+    auto group = dyn_cast<FusedOp>(op);
+    bool isEmpty = llvm::all_of(op->getResults(), [](Value result) {
+      return storageBytes(result) == 0;
+    });
+    for (KernelOpInterface member : members) {
+      add(roleOf(member), member.getKernelAttr().getOpType(),
+          firstName(member.getLoc()), member->getResult(0),
+          member->getOperands())
+          .launches =
+          !isEmpty && ((group && !isGenerated(op)) || !isJoinedInPlace(member));
+      for (Value result : member->getResults())
+        nodeOf[result] = diagram.nodes.size() - 1;
     }
     for (OpResult result : op->getResults()) {
-      if (auto group = dyn_cast<FusedOp>(op)) {
-        size_t node = nodeOf.lookup(
-            group.getBody()->back().getOperand(result.getResultNumber()));
-        nodeOf[result] = node;
-      }
+      size_t writer =
+          nodeOf.lookup(group ? viewSource(group.getBody()->back().getOperand(
+                                    result.getResultNumber()))
+                              : result);
+      nodeOf[result] = writer;
       if (SlotAttr slot = slotOf(result);
-          slot && slot.getKind() == SlotKind::Arena) {
+          slot && (slot.getKind() == SlotKind::Arena ||
+                   slot.getKind() == SlotKind::Bin)) {
+        if (slot.getKind() == SlotKind::Bin)
+          bins[slot.getPosition()].push_back(diagram.blocks.size());
+        else
+          fixedEnd = std::max(
+              fixedEnd, slotEnd(slot.getPosition(), storageBytes(result)));
         blockOf[result] = diagram.blocks.size();
-        diagram.blocks.push_back({diagram.nodes[nodeOf[result]].source,
-                                  formatOf(result), slot.getPosition(),
-                                  storageBytes(result), diagram.steps,
-                                  diagram.steps});
+        diagram.blocks.push_back({result.getType(), slot.getPosition(),
+                                  storageBytes(result), writer, writer});
       }
-      addOutputs(result);
     }
-    ++diagram.steps;
+  }
+
+  /// The runtime puts them behind the fixed part, in order.
+  void placeBins() {
+    int64_t start = fixedEnd;
+    for (const auto &[number, blocks] : bins) {
+      int64_t end = start;
+      for (size_t block : blocks) {
+        diagram.blocks[block].offset = start;
+        end = std::max(end, slotEnd(start, diagram.blocks[block].bytes));
+      }
+      start = end;
+    }
   }
 
   func::FuncOp function;
   Diagram diagram;
-  DenseMap<Value, SmallVector<OpOperand *, 1>> outputs;
+  /// The blocks of each bin.
+  std::map<int64_t, SmallVector<size_t>> bins;
+  int64_t fixedEnd = 0;
   DenseMap<Value, size_t> nodeOf, blockOf;
+};
+
+/// Where the inputs and the results of a segment start among the nodes.
+struct Ports {
+  size_t inputs, results;
 };
 } // namespace
 
 Diagram Diagram::of(func::FuncOp function) { return Tracer(function).run(); }
 
-StringRef tbe::colourOf(Format format) {
-  switch (format) {
-  case Format::ND:
-    return "#e4e4e0";
-  case Format::NC1HWC0:
-    return "#a9d1f5";
-  case Format::FRACTAL_NZ:
-    return "#f8d488";
-  case Format::FRACTAL_Z:
-    return "#aee0c0";
-  default:
-    return "#dcc3ee";
+/// The results of segments that `value` may be, through the host's own steps.
+static SmallVector<size_t> sourcesOf(Value value,
+                                     const llvm::StringMap<Ports> &ports) {
+  SmallVector<size_t> sources;
+  llvm::SmallSetVector<Value, 8> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    auto result = dyn_cast<OpResult>(reached[next]);
+    if (!result) {
+      // A loop's first argument is the number of its step.
+      auto argument = cast<BlockArgument>(reached[next]);
+      if (auto loop = dyn_cast<LoopOp>(argument.getOwner()->getParentOp());
+          loop && argument.getArgNumber() != 0)
+        reached.insert(loop.getInits()[argument.getArgNumber() - 1]);
+      continue;
+    }
+    Operation *op = result.getOwner();
+    if (auto run = dyn_cast<RunOp>(op)) {
+      if (auto found = ports.find(run.getSegment()); found != ports.end())
+        sources.push_back(found->second.results + result.getResultNumber());
+    } else if (op->getNumRegions() == 0) {
+      reached.insert_range(op->getOperands());
+    }
+    for (Region &region : op->getRegions())
+      reached.insert(region.front().back().getOperands().take_back(
+          op->getNumResults())[result.getResultNumber()]);
   }
+  return sources;
 }
 
-std::string tbe::escapeMarkup(StringRef text) {
-  std::string escaped;
-  for (char c :
-       llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text))
-    if (StringRef("<>&\"'\\").contains(c))
-      escaped += "&#" + std::to_string(c) + ";";
-    else
-      escaped += llvm::isASCII(c) && !llvm::isPrint(c) ? '?' : c;
-  return escaped;
+Diagram Diagram::ofProgram(func::FuncOp program,
+                           const DenseMap<Operation *, Diagram> &segments) {
+  Diagram whole;
+  llvm::StringMap<Ports> ports;
+  for (Operation &function : *program->getBlock()) {
+    auto found = segments.find(&function);
+    auto name = function.getAttrOfType<StringAttr>(TbeDialect::kEntryAttr);
+    if (found == segments.end() || !name)
+      continue;
+    size_t base = whole.nodes.size(), results = 0;
+    for (Node node : found->second.nodes) {
+      node.segment = name;
+      results += node.role == Role::Output;
+      for (Operand &operand : node.operands)
+        if (operand.producer)
+          *operand.producer += base;
+      whole.nodes.push_back(std::move(node));
+    }
+    for (Block block : found->second.blocks) {
+      block.writer += base;
+      block.lastReader += base;
+      whole.blocks.push_back(block);
+    }
+    ports[name] = {base, whole.nodes.size() - results};
+  }
+  program.walk([&](RunOp run) {
+    if (auto found = ports.find(run.getSegment()); found != ports.end())
+      for (auto [index, input] : llvm::enumerate(run.getInputs()))
+        for (size_t source : sourcesOf(input, ports))
+          whole.nodes[found->second.inputs + index].operands.push_back(
+              {whole.nodes[source].result, source});
+  });
+  return whole;
 }

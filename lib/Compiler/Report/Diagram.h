@@ -9,44 +9,66 @@
 
 namespace tbe {
 
-struct Diagram {
-  enum class Kind : uint8_t { Border, Operator, Conversion };
+/// In order of how much a member says about the kernel that it is in.
+enum class Role : uint8_t {
+  Input,
+  Output,
+  Cast,
+  TransData,
+  Elementwise,
+  Movement,
+  Other,
+  Product,
+};
 
-  /// An operator that launches, or an input or result of the model.
-  struct Node {
-    Kind kind;
-    std::string title, source, tensor;
-    /// Of its first result. ND stands for any row-major format.
-    Format format;
-    /// Its position among the kernels. The members of a group share one.
-    size_t step;
-    /// The nodes that it reads, through any views.
-    llvm::SmallVector<size_t, 2> producers;
+inline bool isBorder(Role role) { return role <= Role::Output; }
+inline bool isConversion(Role role) {
+  return role == Role::Cast || role == Role::TransData;
+}
+
+/// Its names and types belong to the context, so taking one copies no text.
+struct Diagram {
+  struct Operand {
+    mlir::Type tensor;
+    /// The node that it comes from, through any views. A weight has none.
+    std::optional<size_t> producer;
   };
 
-  /// A tensor in the arena, from the step that writes it to its last reader.
+  /// An operator that is no view, or an input or result.
+  struct Node {
+    Role role;
+    /// `name` is that of its first source node.
+    llvm::StringRef type, name;
+    mlir::Type result;
+    llvm::SmallVector<Operand, 2> operands;
+    /// False also for a concatenation that the memory plan has made free.
+    bool launches = false;
+    /// Whether it is an input or result that the session keeps.
+    bool isState = false;
+    /// Empty without control flow.
+    llvm::StringRef segment;
+  };
+
+  /// A tensor in the arena, from the node that writes it to its last reader.
+  /// One without a bound lies as it would with typical dims.
   struct Block {
-    std::string source;
-    Format format;
+    mlir::Type tensor;
     int64_t offset, bytes;
-    size_t firstStep, lastStep;
+    size_t writer, lastReader;
   };
 
   /// `function` has a memory plan.
   static Diagram of(mlir::func::FuncOp function);
 
-  /// In order of step.
+  /// Joins the diagrams of the segments of `program`, in the module's order.
+  static Diagram
+  ofProgram(mlir::func::FuncOp program,
+            const llvm::DenseMap<mlir::Operation *, Diagram> &segments);
+
+  /// A function's inputs come first, and its results last.
   std::vector<Node> nodes;
   std::vector<Block> blocks;
-  size_t steps = 0;
 };
-
-/// The fill of whatever is stored in `format`.
-llvm::StringRef colourOf(Format format);
-
-/// `text` for HTML or a Graphviz label: valid UTF-8 without markup, backslashes
-/// or control characters.
-std::string escapeMarkup(llvm::StringRef text);
 
 } // namespace tbe
 

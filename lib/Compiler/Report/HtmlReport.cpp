@@ -1,231 +1,221 @@
 #include "HtmlReport.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "Advice.h"
+#include "Folding.h"
+#include "Names.h"
+#include "PageData.h"
+#include "TimeTables.h"
 
-#include <map>
-#include <set>
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Base64.h"
+#include "llvm/Support/SHA256.h"
 
 using namespace mlir;
 using namespace tbe;
 
-static constexpr StringRef kHead = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-body { font: 14px/1.45 system-ui, sans-serif; color: #1d1d1b; background: #fff;
-       max-width: 1200px; margin: 24px auto; padding: 0 20px; }
-h1 { font-size: 22px; margin: 0; overflow-wrap: anywhere; }
-h2 { font-size: 16px; margin: 26px 0 6px; }
-p { margin: 4px 0; color: #555; }
-table { border-collapse: collapse; }
-th, td { padding: 4px 20px 4px 0; text-align: left; vertical-align: top;
-         border-bottom: 1px solid #e4e4e0; }
-td { overflow-wrap: anywhere; min-width: 6em; }
-.totals td, .totals th + th { text-align: right; }
-.totals td:first-child { text-align: left; }
-.totals td:nth-child(2) { font-weight: 600; }
-summary { cursor: pointer; padding: 3px 0; }
-.graph { overflow: auto; max-height: 80vh; border: 1px solid #e4e4e0;
-         border-radius: 6px; }
-.key { padding: 1px 8px; margin-right: 6px; border-radius: 5px;
-       border: 1px solid #777; color: #1d1d1b; white-space: nowrap; }
-.arena { width: 100%; font-size: 11px; }
-.arena rect { stroke: #555; stroke-width: 0.4; }
-.arena rect:hover { stroke: #c0392b; stroke-width: 2; }
-.arena line { stroke: #ccc; }
-</style>
-)";
+static constexpr size_t kShownAdvice = 3;
 
-using Cells = SmallVector<std::string, 4>;
-
-static void writeRows(ArrayRef<StringRef> headings, ArrayRef<Cells> rows,
-                      raw_ostream &os, StringRef style = "list") {
-  os << "<table class=\"" << style << "\"><tr>";
-  for (StringRef heading : headings)
-    os << "<th>" << heading << "</th>";
-  for (const Cells &row : rows) {
-    os << "</tr>\n<tr>";
-    for (const std::string &cell : row)
-      os << "<td>" << escapeMarkup(cell) << "</td>";
-  }
-  os << "</tr></table>\n";
+/// The policy lets only our own script run, and nothing load.
+static void writeHead(StringRef title, raw_ostream &os) {
+  os << "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+        "<meta name=viewport content=\"width=device-width\">\n"
+        "<meta http-equiv=Content-Security-Policy content=\"default-src "
+        "'none'; base-uri 'none'; form-action 'none'; style-src "
+        "'unsafe-inline'; script-src 'sha256-"
+     << llvm::encodeBase64(
+            llvm::SHA256::hash(llvm::arrayRefFromStringRef(kPageScript)))
+     << "'\">\n<title>" << Escaped{title} << "</title>\n<style>\n"
+     << kPageStyle << "</style>\n";
 }
 
-/// Folds away all but the first rows.
-static void writeTable(ArrayRef<StringRef> headings, ArrayRef<Cells> rows,
-                       raw_ostream &os) {
-  constexpr size_t kShownRows = 12;
-  writeRows(headings, rows.take_front(kShownRows), os);
-  if (rows.size() <= kShownRows)
-    return;
-  os << "<details><summary>" << rows.size() - kShownRows << " more</summary>";
-  writeRows(headings, rows.drop_front(kShownRows), os);
-  os << "</details>\n";
+static void writeHeadline(const Outline &outline, raw_ostream &os) {
+  const Report &report = outline.report;
+  auto figure = [&](StringRef label, const Twine &value) {
+    os << "<div><dt>" << label << "</dt><dd>" << value << "</dd></div>";
+  };
+  os << "<dl class=figures>";
+  figure("Estimated time", spellMicroseconds(outline.total.estimated));
+  if (size_t measured = outline.total.measuredKernels)
+    figure("Measured, for " + spellCount(measured, "kernel"),
+           spellMicroseconds(outline.total.measured));
+  if (outline.total.estimated > 0)
+    figure("Of the estimate, launches",
+           spellShare(report.launchMicroseconds / outline.total.estimated));
+  figure("Kernels", Twine(report.kernels.size()));
+  figure("On the AI CPU",
+         Twine(std::ranges::count(report.kernels, Engine::AiCpu,
+                                  &Report::Kernel::engine)));
+  figure("TransData", Twine(report.transData));
+  figure("Arena", spellBytes(report.arenaBytes));
+  figure("Weights", spellBytes(report.weightsBytes));
+  os << "</dl>\n";
+  if (llvm::any_of(outline.steps, [](const Step &step) {
+        return step.result() && !isStatic(sizesOf(step.result()));
+      })) {
+    os << "<p>A dynamic dim counts as its upper bound";
+    if (report.assumedDim)
+      os << ", or as " << *report.assumedDim
+         << " if it has none. For the sizes that you run, give "
+            "<code>--input-shape</code>";
+    os << ".</p>\n";
+  }
+  if (report.segments != 0)
+    os << "<p>Each of the " << report.segments
+       << " segments counts once, however often the host runs it.</p>\n";
+}
+
+static void writeAdvice(ArrayRef<Advice> all, raw_ostream &os) {
+  os << "<section><h2>What would gain most</h2>\n";
+  if (all.empty())
+    os << "<p>The plan shows no change of yours that would gain 1%.</p>\n";
+  os << "<ol class=advice>";
+  for (const Advice &advice : all.take_front(kShownAdvice)) {
+    os << "<li><h3>" << Escaped{advice.title}
+       << "</h3><p class=gain>Saves up to an estimated <b>"
+       << spellMicroseconds(advice.gain) << "</b>, "
+       << spellShare(advice.gain / advice.baseline) << "</p><p>"
+       << Escaped{advice.detail} << "</p>";
+    if (!advice.command.empty())
+      os << "<code>" << Escaped{advice.command} << "</code>";
+    os << "</li>\n";
+  }
+  os << "</ol></section>\n";
 }
 
 static void writeTotals(const Report &report, raw_ostream &os) {
-  SmallVector<StringRef> headings = {"", "This plan"};
-  SmallVector<Cells> rows = {
-      {"Kernels"}, {"TransData"}, {"Bytes converted"}, {"Memory"}};
-  auto addColumn = [&](const Report::Totals &totals) {
-    for (auto [row, cell] : llvm::zip_equal(rows, totals.spell()))
-      row.push_back(cell);
+  SmallVector<StringRef> headings = {""};
+  std::vector<TableRow> rows = {{"Kernels"},
+                                {"TransData"},
+                                {"Bytes converted"},
+                                {"Memory"},
+                                {"Estimated time"}};
+  auto addColumn = [&](StringRef heading, const Report::Totals &totals) {
+    headings.push_back(heading);
+    for (auto [row, cell] : llvm::zip(rows, totals.spell()))
+      row.figures.push_back(cell);
+    rows.back().figures.push_back(totals.microseconds
+                                      ? spellMicroseconds(*totals.microseconds)
+                                      : "unknown");
   };
-  addColumn(report.totals());
-  if (report.geStrategy) {
-    headings.push_back("The <code>ge</code> strategy");
-    addColumn(*report.geStrategy);
-  }
-  if (report.audit) {
-    headings.push_back("ATC, in the file");
-    addColumn(report.audit->totals());
-  }
-  os << "<h2>Totals</h2>\n";
-  writeRows(headings, rows, os, "totals");
+  addColumn("This plan", report.totals());
+  if (report.geStrategy)
+    addColumn("The ge strategy", *report.geStrategy);
+  if (report.audit)
+    addColumn("ATC, in the file", report.audit->totals());
+  writeTable(headings, rows, os << "<section class=totals><h2>Totals</h2>\n");
+  os << "</section>\n";
 }
 
 static void writeAudit(const Report::Audit &audit, raw_ostream &os) {
-  os << "<h2>Audit of ATC's plan</h2>\n<p>" << audit.describe() << ".</p>\n";
-  SmallVector<Cells> rows;
+  os << "<section><h2>Audit of ATC's plan</h2>\n<p>" << audit.describe()
+     << ".</p>\n";
+  std::vector<TableRow> rows;
   for (const Report::Audit::Finding &finding : audit.findings)
-    rows.push_back({finding.node, finding.rule, finding.reason});
+    rows.push_back({finding.node, finding.reason, {finding.rule}});
   if (!rows.empty())
-    writeTable({"Node", "Rule", "Reason"}, rows, os);
+    writeTable({"Node", "Rule"}, rows, os);
+  os << "</section>\n";
 }
 
-static void writeGraph(const Diagram &diagram, Drawing &drawing, Location loc,
-                       raw_ostream &os) {
-  os << "<h2>Graph</h2>\n<p>";
-  std::set<Format> formats;
-  for (const Diagram::Node &node : diagram.nodes)
-    formats.insert(node.format);
-  for (Format format : formats)
-    os << "<span class=\"key\" style=\"background:" << colourOf(format) << "\">"
-       << (format == Format::ND ? "row-major" : stringifyFormat(format))
-       << "</span>";
-  os << "<span class=\"key\" style=\"border:2px solid "
-        "#c0392b\">TransData</span> "
-        "The fill is the layout of the result, and a frame is one fused "
-        "kernel. "
-        "Weights and views are left out.</p>\n";
-  absl::StatusOr<std::vector<std::string>> parts = drawing.finish();
-  if (!parts.ok()) {
-    std::string reason = messageOf(parts.status());
-    emitWarning(loc) << "report.html has no graph: " << reason;
-    os << "<p>Not drawn: " << escapeMarkup(reason) << ".</p>\n";
-    return;
-  }
-  for (auto [index, svg] : llvm::enumerate(*parts))
-    os << "<details" << (index == 0 ? " open" : "") << "><summary>Steps "
-       << index * kStepsPerDrawing + 1 << " to "
-       << std::min((index + 1) * kStepsPerDrawing, diagram.steps)
-       << "</summary><div class=\"graph\">" << svg << "</div></details>\n";
+/// It may be of ATC's plan, whose kernels are not ours.
+static void writeProfile(const Report::Profile &profile, raw_ostream &os) {
+  os << "<section><h2>Your profile, heaviest first</h2>\n";
+  if (profile.medianError)
+    os << "<p>The estimates for its kernels are off by a median of "
+       << spellShare(*profile.medianError) << ".</p>\n";
+  std::vector<TableRow> rows;
+  for (const Report::Profile::Entry &entry : profile.entries)
+    rows.push_back(
+        {entry.name,
+         entry.type,
+         {std::to_string(entry.runs),
+          entry.estimated ? spellMicroseconds(*entry.estimated) : "unknown",
+          spellMicroseconds(entry.measured)}});
+  writeTable({"Kernel, for one run", "Runs", "Estimate", "Measured"}, rows, os);
+  os << "</section>\n";
 }
 
-static void writeArena(const Report &report, const Diagram &diagram,
-                       raw_ostream &os) {
-  os << "<h2>Arena</h2>\n<p>" << spellBytes(report.arenaBytes);
+static void writeDrawings(const Report &report, raw_ostream &os) {
+  os << "<section class=graph><h2>Graph</h2>\n<noscript><p>The graph and the "
+        "arena are drawn by script.</p></noscript></section>\n"
+        "<section class=arena><h2>Arena</h2>\n<p>"
+     << spellBytes(report.arenaBytes);
   if (report.arenaGrows)
-    os << " if each unbounded dim is " << Size::kTypical
-       << ". Only tensors with bounds are drawn";
-  os << ", of which at most " << spellBytes(report.arenaLowerBound)
-     << " are live at once. Point at a tensor for its name.</p>\n";
-  if (diagram.blocks.empty() || report.arenaBytes == 0)
-    return;
-  constexpr double kLeft = 70, kTop = 8, kWidth = 1120, kHeight = 180;
-  constexpr int kTicks = 4;
-  double perStep = kWidth / static_cast<double>(diagram.steps),
-         perByte = kHeight / static_cast<double>(report.arenaBytes);
-  auto x = [&](size_t step) {
-    return kLeft + perStep * static_cast<double>(step);
-  };
-  auto y = [&](int64_t address) {
-    return kTop + kHeight - perByte * static_cast<double>(address);
-  };
-  os << "<svg class=\"arena\" viewBox=\"0 0 1200 210\" role=\"img\" "
-        "aria-label=\"Arena address against step\">\n";
-  for (int tick = 0; tick <= kTicks; ++tick) {
-    int64_t address = report.arenaBytes * tick / kTicks;
-    size_t step = diagram.steps * tick / kTicks;
-    os << llvm::formatv(
-        R"(<line x1="{0}" x2="{1}" y1="{2}" y2="{2}"/>)"
-        R"(<text x="{3}" y="{2}" dy="4" text-anchor="end">{4}</text>)"
-        R"(<text x="{5}" y="204" text-anchor="end">step {6}</text>)",
-        kLeft, kLeft + kWidth, y(address), kLeft - 6, spellBytes(address),
-        x(step), step);
-  }
-  for (const Diagram::Block &block : diagram.blocks)
-    os << llvm::formatv(
-        R"(<rect x="{0}" y="{1}" width="{2}" height="{3}" fill="{4}">)"
-        "<title>{5}: {6} at {7}</title></rect>\n",
-        x(block.firstStep), y(block.offset + block.bytes),
-        x(block.lastStep + 1) - x(block.firstStep),
-        y(block.offset) - y(block.offset + block.bytes), colourOf(block.format),
-        escapeMarkup(block.source), spellBytes(block.bytes), block.offset);
-  os << "</svg>\n";
+    os << " if each unbounded dim is " << Size::kTypical;
+  else
+    os << ", of which at most " << spellBytes(report.arenaLowerBound)
+       << " are live at once";
+  os << ".</p></section>\n";
 }
 
 static void writePrecautions(const Report &report, raw_ostream &os) {
-  SmallVector<Cells> rows;
-  for (const Decisions::Precaution &precaution : report.precisions.precautions)
-    rows.push_back({llvm::join(precaution.nodes, ", "), precaution.measure,
-                    precaution.reason});
+  std::vector<TableRow> rows;
+  for (const auto &measure : foldBy(
+           llvm::make_pointer_range(report.precisions.precautions),
+           [](const auto *one) { return StringRef(one->measure); },
+           [](const auto *) { return 1; })) {
+    rows.push_back({measure.key, "", {std::to_string(measure.items.size())}});
+    for (const Decisions::Precaution *one : measure.items)
+      rows.back().children.push_back({abbreviate(llvm::join(one->nodes, ", ")),
+                                      abbreviateQuoted(one->reason)});
+  }
   if (rows.empty())
     return;
-  os << "<h2>Where plain float16 would be wrong</h2>\n";
-  writeTable({"Node", "Measure", "Reason"}, rows, os);
+  writeTable({"Measure", "Operators"}, rows,
+             os << "<section><h2>Where plain float16 would be wrong</h2>\n");
+  os << "</section>\n";
 }
 
-static void writeConversions(const Report &report, raw_ostream &os) {
-  os << "<h2>Conversions, largest first</h2>\n";
-  std::vector<Decisions::Conversion> ranked = report.conversions;
-  llvm::sort(ranked, [](const auto &a, const auto &b) {
-    return std::tie(b.bytes, a.tensor) < std::tie(a.bytes, b.tensor);
-  });
-  SmallVector<Cells> rows;
-  for (const Decisions::Conversion &conversion : ranked)
-    rows.push_back(
-        {spellBytes(conversion.bytes), conversion.tensor, conversion.reason});
-  if (rows.empty())
-    os << "<p>None.</p>\n";
-  else
-    writeTable({"Bytes", "Tensor", "Reason"}, rows, os);
-}
-
-static void writeRefusals(const Report &report, raw_ostream &os) {
-  os << "<h2>Refused fusions, by rule</h2>\n";
-  std::map<StringRef, SmallVector<Cells>> byRule;
-  for (const Report::RefusedFusion &refusal : report.refusals)
-    byRule[refusal.rule].push_back(
-        {refusal.producer, refusal.consumer, refusal.reason});
-  if (byRule.empty())
-    os << "<p>None.</p>\n";
-  for (const auto &[rule, rows] : byRule) {
-    os << "<details open><summary><code>" << rule << "</code>: " << rows.size()
-       << "</summary>";
-    writeTable({"Producer", "Consumer", "Reason"}, rows, os);
-    os << "</details>\n";
-  }
-}
-
-void tbe::writeHtmlReport(const Report &report, const Diagram &diagram,
-                          Drawing &drawing, StringRef model, Location loc,
-                          raw_ostream &os) {
-  std::string title = escapeMarkup((model + " on " + report.socVersion).str());
-  os << kHead << "<title>" << title << "</title>\n<h1>" << title
-     << "</h1>\n<p>Counts and bytes of a plan. None of it was measured on a "
-        "device.</p>\n";
+static void writeEntry(const Report &report, const Diagram &diagram,
+                       const PipelineOptions &options, raw_ostream &os) {
+  Outline outline(report, diagram);
+  Layers layers(outline);
+  Causes causes(outline);
+  writeHeadline(outline, os << "<article>\n");
+  writeAdvice(advise(outline, options), os);
+  writeTimeTables(outline, layers, os);
+  if (report.profile)
+    writeProfile(*report.profile, os);
+  writeDrawings(report, os);
   writeTotals(report, os);
   if (report.audit)
     writeAudit(*report.audit, os);
-  writeGraph(diagram, drawing, loc, os);
-  writeArena(report, diagram, os);
   writePrecautions(report, os);
-  writeConversions(report, os);
-  writeRefusals(report, os);
-  os << "</html>\n";
+  causes.writeConversions(os);
+  causes.writeRefusals(os);
+  writePageData(outline, layers, causes,
+                os << "<script type=application/json>");
+  os << "</script>\n</article>\n";
+}
+
+void tbe::writeHtmlReport(const Report &report,
+                          const llvm::StringMap<Diagram> &diagrams,
+                          const PipelineOptions &options, StringRef model,
+                          raw_ostream &os) {
+  std::string title = (model + " on " + report.socVersion).str();
+  writeHead(title, os);
+  // A later compile knows the page as its own by these first words.
+  os << "<h1>" << Escaped{title}
+     << "</h1>\n<p>Counts and bytes of a plan. Every time is an estimate, "
+        "unless it is headed Measured and comes from your profile.</p>\n";
+  const Diagram none;
+  auto write = [&](const Report &entry) {
+    auto found = diagrams.find(entry.entryName);
+    writeEntry(entry, found == diagrams.end() ? none : found->second, options,
+               os);
+  };
+  if (report.entries.empty())
+    write(report);
+  for (const Report &entry : report.entries) {
+    // Only `report` has the totals to compare with.
+    bool isMain = entry.entryName == report.entryName;
+    os << "<details class=entry" << (isMain ? " open" : "")
+       << "><summary>Entry point <b>" << Escaped{entry.entryName}
+       << "</b>: " << spellCount(entry.kernels.size(), "kernel")
+       << ", an estimated " << spellMicroseconds(entry.estimatedMicroseconds)
+       << "</summary>\n";
+    write(isMain ? report : entry);
+    os << "</details>\n";
+  }
+  os << "<script>" << kPageScript << "</script>\n</html>\n";
 }
