@@ -1,6 +1,6 @@
 # The page's scripts become one, in this order.
 set(script "")
-foreach(name dom model tree layout details graph arena main)
+foreach(name dom model tree layout details draw graph arena main)
   set(path ${CMAKE_CURRENT_SOURCE_DIR}/Report/Page/${name}.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)

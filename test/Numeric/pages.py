@@ -1,6 +1,5 @@
 """Reads report.html as a browser without script would, and builds models for its tests."""
 
-import json
 from html.parser import HTMLParser
 
 from harness import Graph
@@ -97,9 +96,6 @@ class Page(HTMLParser):
         """The command of each, by its title."""
         items = self.section("What would gain most").all("li")
         return {li.children[0].text: "".join(c.text for c in li.all("code")) for li in items}
-
-    def data(self):
-        return [json.loads(s.text) for s in self.root.all("script") if "type" in s.attributes]
 
 
 def chain(tools, names):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import FP32, ROOT, Graph, reference
+from pages import Page, by_label
 from random_graphs import RandomGraph
 
 DATA = os.environ.get("TBE_TEST_DATA")
@@ -111,8 +112,10 @@ def test_a_compiled_graph_is_replanned_without_weights(tools):
     text = ir(tools, imported(tools, path))
     assert text.count("tbe.conv ") == text.count("pads [0, 1, 0, 1]") == 3
     assert text.count("tbe.reshape") == 6
-    _, report = tools.compile(path, "--plan-only")
+    folder, report = tools.compile(path, "--plan-only")
     assert (report["atc"]["kernels"], report["atc"]["trans_data"]) == (12, 6)
+    assert by_label(Page(folder).table("Totals"))["Kernels"].figures[-1] == "12"
+    assert "0 broken rule(s)" in Page(folder).section("Audit").text
     assert report["atc"]["conversion_bytes"] == 6 * 2 * 20 * 32 * 2
     assert report["summary"]["trans_data"] == 2
     result = tools.call("tbe-compile", path, "-o", tools.fresh("out"))

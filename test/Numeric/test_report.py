@@ -4,8 +4,9 @@ import shlex
 
 import numpy as np
 import pytest
+from decoders import Decoder
 from harness import ROOT, Graph
-from pages import HOSTILE_NAMES, Page, by_label, chain, encoder, with_segments
+from pages import HOSTILE_NAMES, Page, by_label, chain, encoder, rows_of, with_segments
 
 EXAMPLE = ROOT / "docs/examples/small_cnn.mlir"
 BUILD = "Build the fused and generated kernels"
@@ -78,7 +79,9 @@ def test_flat_names_fold_by_the_operators_that_repeat(tools):
     for _ in range(11):
         y = g.conv(g.conv(g.conv(x, 16, 16), 16, 16), 16, 16)
         x = g.MaxPool(y, kernel_shape=[3, 3], pads=[1] * 4)
-    rows = by_label(plan(tools, g.model(x), FP16)[0].table("Estimated time by layer"))
+    page, _ = plan(tools, g.model(x), FP16)
+    assert by_label(page.table("Heaviest kernels"))["maxpool*"].count == 11
+    rows = by_label(page.table("Estimated time by layer"))
     assert [row.count for row in rows["block 0 … 10 ×11"]["Each of the 11"].rows] == [4] * 11
 
 
@@ -103,7 +106,9 @@ def test_names_stay_text(tools):
 
 def test_a_list_of_launches_gets_its_tables(tools):
     lowered = tools.fresh("launches.mlir")
-    tools.ok("tbe-opt", EXAMPLE, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false", "-o", lowered)
+    tools.ok(
+        "tbe-opt", EXAMPLE, "--tbe-pipeline=soc-version=Ascend310P3 to-llvm=false", "-o", lowered
+    )
     page, report = plan(tools, lowered)
     rows = page.table("Estimated time by operator")
     assert sum(row.count for row in rows) == report["summary"]["kernels"] > 0
@@ -172,7 +177,36 @@ def test_it_names_the_movement_that_causes_conversions(tools):
 def test_it_advises_a_batch_where_launches_take_the_time(tools):
     def advice(batch):
         g = Graph()
-        return plan(tools, g.model(g.Softmax(g.input(batch, 8))), "--soc-version=Ascend910B2")[0].advice()
+        return plan(tools, g.model(g.Softmax(g.input(batch, 8))), "--soc-version=Ascend910B2")[
+            0
+        ].advice()
 
     assert "Run two samples at once" in advice(1)
     assert "Run two samples at once" not in advice(2)
+
+
+def test_measured_times_stand_beside_the_estimates(tools):
+    g = Graph()
+    model = g.model(g.Softmax(g.Softmax(g.input(64, 64), name="a"), axis=0, name="b"))
+    assert len(plan(tools, model)[0].table("Heaviest kernels")[0].figures) == 3
+    (profile := tools.fresh("op_summary.csv")).write_text(
+        "Op Name,OP Type,Task Type,Task Duration(us)\na,SoftmaxV2,AI_CORE,777\n"
+    )
+    page, _ = plan(tools, model, "--backend=ge", f"--profile={profile}")
+    measured = {row.label: row.figures[2] for row in page.table("Heaviest kernels")}
+    assert measured == {"a": "777 us", "b": "none"}
+    assert page.table("Estimated time by operator")[0].figures[2] == "≥ 777 us"
+    assert by_label(page.table("Your profile"))["a"].figures[2] == "777 us"
+
+
+def test_it_advises_a_cache_on_the_device_and_then_shows_both_entry_points(tools):
+    model, chip = Decoder().model(), "--soc-version=Ascend910B2"
+    assert (
+        plan(tools, model, chip)[0].advice()["Keep the cache on the device"] == "--kv-cache=LENGTH"
+    )
+    page, report = plan(tools, model, chip, "--kv-cache=64")
+    sums = [h2.parent for h2 in page.root.all("h2") if h2.text == "Estimated time by operator"]
+    assert [sum(row.count for row in rows_of(section)) for section in sums] == [
+        report["entries"][name]["kernels"] for name in ("prefill", "decode")
+    ]
+    assert not {"Keep the cache on the device", CALIBRATE} & {h3.text for h3 in page.root.all("h3")}

@@ -12,7 +12,7 @@ struct Advice {
   /// All are plain text. `command` is a flag or a command line, if there is
   /// one.
   std::string title, detail, command;
-  /// An estimate of the most that it saves, and of the time that this is off.
+  /// Estimates of what it saves, and of the time before.
   double gain, baseline;
 };
 

@@ -26,7 +26,7 @@ static std::vector<TableRow> foldRepeats(ArrayRef<Item> items, NameOf nameOf,
                                          Detail detail) {
   std::vector<TableRow> rows;
   for (const Fold<Item> &fold : foldBy(
-           items, [&](Item item) { return withoutIndices(nameOf(item)); },
+           items, [&](Item item) { return patternOf(nameOf(item)); },
            weightOf)) {
     std::vector<TableRow> &list =
         fold.items.size() == 1

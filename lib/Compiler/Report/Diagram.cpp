@@ -135,9 +135,10 @@ private:
   DenseMap<Value, size_t> nodeOf, blockOf;
 };
 
-/// Where the inputs and the results of a segment start among the nodes.
+/// Where among the nodes a segment's inputs and results start, and their
+/// counts.
 struct Ports {
-  size_t inputs, results;
+  size_t firstInput, inputs, firstResult, results;
 };
 } // namespace
 
@@ -161,8 +162,10 @@ static SmallVector<size_t> sourcesOf(Value value,
     }
     Operation *op = result.getOwner();
     if (auto run = dyn_cast<RunOp>(op)) {
-      if (auto found = ports.find(run.getSegment()); found != ports.end())
-        sources.push_back(found->second.results + result.getResultNumber());
+      if (auto found = ports.find(run.getSegment());
+          found != ports.end() &&
+          result.getResultNumber() < found->second.results)
+        sources.push_back(found->second.firstResult + result.getResultNumber());
     } else if (op->getNumRegions() == 0) {
       reached.insert_range(op->getOperands());
     }
@@ -182,9 +185,10 @@ Diagram Diagram::ofProgram(func::FuncOp program,
     auto name = function.getAttrOfType<StringAttr>(TbeDialect::kEntryAttr);
     if (found == segments.end() || !name)
       continue;
-    size_t base = whole.nodes.size(), results = 0;
+    size_t base = whole.nodes.size(), inputs = 0, results = 0;
     for (Node node : found->second.nodes) {
       node.segment = name;
+      inputs += node.role == Role::Input;
       results += node.role == Role::Output;
       for (Operand &operand : node.operands)
         if (operand.producer)
@@ -196,13 +200,14 @@ Diagram Diagram::ofProgram(func::FuncOp program,
       block.lastReader += base;
       whole.blocks.push_back(block);
     }
-    ports[name] = {base, whole.nodes.size() - results};
+    ports[name] = {base, inputs, whole.nodes.size() - results, results};
   }
   program.walk([&](RunOp run) {
     if (auto found = ports.find(run.getSegment()); found != ports.end())
-      for (auto [index, input] : llvm::enumerate(run.getInputs()))
+      for (auto [index, input] :
+           llvm::enumerate(run.getInputs().take_front(found->second.inputs)))
         for (size_t source : sourcesOf(input, ports))
-          whole.nodes[found->second.inputs + index].operands.push_back(
+          whole.nodes[found->second.firstInput + index].operands.push_back(
               {whole.nodes[source].result, source});
   });
   return whole;

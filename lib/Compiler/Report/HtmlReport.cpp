@@ -50,7 +50,8 @@ static void writeHeadline(const Outline &outline, raw_ostream &os) {
   figure("Weights", spellBytes(report.weightsBytes));
   os << "</dl>\n";
   if (llvm::any_of(outline.steps, [](const Step &step) {
-        return step.result() && !isStatic(sizesOf(step.result()));
+        return step.result() &&
+               !cast<ShapedType>(step.result()).hasStaticShape();
       })) {
     os << "<p>A dynamic dim counts as its upper bound";
     if (report.assumedDim)
@@ -71,7 +72,7 @@ static void writeAdvice(ArrayRef<Advice> all, raw_ostream &os) {
   os << "<ol class=advice>";
   for (const Advice &advice : all.take_front(kShownAdvice)) {
     os << "<li><h3>" << Escaped{advice.title}
-       << "</h3><p class=gain>Saves up to an estimated <b>"
+       << "</h3><p class=gain>Saves an estimated <b>"
        << spellMicroseconds(advice.gain) << "</b>, "
        << spellShare(advice.gain / advice.baseline) << "</p><p>"
        << Escaped{advice.detail} << "</p>";
@@ -141,7 +142,9 @@ static void writeDrawings(const Report &report, raw_ostream &os) {
         "<section class=arena><h2>Arena</h2>\n<p>"
      << spellBytes(report.arenaBytes);
   if (report.arenaGrows)
-    os << " if each unbounded dim is " << Size::kTypical;
+    os << " if each unbounded dim is " << Size::kTypical
+       << ". The drawing is for such sizes, and leaves out the room that "
+          "groups need until they are built";
   else
     os << ", of which at most " << spellBytes(report.arenaLowerBound)
        << " are live at once";

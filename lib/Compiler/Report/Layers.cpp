@@ -55,7 +55,7 @@ public:
       auto enter = [&](StringRef label) {
         auto [found, isNew] = known.try_emplace({layer, label}, all.size());
         if (isNew)
-          add(layer, label.str(), withoutIndices(label));
+          add(layer, label.str(), familyOf(label));
         layer = found->second;
       };
       if (!step.lead.segment.empty())

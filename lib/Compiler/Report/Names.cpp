@@ -23,24 +23,31 @@ SmallVector<StringRef, 8> tbe::scopesOf(StringRef name) {
   return scopes;
 }
 
-std::string tbe::withoutIndices(StringRef name) {
+/// Unless `inWords`, "fc1" and "3x3" stay. So does the count of an
+/// abbreviation.
+static std::string starNumbers(StringRef name, bool inWords) {
   std::string text;
   text.reserve(name.size());
-  for (size_t at = 0; at < name.size();) {
-    size_t end = at;
-    while (end < name.size() && isDigit(name[end]))
-      ++end;
-    // "fc1" and "3x3" are words.
-    if (end != at && (at == 0 || !isAlpha(name[at - 1])) &&
-        (end == name.size() || !isAlpha(name[end])))
-      text += '*';
-    else if (end != at)
-      text += name.slice(at, end);
-    else
-      text += name[end++];
-    at = end;
+  while (!name.empty()) {
+    StringRef word = name.take_until(isDigit),
+              number = name.drop_front(word.size()).take_while(isDigit);
+    name = name.drop_front(word.size() + number.size());
+    bool isInWord = (!word.empty() && isAlpha(word.back())) ||
+                    (!name.empty() && isAlpha(name.front()));
+    text += word;
+    text += number.empty() || word.ends_with(" +") || (isInWord && !inWords)
+                ? number
+                : "*";
   }
   return text;
+}
+
+std::string tbe::familyOf(StringRef scope) {
+  return starNumbers(scope, /*inWords=*/false);
+}
+
+std::string tbe::patternOf(StringRef name) {
+  return starNumbers(name, /*inWords=*/!name.contains('/'));
 }
 
 std::string tbe::abbreviate(StringRef names) {
@@ -58,15 +65,17 @@ static std::string rewriteQuoted(
   for (size_t open; (open = reason.find('\'')) != StringRef::npos;) {
     text += reason.take_front(open);
     reason = reason.drop_front(open + 1);
-    size_t close = StringRef::npos;
-    if (text.empty() || text.back() == ' ')
-      do
-        close = reason.find('\'', close + 1);
-      while (close < reason.size() - 1 &&
-             !StringRef(" ,;:)").contains(reason[close + 1]));
-    if (close == StringRef::npos) {
+    if (!text.empty() && text.back() != ' ') {
       text += '\'';
       continue;
+    }
+    size_t close = reason.find('\'');
+    while (close < reason.size() - 1 &&
+           !StringRef(" ,;:)").contains(reason[close + 1]))
+      close = reason.find('\'', close + 1);
+    if (close == StringRef::npos) {
+      text += '\'';
+      break;
     }
     StringRef quoted = reason.take_front(close);
     reason = reason.drop_front(close + 1);

@@ -14,8 +14,11 @@ namespace tbe {
 /// "a.b.0.add" give "a" and "b.0".
 llvm::SmallVector<llvm::StringRef, 8> scopesOf(llvm::StringRef name);
 
-/// `name` with a star for each index, such as the 3 of "layer.3/fc1".
-std::string withoutIndices(llvm::StringRef name);
+/// `scope` with a star for its index, which "layer.3" has and "fc1" has not.
+std::string familyOf(llvm::StringRef scope);
+
+/// The same for each scope of a name. In a flat one, every number is an index.
+std::string patternOf(llvm::StringRef name);
 
 /// Of names that commas join, the first, and how many follow.
 std::string abbreviate(llvm::StringRef names);

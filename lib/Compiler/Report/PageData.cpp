@@ -67,9 +67,9 @@ size_t Writer::nameOf(StringRef name) {
   size_t number = 0;
   while (!name.empty() && (number = names.lookup(name)) == 0) {
     missing.push_back(name);
-    name = name.take_front(name.drop_back().find_last_of("/.") + 1);
+    name = name.take_front(name.drop_back().find_last_of("/._ ") + 1);
     // A name of thousands of parts is not worth a hash of each start.
-    if (constexpr size_t kMostParts = 16; missing.size() == kMostParts)
+    if (constexpr size_t kMostParts = 32; missing.size() == kMostParts)
       name = "";
   }
   for (StringRef longer : llvm::reverse(missing)) {

@@ -168,7 +168,7 @@ std::vector<TableRow> TimeTables::byKernel(ArrayRef<size_t> steps,
     return text += " → " + outline.spell(step.result());
   };
   auto identify = [&](const Step &step) {
-    return withoutIndices(step.lead.name) + '\n' + describe(step);
+    return patternOf(step.lead.name) + '\n' + describe(step);
   };
   std::vector<TableRow> rows;
   std::vector<Fold<size_t>> folds = foldSteps(steps, identify);
@@ -176,7 +176,7 @@ std::vector<TableRow> TimeTables::byKernel(ArrayRef<size_t> steps,
     const Step &first = outline.steps[fold.items.front()];
     bool isOne = fold.items.size() == 1;
     TableRow &whole = rows.emplace_back(
-        row(isOne ? first.lead.name.str() : withoutIndices(first.lead.name),
+        row(isOne ? first.lead.name.str() : patternOf(first.lead.name),
             timeOf(fold.items)));
     whole.note = describe(first);
     whole.step = fold.items.front();

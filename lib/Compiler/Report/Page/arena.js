@@ -6,8 +6,13 @@ const PLOT = { left: 76, right: 10, top: 8, bottom: 22, ticks: 4 };
 function addArena(section, { steps, blocks }, show) {
   const arenaBytes = blocks.reduce((most, { offset, bytes }) => Math.max(most, offset + bytes), 0);
   if (arenaBytes === 0) return;
-  const HINT = "Point at a tensor, or step with the arrow keys. Click or Enter finds it in the graph.";
-  const canvas = html("canvas", { tabindex: 0, role: "img", "aria-label": "Arena address against kernel" });
+  const HINT =
+    "Point at a tensor, or step with the arrow keys. Click or Enter finds it in the graph.";
+  const canvas = html("canvas", {
+    tabindex: 0,
+    role: "img",
+    "aria-label": "Arena address against kernel",
+  });
   const caption = html("output", {}, HINT);
   section.append(canvas, caption);
 
@@ -15,8 +20,10 @@ function addArena(section, { steps, blocks }, show) {
   const starts = [0];
   for (const step of steps) starts.push(starts.at(-1) + (step.kind.kernel ? 1 : 0));
   const kernels = Math.max(starts.at(-1), 1);
-  const x = (kernel) => PLOT.left + ((canvas.clientWidth - PLOT.left - PLOT.right) * kernel) / kernels;
-  const y = (address) => PLOT.top + (canvas.clientHeight - PLOT.top - PLOT.bottom) * (1 - address / arenaBytes);
+  const x = (kernel) =>
+    PLOT.left + ((canvas.clientWidth - PLOT.left - PLOT.right) * kernel) / kernels;
+  const y = (address) =>
+    PLOT.top + (canvas.clientHeight - PLOT.top - PLOT.bottom) * (1 - address / arenaBytes);
   const rectangleOf = ({ first, last, offset, bytes }) => {
     const [left, top] = [x(starts[first]), y(offset + bytes)];
     return [left, top, Math.max(x(starts[last + 1]) - left, 1), Math.max(y(offset) - top, 1)];
@@ -34,7 +41,8 @@ function addArena(section, { steps, blocks }, show) {
     if (index < 0) return;
     const { first, bytes, offset, format } = blocks[index];
     const [left, top, width, height] = rectangles[index];
-    marker.style.cssText = `left: ${canvas.offsetLeft + left}px; top: ${canvas.offsetTop + top}px;` +
+    marker.style.cssText =
+      `left: ${canvas.offsetLeft + left}px; top: ${canvas.offsetTop + top}px;` +
       `width: ${width}px; height: ${height}px`;
     caption.value = `${steps[first].names[0]}: ${spellBytes(bytes)} at ${offset}, ${spellFormat(format)}`;
   }
@@ -48,7 +56,9 @@ function addArena(section, { steps, blocks }, show) {
     pen.font = `11px ${style.fontFamily}`;
     pen.textAlign = "right";
     for (let tick = 0; tick <= PLOT.ticks; ++tick) {
-      const [address, kernel] = [arenaBytes, kernels].map((most) => Math.round((most * tick) / PLOT.ticks));
+      const [address, kernel] = [arenaBytes, kernels].map((most) =>
+        Math.round((most * tick) / PLOT.ticks),
+      );
       pen.fillStyle = style.getPropertyValue("--line");
       pen.fillRect(PLOT.left, y(address), x(kernels) - PLOT.left, 1);
       pen.fillStyle = style.getPropertyValue("--muted");
@@ -71,8 +81,13 @@ function addArena(section, { steps, blocks }, show) {
   new ResizeObserver(paint).observe(canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
   canvas.addEventListener("pointermove", ({ offsetX, offsetY }) =>
-    pick(rectangles.findLastIndex(([left, top, width, height]) =>
-      offsetX >= left && offsetX <= left + width && offsetY >= top && offsetY <= top + height)));
+    pick(
+      rectangles.findLastIndex(
+        ([left, top, width, height]) =>
+          offsetX >= left && offsetX <= left + width && offsetY >= top && offsetY <= top + height,
+      ),
+    ),
+  );
   canvas.addEventListener("click", () => picked >= 0 && show(blocks[picked].first));
   canvas.addEventListener("keydown", ({ key }) => {
     if (key === "ArrowRight") pick(Math.min(picked + 1, blocks.length - 1));
@@ -80,4 +95,3 @@ function addArena(section, { steps, blocks }, show) {
     if (key === "Enter" && picked >= 0) show(blocks[picked].first);
   });
 }
-

@@ -3,13 +3,18 @@
 const MOST_LISTED = 40;
 
 const titleOf = (box) =>
-  !box.step ? box.label
-  : box.step.kind.operators + (box.step.kind.role === "free" ? " (no launch)" : "");
+  !box.step
+    ? box.label
+    : box.step.kind.operators + (box.step.kind.role === "free" ? " (no launch)" : "");
+
+const contentsOf = (group) =>
+  group.kernels > 0 ? spellCount(group.kernels, "kernel") : spellCount(group.steps, "tensor");
 
 function listOf(items, draw) {
   const more = items.length - MOST_LISTED;
   return html(
-    "ul", {},
+    "ul",
+    {},
     items.slice(0, MOST_LISTED).map((item) => html("li", {}, draw(item))),
     more > 0 && html("li", {}, `${more} more`),
   );
@@ -19,8 +24,12 @@ function listOf(items, draw) {
 const linksTo = (boxes, show) =>
   listOf(boxes, (box) => [
     button(box.label || titleOf(box), () => show(box)),
-    html("small", {}, box.step ? titleOf(box) : spellCount(box.kernels, "kernel"),
-      box.kernels > 0 && `, an estimated ${spellTime(box.estimated)}`),
+    html(
+      "small",
+      {},
+      box.step ? titleOf(box) : contentsOf(box),
+      box.kernels > 0 && `, an estimated ${spellTime(box.estimated)}`,
+    ),
   ]);
 
 function describe(box, tree, show) {
@@ -28,10 +37,20 @@ function describe(box, tree, show) {
   const add = (term, value) => value && facts.append(html("dt", {}, term), html("dd", {}, value));
   const addList = (term, texts) => add(term, texts.length > 0 && listOf(texts, (text) => text));
   const addSteps = (term, steps) =>
-    add(term, steps.length > 0 && linksTo(steps.map((step) => tree.leaves[step.index]), show));
+    add(
+      term,
+      steps.length > 0 &&
+        linksTo(
+          steps.map((step) => tree.leaves[step.index]),
+          show,
+        ),
+    );
 
   if (box.kernels > 0)
-    add("Estimated time", `${spellTime(box.estimated)}, ${spellShare(box.estimated / tree.root.estimated)}`);
+    add(
+      "Estimated time",
+      `${spellTime(box.estimated)}, ${spellShare(box.estimated / tree.root.estimated)}`,
+    );
   if (box.step) {
     const { kind, names, producers, consumers } = box.step;
     if (kind.kernel) {
@@ -48,7 +67,13 @@ function describe(box, tree, show) {
     addSteps("Read by", consumers);
   } else {
     add("Kernels", String(box.kernels));
-    add("Holds, heaviest first", linksTo([...box.children].sort((a, b) => b.estimated - a.estimated), show));
+    add(
+      "Holds, heaviest first",
+      linksTo(
+        [...box.children].sort((a, b) => b.estimated - a.estimated),
+        show,
+      ),
+    );
   }
   return [html("h3", {}, titleOf(box) || "The whole model"), facts];
 }
@@ -59,8 +84,9 @@ function search(leaves, query) {
   if (words.length === 0) return [];
   return leaves.filter((leaf) => {
     const { names, kind } = leaf.step;
-    leaf.text ??= [...names, kind.operators, kind.result, kind.kernel.engine].join("\n").toLowerCase();
+    leaf.text ??= [...names, kind.operators, kind.result, kind.kernel.engine]
+      .join("\n")
+      .toLowerCase();
     return words.every((word) => leaf.text.includes(word));
   });
 }
-

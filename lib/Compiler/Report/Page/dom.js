@@ -21,15 +21,19 @@ function button(text, action, label = text) {
 
 function spellTime(microseconds) {
   const [value, unit] =
-    microseconds < 999.5 ? [microseconds, "us"]
-    : microseconds < 999500 ? [microseconds / 1e3, "ms"]
-    : [microseconds / 1e6, "s"];
+    microseconds < 999.5
+      ? [microseconds, "us"]
+      : microseconds < 999500
+        ? [microseconds / 1e3, "ms"]
+        : [microseconds / 1e6, "s"];
   return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${unit}`;
 }
 
 function spellBytes(bytes) {
   if (bytes < 1024) return `${Math.round(bytes)} B`;
-  return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+  return bytes < 2 ** 20
+    ? `${(bytes / 1024).toFixed(1)} KiB`
+    : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 
 const spellShare = (share) => `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
@@ -39,4 +43,3 @@ const spellFormat = (format) => (format === "ND" ? "row-major" : format);
 /** The variable of page.css that fills whatever is stored in `format`. */
 const colourOf = (format) =>
   ["ND", "NC1HWC0", "FRACTAL_NZ", "FRACTAL_Z"].includes(format) ? `--${format}` : "--blocked";
-

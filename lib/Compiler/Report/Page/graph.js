@@ -1,33 +1,4 @@
-// Draws the graph, and lets the user open, search, zoom and pan it.
-
-const clipEnd = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-const clipStart = (text, most) => (text.length > most ? `…${text.slice(1 - most)}` : text);
-
-/** A long list of operators gives way to the one that counts most. */
-function shortTitleOf(box) {
-  const MOST = 26;
-  const { lead, operators } = box.step.kind;
-  const others = operators.split(" + ").length - 1;
-  if (titleOf(box).length <= MOST || others === 0) return clipEnd(titleOf(box), MOST);
-  return `${clipEnd(lead, MOST - 10)} + ${others} more`;
-}
-
-function drawLink({ above, below, isBack }) {
-  const bend = (above.rowBottom + below.top) / 2;
-  const d = `M${above.x} ${above.top + above.height}V${above.rowBottom}` +
-    `C${above.x} ${bend} ${below.x} ${bend} ${below.x} ${below.top}`;
-  const arrow = isBack ? above.box && "arrow-up" : below.box && "arrow";
-  return svg("path", { d, class: `edge ${isBack ? "back" : ""} ${arrow ?? ""}` });
-}
-
-/** Where a box that is in view lies in the whole drawing. */
-function placeOf(box) {
-  const path = pathTo(box).slice(1);
-  return {
-    x: path.reduce((sum, { x }) => sum + x, 0),
-    y: path.reduce((sum, { y }) => sum + y, 0),
-  };
-}
+// Lets the user open, search, zoom and pan the graph.
 
 class Graph {
   constructor(section, model) {
@@ -48,21 +19,33 @@ class Graph {
     this.status = html("output");
     const formats = [...new Set(model.steps.map((step) => step.kind.format))];
     section.append(
-      html("div", { class: "tools" },
-        this.query, this.status,
+      html(
+        "div",
+        { class: "tools" },
+        this.query,
+        this.status,
         button("+", () => this.zoom(1.3), "Zoom in"),
         button("−", () => this.zoom(1 / 1.3), "Zoom out"),
         button("Fit", () => this.fit()),
         button("Fold all", () => this.reset()),
         formats.map((format) =>
-          html("span", { class: "key", style: `background: var(${colourOf(format)})` }, spellFormat(format))),
+          html(
+            "span",
+            { class: "key", style: `background: var(${colourOf(format)})` },
+            spellFormat(format),
+          ),
+        ),
         html("span", { class: "key conversion" }, "only converts"),
-        html("span", { class: "key slow" }, "AI CPU")),
+        html("span", { class: "key slow" }, "AI CPU"),
+      ),
       html("div", { class: "stage" }, this.canvas, this.panel),
-      html("p", {},
+      html(
+        "p",
+        {},
         "Click or Enter opens a group. Drag or the arrow keys pan; Ctrl with the wheel, + and − zoom; " +
-        "0 fits; / searches. The fill is the layout of the result, the bar the share of the " +
-        "estimated time. Weights and views are left out."),
+          "0 fits; / searches. The fill is the layout of the result, the bar the share of the " +
+          "estimated time. Weights and views are left out.",
+      ),
     );
     this.listenToPointer();
     this.listenToKeys();
@@ -76,72 +59,9 @@ class Graph {
     this.fit(0.7);
   }
 
-  drawFace(box) {
-    const { kind } = box.step ?? {};
-    const share = box.estimated / this.tree.root.estimated || 0;
-    const time = box.kernels > 0 ? spellTime(box.estimated) : "";
-    const count = box.kernels > 0 ? spellCount(box.kernels, "kernel") : spellCount(box.steps, "tensor");
-    const line = (y, text, style = "") => svg("text", { x: 8, y, class: style }, text);
-    const { width, height } = box;
-    const face = svg("g", { class: "face", tabindex: 0, role: "button", "aria-label": `${titleOf(box)} ${kind ? box.label : count}` },
-      svg("title", {}, [titleOf(box), kind && box.label, kind?.result, time && `An estimated ${time}`].filter(Boolean).join("\n")),
-      svg("rect", { width, height: box.isOpen ? FRAME.header : height, rx: 6, style: kind ? `fill: var(${colourOf(kind.format)})` : "" }),
-      svg("text", { x: width - 8, y: 16, class: "time" }, time));
-    if (kind)
-      face.append(
-        line(16, shortTitleOf(box), "title"),
-        line(31, clipStart(box.label, 41)),
-        line(45, clipEnd(kind.result.replace(` ${kind.format}`, ""), 41)));
-    else
-      face.append(line(16, `${box.isOpen ? "▾" : "▸"} ${clipStart(box.label, Math.floor((width - 80) / 7))}`, "title"));
-    if (!kind) face.setAttribute("aria-expanded", box.isOpen);
-    if (!kind && !box.isOpen) face.append(line(36, count + (time && `, ${spellShare(share)}`)));
-    if (!box.isOpen && share > 0)
-      face.append(svg("path", { class: "share", d: `M4 ${height - 3}h${(width - 8) * share}` }));
-    this.boxOf.set(face, box);
-    return (box.face = face);
-  }
-
-  drawContents(group) {
-    return [group.links.map(drawLink), group.children.map((child) => this.drawBox(child))].flat();
-  }
-
-  drawBox(box) {
-    const classes = [
-      "box",
-      box.step?.kind.role ?? "group",
-      box.step?.kind.kernel.engine === "ai_cpu" && "slow",
-      box.isOpen && "open",
-      this.marked.has(box) && !box.isOpen && "match",
-      box === this.selected && "selected",
-    ];
-    const { width, height } = box;
-    return svg("g", { class: classes.filter(Boolean).join(" "), transform: `translate(${box.x} ${box.y})` },
-      box.isStack && !box.isOpen && svg("rect", { class: "frame", x: 4, y: 4, width, height, rx: 6 }),
-      box.isOpen && svg("rect", { class: "frame", width, height, rx: 6 }),
-      this.drawFace(box),
-      box.isOpen && this.drawContents(box));
-  }
-
-  /** An edge stops at the frame of a group, so those of the selected step are drawn in full. */
-  drawNeighbours() {
-    const { step } = this.selected;
-    if (!step) return [];
-    const inView = (other) => pathTo(this.tree.leaves[other.index]).find((box) => !box.isOpen);
-    const join = (from, to) => {
-      const [a, b] = [placeOf(from), placeOf(to)];
-      const [x1, y1, x2, y2] = [a.x + from.width / 2, a.y + from.height, b.x + to.width / 2, b.y];
-      return svg("path", { class: "edge traced", d: `M${x1} ${y1}C${x1} ${y1 + 20} ${x2} ${y2 - 20} ${x2} ${y2}` });
-    };
-    return [
-      ...[...new Set(step.producers.map(inView))].map((box) => join(box, this.selected)),
-      ...[...new Set(step.consumers.map(inView))].map((box) => join(this.selected, box)),
-    ];
-  }
-
   draw() {
     layOut(this.tree.root);
-    this.scene.replaceChildren(...this.drawContents(this.tree.root), ...this.drawNeighbours());
+    this.scene.replaceChildren(...drawNeighbours(this), ...drawContents(this, this.tree.root));
   }
 
   select(box) {
@@ -200,20 +120,26 @@ class Graph {
     const { width, height } = this.canvas.getBoundingClientRect();
     const { root } = this.tree;
     const scale = Math.max(leastScale, Math.min(1.1, width / root.width, height / root.height));
-    this.look((width - root.width * scale) / 2, Math.max(0, (height - root.height * scale) / 2), scale);
+    this.look(
+      (width - root.width * scale) / 2,
+      Math.max(0, (height - root.height * scale) / 2),
+      scale,
+    );
   }
 
   find() {
     this.matches = search(this.tree.leaves, this.query.value);
     this.marked = new Set();
-    for (let box of this.matches) for (; box && !this.marked.has(box); box = box.parent) this.marked.add(box);
+    for (let box of this.matches)
+      for (; box && !this.marked.has(box); box = box.parent) this.marked.add(box);
     this.status.value = this.query.value && `${this.matches.length} found`;
     this.select(this.tree.root);
     if (this.matches.length === 0) return;
     const time = this.matches.reduce((sum, box) => sum + box.estimated, 0);
     this.panel.replaceChildren(
       html("h3", {}, `${this.matches.length} found, an estimated ${spellTime(time)}`),
-      linksTo(this.matches, (box) => this.show(box, true)));
+      linksTo(this.matches, (box) => this.show(box, true)),
+    );
   }
 
   showNextMatch(direction) {
@@ -248,12 +174,18 @@ class Graph {
       if (box && !isDragging) this.activate(box);
     });
     // The wheel scrolls the page until the user has entered the graph.
-    this.canvas.addEventListener("wheel", (event) => {
-      if (event.ctrlKey || event.metaKey) this.zoom(1.25 ** Math.max(-1, Math.min(1, -event.deltaY / 25)), event);
-      else if (this.canvas.contains(document.activeElement)) this.pan(-event.deltaX, -event.deltaY);
-      else return;
-      event.preventDefault();
-    }, { passive: false });
+    this.canvas.addEventListener(
+      "wheel",
+      (event) => {
+        if (event.ctrlKey || event.metaKey)
+          this.zoom(1.25 ** Math.max(-1, Math.min(1, -event.deltaY / 25)), event);
+        else if (this.canvas.contains(document.activeElement))
+          this.pan(-event.deltaX, -event.deltaY);
+        else return;
+        event.preventDefault();
+      },
+      { passive: false },
+    );
   }
 
   listenToKeys() {
@@ -261,16 +193,16 @@ class Graph {
     this.canvas.addEventListener("keydown", (event) => {
       const box = this.boxOf.get(event.target);
       const action = {
-        "Enter": box && (() => this.activate(box)),
+        Enter: box && (() => this.activate(box)),
         " ": box && (() => this.activate(box)),
-        "ArrowLeft": () => this.pan(STRIDE, 0),
-        "ArrowRight": () => this.pan(-STRIDE, 0),
-        "ArrowUp": () => this.pan(0, STRIDE),
-        "ArrowDown": () => this.pan(0, -STRIDE),
+        ArrowLeft: () => this.pan(STRIDE, 0),
+        ArrowRight: () => this.pan(-STRIDE, 0),
+        ArrowUp: () => this.pan(0, STRIDE),
+        ArrowDown: () => this.pan(0, -STRIDE),
         "+": () => this.zoom(1.3),
         "=": () => this.zoom(1.3),
         "-": () => this.zoom(1 / 1.3),
-        "0": () => this.fit(),
+        0: () => this.fit(),
         "/": () => this.query.focus(),
       }[event.key];
       if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -281,8 +213,15 @@ class Graph {
     this.canvas.addEventListener("keyup", (event) => {
       const box = this.boxOf.get(event.target);
       if (event.key !== "Tab" || !box) return;
-      const [inner, outer] = [box.face, this.canvas].map((element) => element.getBoundingClientRect());
-      if (inner.top < outer.top || inner.bottom > outer.bottom || inner.left < outer.left || inner.right > outer.right)
+      const [inner, outer] = [box.face, this.canvas].map((element) =>
+        element.getBoundingClientRect(),
+      );
+      if (
+        inner.top < outer.top ||
+        inner.bottom > outer.bottom ||
+        inner.left < outer.left ||
+        inner.right > outer.right
+      )
         this.centre(box);
     });
     this.query.addEventListener("input", () => this.find());
@@ -291,4 +230,3 @@ class Graph {
     });
   }
 }
-

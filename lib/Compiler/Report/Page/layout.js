@@ -79,7 +79,10 @@ function spread(row) {
   const offsets = [0];
   for (let i = 1; i < row.length; ++i) {
     const [left, right] = [row[i - 1], row[i]];
-    offsets[i] = offsets[i - 1] + (left.width + right.width) / 2 + (left.box || right.box ? GAP.box : GAP.lane);
+    offsets[i] =
+      offsets[i - 1] +
+      (left.width + right.width) / 2 +
+      (left.box || right.box ? GAP.box : GAP.lane);
   }
   const pools = [];
   row.forEach((node, i) => {
@@ -95,7 +98,8 @@ function spread(row) {
     pools.push(pool);
   });
   pools.forEach(({ start, weight, sum }, p) => {
-    for (let i = start; i < (pools[p + 1]?.start ?? row.length); ++i) row[i].x = sum / weight + offsets[i];
+    for (let i = start; i < (pools[p + 1]?.start ?? row.length); ++i)
+      row[i].x = sum / weight + offsets[i];
   });
 }
 
@@ -108,7 +112,8 @@ function placeInRows(rows) {
       for (const node of row) {
         const boxes = node.box ? node[side].filter((other) => other.box) : [];
         const near = boxes.length > 0 ? boxes : node[side];
-        node.wish = near.length > 0 ? near.reduce((sum, { x }) => sum + x, 0) / near.length : node.x;
+        node.wish =
+          near.length > 0 ? near.reduce((sum, { x }) => sum + x, 0) / near.length : node.x;
       }
       spread(row.sort((a, b) => a.wish - b.wish));
     }
@@ -165,4 +170,3 @@ function layOut(box) {
   entry.x = exit.x = box.width / 2;
   box.height = exit.top;
 }
-

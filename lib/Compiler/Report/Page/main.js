@@ -18,9 +18,19 @@ function start(article) {
   });
 }
 
-const arrow = svg("marker",
-  { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto-start-reverse" },
-  svg("path", { d: "M0 0L8 4L0 8z" }));
+const arrow = svg(
+  "marker",
+  {
+    id: "arrow",
+    viewBox: "0 0 8 8",
+    refX: 8,
+    refY: 4,
+    markerWidth: 6,
+    markerHeight: 6,
+    orient: "auto-start-reverse",
+  },
+  svg("path", { d: "M0 0L8 4L0 8z" }),
+);
 document.body.append(svg("svg", { width: 0, height: 0, "aria-hidden": true }, arrow));
 
 for (const article of document.querySelectorAll("article")) {

@@ -31,7 +31,10 @@ function makeGroup(label, boxes) {
     const all = children;
     children = Array.from({ length: Math.ceil(all.length / RANGE_LENGTH) }, (_, index) => {
       const range = all.slice(index * RANGE_LENGTH, (index + 1) * RANGE_LENGTH);
-      const [first, last] = [range[0].first ?? tailOf(range[0]), range.at(-1).last ?? tailOf(range.at(-1))];
+      const [first, last] = [
+        range[0].first ?? tailOf(range[0]),
+        range.at(-1).last ?? tailOf(range.at(-1)),
+      ];
       return Object.assign(makeGroup(spellRange(first, last), range), { first, last });
     });
   }
@@ -84,7 +87,8 @@ function buildTree({ steps, layers }) {
     const { parent, label, family } = layers[index];
     const boxes = [...own[index], ...[...families[index].values()].map(stackRepeats)];
     // A module of one kernel is not worth a click.
-    const box = index > 0 && boxes.length === 1 && boxes[0].step ? boxes[0] : makeGroup(label, boxes);
+    const box =
+      index > 0 && boxes.length === 1 && boxes[0].step ? boxes[0] : makeGroup(label, boxes);
     ofLayer[index] = box;
     if (index === 0) break;
     if (box.step) own[parent].push(box);
@@ -107,14 +111,15 @@ function fold(root) {
   };
   close(root);
   const FEW_BOXES = 12;
-  for (let group = root, shown = 0; group; ) {
+  for (let group = root, shown = 0; group;) {
     group.isOpen = true;
     shown += group.children.length;
     group = group.children.find(
       (child) =>
-        child.children && !child.isStack && child.steps > root.steps / 2 &&
+        child.children &&
+        !child.isStack &&
+        child.steps > root.steps / 2 &&
         shown + child.children.length <= FEW_BOXES,
     );
   }
 }
-
