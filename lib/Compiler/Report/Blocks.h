@@ -12,7 +12,7 @@ namespace tbe {
 /// Kernels from `begin` to before `end`.
 struct KernelRun {
   size_t begin, end;
-  /// Runs with the same operators in a row share a number. Others have none.
+  /// Runs of the same kernels in a row share a number. Others have none.
   std::optional<size_t> repeat;
 };
 

@@ -3,6 +3,7 @@
 #include "Blocks.h"
 #include "Names.h"
 
+#include <map>
 #include <numeric>
 
 using namespace mlir;
@@ -128,12 +129,15 @@ private:
   void groupKernels(size_t layer) {
     std::vector<size_t> steps =
         takeIfMoreThan(kMostLooseKernels, layer, std::not_fn(isBorder));
-    llvm::StringMap<unsigned> numbers;
+    std::map<std::pair<const void *, std::string>, unsigned> numbers;
     std::vector<unsigned> kinds;
     std::vector<int> widths;
     for (size_t step : steps) {
       kinds.push_back(
-          numbers.try_emplace(outline.steps[step].lead.type, numbers.size())
+          numbers
+              .try_emplace({outline.steps[step].result().getAsOpaquePointer(),
+                            outline.steps[step].operators()},
+                           numbers.size())
               .first->second);
       widths.push_back(crossing[step]);
     }

@@ -61,7 +61,7 @@ class Graph {
 
   draw() {
     layOut(this.tree.root);
-    this.scene.replaceChildren(...drawNeighbours(this), ...drawContents(this, this.tree.root));
+    this.scene.replaceChildren(...drawContents(this, this.tree.root), ...drawNeighbours(this));
   }
 
   select(box) {
