@@ -111,6 +111,7 @@ static void writeAudit(const Report::Audit &audit, raw_ostream &os) {
   os << "<section><h2>Audit of ATC's plan</h2>\n<p>" << audit.describe()
      << ".</p>\n";
   std::vector<TableRow> rows;
+  rows.reserve(audit.findings.size());
   for (const Report::Audit::Finding &finding : audit.findings)
     rows.push_back({finding.node, finding.reason, {finding.rule}});
   if (!rows.empty())
@@ -125,6 +126,7 @@ static void writeProfile(const Report::Profile &profile, raw_ostream &os) {
     os << "<p>The estimates for its kernels are off by a median of "
        << spellShare(*profile.medianError) << ".</p>\n";
   std::vector<TableRow> rows;
+  rows.reserve(profile.entries.size());
   for (const Report::Profile::Entry &entry : profile.entries)
     rows.push_back(
         {entry.name,
