@@ -50,10 +50,11 @@ static absl::StatusOr<std::vector<Measurement>> measure(const Flags &flags,
                                                         const Chip &chip) {
   std::vector<Measurement> measurements;
   for (const std::string &path : flags.profiles) {
-    TBE_ASSIGN_OR_RETURN(std::vector<ProfiledKernel> kernels,
-                         readProfile(path));
+    TBE_ASSIGN_OR_RETURN(Profile profile, readProfile(path));
+    if (!profile.warning.empty())
+      std::cerr << "warning: " << profile.warning << "\n";
     size_t before = measurements.size();
-    for (const ProfiledKernel &kernel : kernels)
+    for (const ProfiledKernel &kernel : profile.kernels)
       if (kernel.hasShapes() &&
           (kernel.chip.empty() || isOfFamily(kernel.chip, chip)))
         measurements.push_back({workOf(kernel.outline, chip),

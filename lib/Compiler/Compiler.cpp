@@ -248,7 +248,11 @@ static void replan(func::FuncOp function, const PipelineOptions &options,
   OwningOpRef<func::FuncOp> given = function.clone();
   // A dump from before the end of a compile is no plan that could run.
   if (llvm::all_of(function.getOps<KernelOpInterface>(),
-                   std::mem_fn(&KernelOpInterface::getKernelAttr)))
+                   [](KernelOpInterface op) {
+                     return op.getKernelAttr() ||
+                            isa<CastOp, ReshapeOp, TransposeOp>(op) ||
+                            llvm::all_of(op->getOperands(), isConstant);
+                   }))
     audit.microseconds = estimate(module, options);
   stripGePlan(function);
   if (!audit.microseconds ||
@@ -363,18 +367,19 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   if (failed(checkOutputOptions(options, UnknownLoc::get(module.getContext()))))
     return failure();
   std::vector<std::string> inputs = inputFiles(module, options);
-  absl::StatusOr<std::vector<ProfiledKernel>> profile =
-      options.profile.empty() ? std::vector<ProfiledKernel>()
-                              : readProfile(options.profile);
+  absl::StatusOr<Profile> profile =
+      options.profile.empty() ? Profile() : readProfile(options.profile);
   if (!profile.ok())
     return emitError(UnknownLoc::get(module.getContext()))
            << messageOf(profile.status());
+  if (!profile->warning.empty())
+    emitWarning(UnknownLoc::get(module.getContext()), profile->warning);
   Snapshots snapshots;
   FailureOr<Report> report = decide(module, options, snapshots);
   if (failed(report))
     return failure();
-  if (!profile->empty())
-    addProfile(*report, *profile, *lookupTarget(module));
+  if (!profile->kernels.empty())
+    addProfile(*report, profile->kernels, *lookupTarget(module));
   llvm::StringMap<Diagram> diagrams =
       diagramsByEntry(module, std::move(snapshots.planned));
 

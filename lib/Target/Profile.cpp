@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
@@ -172,17 +173,23 @@ static absl::StatusOr<double> readDuration(std::string text, char separator) {
                      : "");
 }
 
-static absl::StatusOr<std::vector<ProfiledKernel>> readKernels(Table &table) {
-  TBE_ASSIGN_OR_RETURN(Cells titles, table.nextRow());
+static absl::StatusOr<std::vector<ProfiledKernel>>
+readKernels(Table &table, std::vector<int64_t> &damagedLines) {
+  Cells titles;
   std::map<Column, size_t> columns;
-  for (size_t i = 0; i < titles.size(); ++i)
-    for (auto [title, column] : kTitles)
-      if (lettersOf(titles[i]) == title)
-        columns.emplace(column, i);
-  if (!columns.contains(Type) || !columns.contains(Duration))
-    return invalid("expected the columns of msprof's op_summary.csv, such as "
-                   "'OP Type' and 'Task Duration(us)', or of its "
-                   "kernel_details.csv");
+  // Someone may have typed a heading above the titles.
+  while (!columns.contains(Type) || !columns.contains(Duration)) {
+    TBE_ASSIGN_OR_RETURN(titles, table.nextRow());
+    if (titles.empty())
+      return invalid(
+          "no row has the titles of msprof's op_summary.csv, such as 'OP Type' "
+          "and 'Task Duration(us)', or of its kernel_details.csv");
+    columns.clear();
+    for (size_t i = 0; i < titles.size(); ++i)
+      for (auto [title, column] : kTitles)
+        if (lettersOf(titles[i]) == title)
+          columns.emplace(column, i);
+  }
 
   struct Runs {
     ProfiledKernel kernel;
@@ -214,11 +221,16 @@ static absl::StatusOr<std::vector<ProfiledKernel>> readKernels(Table &table) {
     // Without shapes, only the name tells kernels apart.
     if (!isAbsent(row[OutputTypes]))
       row[Name].clear();
-    auto [entry, isNew] = known.try_emplace(row, kinds.size());
-    if (isNew) {
-      TBE_ASSIGN_OR_RETURN(kinds.emplace_back().kernel, describe(row));
+    if (!known.contains(row)) {
+      absl::StatusOr<ProfiledKernel> kernel = describe(row);
+      if (!kernel.ok() && cells.size() < titles.size()) {
+        damagedLines.push_back(table.line());
+        continue;
+      }
+      known[row] = kinds.size();
+      TBE_ASSIGN_OR_RETURN(kinds.emplace_back().kernel, std::move(kernel));
     }
-    Runs &runs = kinds[entry->second];
+    Runs &runs = kinds[known[row]];
     if (runs.names.insert(name).second)
       runs.kernel.names.push_back(name);
     runs.times.push_back(time);
@@ -235,16 +247,22 @@ static absl::StatusOr<std::vector<ProfiledKernel>> readKernels(Table &table) {
   return kernels;
 }
 
-absl::StatusOr<std::vector<ProfiledKernel>>
-tbe::readProfile(const std::string &path) {
+absl::StatusOr<Profile> tbe::readProfile(const std::string &path) {
   TBE_ASSIGN_OR_RETURN(std::string text, readText(path));
   if (text.find('\0') != std::string::npos)
     return invalid(path, ": this is UTF-16, or no text; save it as CSV in "
                          "UTF-8");
-  Table table(text);
-  absl::StatusOr<std::vector<ProfiledKernel>> kernels = readKernels(table);
-  if (kernels.ok())
-    return kernels;
-  return invalid(path, ":", std::max<int64_t>(table.line(), 1), ": ",
-                 kernels.status().message());
+  Table table(text, "type");
+  std::vector<int64_t> damaged;
+  absl::StatusOr<std::vector<ProfiledKernel>> kernels =
+      readKernels(table, damaged);
+  if (!kernels.ok())
+    return invalid(path, ":", std::max<int64_t>(table.line(), 1), ": ",
+                   kernels.status().message());
+  return Profile{
+      *std::move(kernels),
+      damaged.empty()
+          ? ""
+          : absl::StrCat(path, ":", damaged[0], ": ", damaged.size(),
+                         " row(s) from here on lack a cell, and are left out")};
 }

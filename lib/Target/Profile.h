@@ -22,10 +22,15 @@ struct ProfiledKernel {
   bool hasShapes() const { return !outline.outputs.empty(); }
 };
 
+struct Profile {
+  std::vector<ProfiledKernel> kernels;
+  /// Names the rows that have lost a cell and are left out, if there are any.
+  std::string warning;
+};
+
 /// Reads msprof's `op_summary.csv` or `kernel_details.csv`, as it is written or
 /// a spreadsheet saves it. Tasks that are no kernels are left out.
-absl::StatusOr<std::vector<ProfiledKernel>>
-readProfile(const std::string &path);
+absl::StatusOr<Profile> readProfile(const std::string &path);
 
 /// The least of `values` that `share` of them do not pass. There must be one.
 double quantile(std::vector<double> values, double share = 0.5);

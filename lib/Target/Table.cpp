@@ -6,18 +6,14 @@
 
 using namespace tbe;
 
-Table::Table(std::string_view text) : rest(text) {
-  std::string_view header =
-      text.substr(std::min(text.find_first_not_of(" \n"), text.size()));
+Table::Table(std::string_view text, std::string_view title) : rest(text) {
+  size_t place = std::min(text.size(),
+                          absl::AsciiStrToLower(std::string(text)).find(title));
+  std::string_view header = text.substr(text.rfind('\n', place) + 1);
   header = header.substr(0, header.find('\n'));
-  for (char other : {';', '\t'})
+  for (char other : {';', '\t', '|'})
     if (std::ranges::count(header, other) > std::ranges::count(header, between))
       between = other;
-  // Excel's way to name it.
-  if (header.size() == 5 && header.starts_with("sep=")) {
-    between = header.back();
-    rest.remove_prefix(header.end() - text.begin());
-  }
 }
 
 absl::StatusOr<std::string> Table::nextCell() {

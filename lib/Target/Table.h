@@ -12,8 +12,8 @@ namespace tbe {
 
 class Table {
 public:
-  /// The first line that is not blank tells the separator.
-  explicit Table(std::string_view text);
+  /// The first line that has `title`, in any letter case, tells the separator.
+  Table(std::string_view text, std::string_view title);
 
   /// The cells of the next row that has any text, without quotes and blanks
   /// around them. Empty at the end.

@@ -235,6 +235,7 @@ static double raggedRows(const KernelOutline &kernel, KernelClass kind) {
 
 static double countVectorBytes(const KernelOutline &kernel, const Word &word) {
   constexpr double kRepeat = 256, kTransposed = 16, kWideIntegers = 4;
+  constexpr int64_t kShortColumn = 128;
   const Tensor &input = largestOf(kernel.inputs),
                &output = largestOf(kernel.outputs);
   double instructions = word.instructions;
@@ -245,8 +246,10 @@ static double countVectorBytes(const KernelOutline &kernel, const Word &word) {
       instructions * std::max(output.bytes(), seesAll ? input.bytes() : 0);
   if (word.trait == Serial)
     bytes += kRepeat * (kernel.outputs.size() > 1 ? input : output).elements();
+  // Short columns do not fill the blocks that the unit transposes at once.
   if (word.kind == Transpose && !input.shape.empty() && !output.shape.empty() &&
-      input.shape.back() != output.shape.back())
+      input.shape.back() != output.shape.back() &&
+      std::min(input.shape.back(), output.shape.back()) < kShortColumn)
     bytes += kTransposed * output.elements();
   if (bitWidth(input.dtype) == 64 || bitWidth(output.dtype) == 64)
     bytes *= kWideIntegers;

@@ -1,7 +1,7 @@
 tbe_add_library(TbeTransforms USES_MLIR
   Check.cpp ConstantBudget.cpp Decompose.cpp Evaluate.cpp FoldBatchNorm.cpp FoldConstants.cpp
   Fuse.cpp InferFormats.cpp InferShapes.cpp InputShapes.cpp LowerQuantization.cpp PinLayouts.cpp
-  PlanMemory.cpp Recognize.cpp Reorder.cpp Runnable.cpp SetTarget.cpp ShapeArithmetic.cpp
+  PlanMemory.cpp Recognize.cpp Reorder.cpp Runnable.cpp SetTarget.cpp SingleRows.cpp ShapeArithmetic.cpp
   EntryPoints/IndexArithmetic.cpp EntryPoints/Segments.cpp
   EntryPoints/Positions.cpp EntryPoints/Specialize.cpp EntryPoints/SplitDecoder.cpp
   EntryPoints/SplitGears.cpp Precision/ApplyPrecision.cpp Precision/AssignPrecision.cpp

@@ -4,6 +4,7 @@
 #include "Constants.h"
 #include "Precision/PrecisionPlan.h"
 #include "Runnable.h"
+#include "SingleRows.h"
 #include "tbe/Transforms/Passes.h"
 
 #include "mlir/IR/Remarks.h"
@@ -254,6 +255,11 @@ static LogicalResult inferFormats(func::FuncOp function, const Target &target,
   bool isAuto = options.precisionMode == PrecisionMode::Auto;
   if (isAuto && !precisionOf(function) &&
       failed(assignPrecision(function, target, {}, decisions)))
+    return failure();
+  if (options.strategy == FormatStrategy::Optimal &&
+      !prefersCapture(function, target) &&
+      convolveSingleRows(function.front(), target, options) &&
+      failed(foldConstants(function.front())))
     return failure();
   FailureOr<FormatPlan> plan = choosePlan(function, target, options);
   if (failed(plan))

@@ -14,6 +14,7 @@ import cpu_speed
 import large_decoder
 import plan_quality
 import scaling
+import time_model
 from measure import BIN, ROOT, Lines, run
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -43,6 +44,7 @@ TABLES: dict[str, Callable[[Path], Lines]] = {
     "packing": cpu_speed.packing,
     "launch": launch,
     "host-device": cpu_speed.host_device,
+    "time-model": time_model.errors,
     "plans": plan_quality.strategies,
     "atc": plan_quality.beside_atc,
 }

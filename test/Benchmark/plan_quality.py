@@ -21,7 +21,8 @@ COLUMNS = {
     "conversion_bytes": "KiB converted",
     "ddr_bytes": "DDR KiB",
     "arena_bytes": "Arena KiB",
-    "format_cost": "Format cost, KiB",
+    "format_cost": "Format cost, us",
+    "estimated_microseconds": "Estimate, us",
 }
 BOUNDS = {"arena_bytes": "arena_lower_bound", "format_cost": "format_cost_lower_bound"}
 
@@ -35,8 +36,10 @@ def plan(folder: Path, model: Path, *flags: str) -> Report:
     return report
 
 
-def spell(key: str, value: int) -> str:
-    if not key.endswith(("_bytes", "_cost")):
+def spell(key: str, value: float) -> str:
+    if key.endswith(("_cost", "_microseconds")):
+        return f"{value / (1000 if key.endswith('_cost') else 1):,.0f}"
+    if not key.endswith("_bytes"):
         return str(value)
     return f"{value / 1024:,.1f}" if 0 < value < 100 * 1024 else f"{value / 1024:,.0f}"
 
@@ -79,7 +82,7 @@ def beside_atc(folder: Path) -> Lines:
         ("DD-Net", "Ascend310", "ge_graphs/ddnet_compiled.pb", None),
         ("TDNN", "Ascend310", "ge_graphs/tdnn_compiled.om.json", None),
     ]
-    keys = "kernels", "trans_data", "conversion_bytes", "memory_bytes"
+    keys = "kernels", "trans_data", "conversion_bytes", "memory_bytes", "estimated_microseconds"
 
     def rows() -> Iterator[list[str]]:
         for name, chip, path, counts in cases:
@@ -91,4 +94,5 @@ def beside_atc(folder: Path) -> Lines:
             yield [name, chip, cells[0], str(ours["launches_without_binaries"]), *cells[1:]]
 
     figures = ["Kernels", "Ours without binaries", "TransData", "KiB converted", "Memory, KiB"]
+    figures.append("Estimate, us")
     yield from table(["ATC / `ge` / `optimal`", "Chip"], figures, rows())

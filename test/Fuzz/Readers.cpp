@@ -1,7 +1,9 @@
 #include "Readers.h"
 
+#include "Target/Profile.h"
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Execution/CompiledModel.h"
+#include "tbe/Target/TimeModel.h"
 #include "tbe/Translate/Ge.h"
 #include "tbe/Translate/Mlir.h"
 #include "tbe/Translate/OpJson.h"
@@ -22,6 +24,12 @@ static constexpr char kSmallModel[] = R"(
     %1 = tbe.elementwise <Relu> %0 : tensor<*xf32>
     %2 = tbe.generic "Mish"(%1) : (tensor<*xf32>) -> tensor<1x16x6x6xf32>
     return %1 : tensor<*xf32>
+  })";
+
+static constexpr char kImageModel[] = R"(
+  func.func @f(%x: tensor<1x3x8x8xf32> {tbe.name = "x"}) -> tensor<1x3x8x8xf32> {
+    %0 = tbe.elementwise <Relu> %x : tensor<1x3x8x8xf32>
+    return %0 : tensor<1x3x8x8xf32>
   })";
 
 static std::unique_ptr<llvm::MemoryBuffer> asFile(StringRef contents,
@@ -129,6 +137,37 @@ static void readPlatform(StringRef contents, Checker &checker) {
                  checker);
 }
 
+static void readFigures(StringRef contents, Checker &checker) {
+  planSmallModel("x:1,16,8,8",
+                 {"Ascend310P3", {}, "", "", save(contents, "times.ini")},
+                 checker);
+}
+
+static void readTimes(StringRef contents, Checker &checker) {
+  absl::StatusOr<Profile> profile = readProfile(save(contents, "profile.csv"));
+  Chip chip = *Chip::find(contents.size() % 2 ? "Ascend310P3" : "Ascend910B2");
+  TimeModel times = TimeModel::builtin(chip);
+  for (const ProfiledKernel &kernel : profile.value_or(Profile()).kernels)
+    if (double time = times.microseconds(workOf(kernel.outline, chip));
+        !std::isfinite(time) || time <= 0)
+      checker.faults += "an estimate that is no time\n";
+}
+
+/// One of the files that ATC's flags name.
+template <std::string PipelineOptions::*File>
+static void readAtcFile(StringRef contents, Checker &checker) {
+  PipelineOptions options;
+  options.*File = save(contents, "input.cfg");
+  planWith(*loadModel(asFile(kImageModel, "image.mlir"), checker.context),
+           options, checker);
+}
+
+static void readTosa(StringRef contents, Checker &checker) {
+  if (auto module = loadModel(asFile(contents, "input.mlir"), checker.context);
+      checker.checkOutcome(*module))
+    planWith(*module, {}, checker);
+}
+
 static void readArray(StringRef contents, Checker &checker) {
   absl::StatusOr<Array> array = readNpy(save(contents, "input.npy"));
   if (array.ok() && byteSize(array->shape, array->dtype).value_or(-1) !=
@@ -164,6 +203,13 @@ ArrayRef<Reader> fuzz::allReaders() {
       {"singleop-json", Reader::Text, readJson<importSingleOpJson>},
       {"store", Reader::Text, readStore},
       {"platform", Reader::Text, readPlatform},
+      {"time-figures", Reader::Text, readFigures},
+      {"profile", Reader::Text, readTimes},
+      {"aipp", Reader::Text, readAtcFile<&PipelineOptions::aippConfig>},
+      {"mixlist", Reader::Text, readAtcFile<&PipelineOptions::mixlist>},
+      {"fusion-switches", Reader::Text,
+       readAtcFile<&PipelineOptions::fusionSwitches>},
+      {"tosa", Reader::Text, readTosa},
       {"npy", Reader::Text, readArray},
       {"folder", Reader::Text, readFolder},
       {"input-shape", Reader::Text, readInputShape}};

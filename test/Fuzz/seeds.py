@@ -22,6 +22,20 @@ ai_core_cnt=4
 l1_size=2048
 ub_size=512
 """
+TEXTS = {
+    "aipp": [
+        b"aipp_op { aipp_mode: static input_format: RGB888_U8 mean_chn_0: 7 var_reci_chn_1: 0.5\n"
+        b"src_image_size_w: 12 src_image_size_h: 10 crop: true load_start_pos_w: 2 crop_size_w: 6\n"
+        b"crop_size_h: 8 padding: true left_padding_size: 2 rbuv_swap_switch: true }",
+        b"aipp_op { aipp_mode: static related_input_rank: 0 input_format: YUV420SP_U8\n"
+        b"csc_switch: true matrix_r0c0: 256 matrix_r1c2: -183 input_bias_1: 128 min_chn_2: 1.5 }",
+    ],
+    "mixlist": [b'{"black-list": {"to-add": ["Relu"]}, "white-list": {"to-remove": ["Conv2D"]}}'],
+    "fusion-switches": [
+        b'{"Switch": {"GraphFusion": {"ALL": "off"}, "UBFusion": {"AutomaticUbFusion": "on"}}}',
+        b"# switches\nFixPipe:off\nTbeConvDoubleInFusionPass:on\n",
+    ],
+}
 # The numeric tests that build small models of their own.
 BUILDERS = ["ge", "onnx_files", "operators", "quantization", "ranges", "transformers"]
 
@@ -43,6 +57,8 @@ class Seeds:
     def add_ir(self, text: bytes) -> None:
         """Adds it, and what the tools make of it."""
         self.add("mlir", text := re.sub(rb"(?m)^\s*//.*\n", b"", text))
+        if b"tosa." in text:
+            self.add("tosa", text)
         if not (bytecode := self.output("tbe-opt", "--emit-bytecode", data=text)):
             return
         self.add("bytecode", bytecode)
@@ -82,6 +98,10 @@ class Seeds:
         """Runs each numeric test as far as its first call of a tool, and takes what it built."""
         sys.path.insert(0, str(numeric := ROOT / "test" / "Numeric"))
         import harness
+        import test_time
+
+        for text in test_time.SPELLINGS.values():
+            self.add("profile", text.encode())
 
         build = harness.Graph.model
 
@@ -113,6 +133,10 @@ class Seeds:
         self.add_numeric_inputs()
         self.add_folder()
         self.add("platform", PLATFORM)
+        self.add("time-figures", (ROOT / "lib/Target/Times/ascend310p.ini").read_bytes())
+        for reader, texts in TEXTS.items():
+            for text in texts:
+                self.add(reader, text)
         for text in (b"x:1,16,8,8", b"x:1~6,16,-1,8;", b"x: -1, 16, 4~-1, 8"):
             self.add("input-shape", text)
         for dtype in ("<f2", ">f4", "|b1", ">i8", "<c8"):

@@ -14,6 +14,8 @@ def check_optimal(tools, model, *flags):
     optimal = tools.plan(model, *flags)
     cost = optimal["summary"]["format_cost"]
     assert cost == optimal["summary"]["format_cost_lower_bound"]
+    summary = optimal["summary"]
+    assert summary["estimated_microseconds"] <= optimal["ge_strategy"]["estimated_microseconds"]
     # The baselines have only GE's rows, and may end on the AI CPU where aclnn has a kernel.
     within_ge = tools.plan(model, *flags, "--backend=ge")["summary"]["format_cost"]
     for baseline in ("ge", "origin"):
@@ -65,6 +67,59 @@ def test_encoder_that_shares_one_mask(tools, setting):
     model = encoder(g, 12)
     check_optimal(tools, model, *setting.flags)
     tools.check(model, g.inputs, setting)
+
+
+@pytest.mark.parametrize("precision", ["auto", "force_fp16"])
+@pytest.mark.parametrize(("width", "most"), [(64, 3), (32, 3 + 2 * 8)])
+def test_heads_of_whole_tiles_stay_in_fractal_nz(tools, precision, width, most):
+    g = Graph()
+    run = tools.check(encoder(g, 2, 32, width), g.inputs, Setting("Ascend310P3", precision))
+    assert bool(run.operators("Transpose")) == (width == 32)
+    assert len(run.operators("TransData")) <= most
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+@pytest.mark.parametrize("keys", ["scaled", "flattened", "shared"])
+def test_ragged_heads_and_the_spellings_of_their_keys(tools, batch, keys):
+    g = Graph()
+    x = g.input(batch, 21, 96)
+
+    def heads(order):
+        weight = g.weight(96, 96, low=-0.2, high=0.2)
+        return g.Transpose(g.Reshape(g.MatMul(x, weight), g.ints(batch, 21, 3, 32)), perm=order)
+
+    if keys == "flattened":
+        key = g.Transpose(g.Reshape(heads([0, 2, 1, 3]), g.ints(-1, 21, 32)), perm=[0, 2, 1])
+        key = g.Reshape(key, g.ints(batch, 3, 32, 21))
+    else:
+        key = heads([0, 2, 3, 1])
+    scores = g.MatMul(heads([0, 2, 1, 3]), g.Mul(key, g.constant(0.2)))
+    mixed = g.Transpose(g.MatMul(g.Softmax(scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3])
+    result = g.MatMul(g.Reshape(mixed, g.ints(batch, 21, 96)), g.weight(96, 48))
+    model = g.model(result, *[key] * (keys == "shared"))
+    run = tools.check(model, g.inputs, FP16)
+    assert len(run.operators("Transpose")) == (keys == "shared")
+    FP16.check(tools.run(model, g.inputs, *FP16.flags, "--launch-route=generated").outputs, run.outputs)
+
+
+@pytest.mark.parametrize(("rows", "transposed", "convolutions"), [(1, 0, 2), (1, 1, 2), (2, 0, 0)])
+def test_a_single_row_is_a_pixel(tools, rows, transposed, convolutions):
+    g = Graph()
+    x = g.Gemm(g.input(rows, 48), g.weight(48, 48), g.weight(48), transB=transposed)
+    run = tools.check(g.model(g.MatMul(g.LeakyRelu(x), g.weight(48, 32))), g.inputs, FP16)
+    assert len(run.operators("Conv2D")) == convolutions
+    assert len(run.operators("TransData")) == 2 - convolutions
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+def test_one_dimensional_images_are_joined_and_reduced_in_tiles(tools, axis):
+    g = Graph()
+    x = g.input(2, 5, 30)
+    joined = g.Concat(*(g.Conv(x, g.weight(16, 5, 3)) for _ in range(2)), axis=axis)
+    last = g.Conv(joined, g.weight(24, 32 // axis, 3))
+    run = tools.check(g.model(g.ReduceMax(last, axes=[2])), g.inputs, FP16)
+    assert len(run.operators("TransData")) == 2
+    assert len(run.operators("ReduceMaxD")) == 1
 
 
 def half_conv(g, x, before=64, after=64):

@@ -171,10 +171,36 @@ def test_the_audit_names_a_group_that_a_control_edge_breaks(tools):
 
 
 def test_a_merged_kernel_can_be_planned_but_not_launched(tools):
-    merged = scope(1) + 'attr { key: "_is_compiled_fusion_op" value { b: true } }'
-    path = write(tools, graph(X, unary("a", "Exp", "x", more=merged), end("a")))
+    path = write(tools, graph(X, unary("a", "Exp", "x", more=merged(1)), end("a")))
     assert [k["operators"] for k in tools.plan(path)["launches"]] == ["MergedExp"]
     assert "use --plan-only" in tools.refused("tbe-compile", path, "-o", tools.fresh("out"))
+
+
+def merged(number):
+    return scope(number) + 'attr { key: "_is_compiled_fusion_op" value { b: true } }'
+
+
+def test_merged_kernels_pass_their_layout_on(tools):
+    """An autoencoder's layers, which ATC has merged with their activations."""
+    plain, tiled = desc([20, 40]), desc([20, 40], layout="FRACTAL_NZ", stored=[3, 2, 16, 16])
+    nodes = [node("x", "Data", outputs=[plain]), node("l0", "TransData", [("x:0", plain)], [tiled])]
+    nodes += [node(f"l{i}", "Exp", [(f"l{i - 1}:0", tiled)], [tiled], merged(i)) for i in (1, 2, 3)]
+    nodes += [node("y", "TransData", [("l3:0", tiled)], [plain]), end("y", plain)]
+    report = tools.plan(write(tools, graph(*nodes)))
+    assert report["summary"]["trans_data"] == report["atc"]["trans_data"] == 2
+    assert report["summary"]["estimated_microseconds"] <= report["atc"]["estimated_microseconds"]
+
+
+@pytest.mark.parametrize("origin", ["NCHW", "NHWC"])
+def test_an_unknown_operator_keeps_the_layout_that_atc_gave_it(tools, origin):
+    plain = desc([1, 16, 16, 16], origin)
+    packed = desc([1, 16, 16, 16], origin, "NC1HWC0", [1, 1, 16, 16, 16])
+    nodes = [node("x", "Data", outputs=[packed]), node("l0", "Relu", [("x:0", packed)], [packed])]
+    nodes += [node(f"l{i}", "Novel", [(f"l{i - 1}:0", packed)], [packed]) for i in (1, 2)]
+    nodes += [node("y", "TransData", [("l2:0", packed)], [plain]), end("y", plain)]
+    report = tools.plan(write(tools, graph(*nodes)))
+    assert report["summary"]["trans_data"] == 1
+    assert report["summary"]["estimated_microseconds"] <= report["atc"]["estimated_microseconds"]
 
 
 def test_ranges_labels_and_unknown_operators_are_kept(tools):
@@ -419,7 +445,7 @@ def test_atcs_resnet_groups_pass_the_checker(tools):
 @needs_data
 @pytest.mark.parametrize(
     ("name", "theirs", "most"),
-    [("ddnet_compiled.pb", (136, 48), (135, 24)), ("tdnn_compiled.om.json", (73, 16), (72, 16))],
+    [("ddnet_compiled.pb", (136, 48), (135, 12)), ("tdnn_compiled.om.json", (73, 16), (72, 16))],
 )
 def test_replanning_beats_atc(tools, name, theirs, most):
     store = f"--op-info={DATA}/cann/ops_info/aic-ascend310-ops-info.json"
@@ -427,5 +453,6 @@ def test_replanning_beats_atc(tools, name, theirs, most):
     assert (report["atc"]["kernels"], report["atc"]["trans_data"]) == theirs
     assert report["summary"]["kernels"] <= most[0]
     assert report["summary"]["trans_data"] <= most[1]
+    assert report["summary"]["estimated_microseconds"] < report["atc"]["estimated_microseconds"]
     on_ai_cpu = {k["operators"] for k in report["launches"] if k["engine"] == "ai_cpu"}
     assert on_ai_cpu <= {"RandomStandardNormal"}

@@ -183,7 +183,10 @@ bool GeneratedPlanner::join(Members members, Edge &edge) {
   const Verdict &verdict = judge(members);
   if (!verdict.refusal.empty())
     return refuse(Breach::Pattern, verdict.refusal);
-  if (llvm::count_if(members, std::not_fn(mayJoinInPlace)) < 2)
+  // A concatenation that is free stays so, rather than join a group of CANN's.
+  auto launched = llvm::filter_to_vector(members, std::not_fn(mayJoinInPlace));
+  if (launched.size() < 2 || (launched.size() < members.size() &&
+                              llvm::equal(launched, groupOf(launched[0])) && !costs.contains(launched.back())))
     return refuse(Breach::Gain, "it would save no launch");
   if (verdict.cost > costNow(members))
     return refuse(

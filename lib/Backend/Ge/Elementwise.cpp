@@ -115,6 +115,14 @@ static Padding applyRule(PaddingRule rule, ArrayRef<Form> operands) {
   return Anything;
 }
 
+static PaddingRule ruleOf(ElementwiseOp op) {
+  // A gentle slope makes nothing larger.
+  if (op.getKind() == ElementwiseKind::LeakyRelu &&
+      std::abs(op.getParamsAttr()[0]) <= 1)
+    return PaddingRule::Keeps;
+  return infoOf(op.getKind()).padding;
+}
+
 /// What a scalar brings to the padding. One known only at run time may be
 /// infinite.
 static Padding paddingOfScalar(Value value) {
@@ -147,8 +155,7 @@ static void addBlockedRows(ElementwiseOp op, RowBuilder &rows,
     return;
   for (auto [form, padding] : llvm::zip_equal(row->operands, chosen))
     form.padding = padding;
-  row->results[0].padding =
-      applyRule(infoOf(op.getKind()).padding, row->operands);
+  row->results[0].padding = applyRule(ruleOf(op), row->operands);
 }
 
 /// Whether `value` is one number for each column of `matrix`, in whole tiles.

@@ -63,11 +63,12 @@ static Rows rowsFor(ReduceOp op, const Target &target, DataType dtype) {
   StringRef twin = blockedOperator(op.getKind());
   auto rank = std::ssize(dimsOf(op.getInput()));
   for (LayoutAttr image :
-       rank == 4 ? rows.images(4) : SmallVector<LayoutAttr>()) {
+       rank >= 3 ? rows.images(rank) : SmallVector<LayoutAttr>()) {
     if (!llvm::is_contained(op.getAxes(), channelAxis(image)))
       rows.addLanewise(twin, image);
     // The kernel reduces the padding too, which only a sum of zeros survives.
-    else if (op.getKind() == ReduceKind::Sum && dtype == DataType::Float16)
+    else if (rank == 4 && op.getKind() == ReduceKind::Sum &&
+             dtype == DataType::Float16)
       rows.add(twin, image, {});
   }
   if (op.getAxes().back() + 2 < rank && bitWidth(dtype) == 16)
@@ -90,7 +91,9 @@ static OperatorCall callFor(ReduceOp op, StringRef type) {
   OperatorCall call(op.getContext());
   call.input("x", op.getInput()).output("y", op.getResult());
   if (type == blockedOperator(op.getKind()))
-    call.intsAttr("axes", op.getAxes());
+    call.intsAttr("axes", llvm::map_to_vector(op.getAxes(), [&](int64_t axis) {
+                    return describedAxis(op.getInput(), axis);
+                  }));
   else
     call.intsInput("axes", op.getAxes());
   call.boolAttr("keep_dims", true);

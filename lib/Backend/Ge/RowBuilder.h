@@ -12,6 +12,16 @@ inline int64_t channelAxis(LayoutAttr image) {
   return static_cast<int64_t>(dimNames(image).find('C'));
 }
 
+/// The place of `axis` in the descriptor of `value`, which has all four axes of
+/// an image.
+inline int64_t describedAxis(mlir::Value value, int64_t axis) {
+  LayoutAttr image = blockingOf(value);
+  if (!image || image.getValue().axes.empty())
+    return axis;
+  return static_cast<int64_t>(
+      axisNames(image.getValue().origin).find(dimNames(image)[axis]));
+}
+
 /// CANN's scalars, which stay row-major beside blocked operands.
 inline bool isScalar(mlir::Value value) {
   return dimsOf(value).empty() || dimsOf(value) == llvm::ArrayRef<int64_t>{1};

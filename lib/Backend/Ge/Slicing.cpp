@@ -18,8 +18,8 @@ static Rows rowsFor(ConcatOp op, const Target &target, DataType dtype) {
     });
   };
   size_t rank = dimsOf(op.getResult()).size();
-  if (rank == 4)
-    for (LayoutAttr image : rows.images(4))
+  if (rank >= 3)
+    for (LayoutAttr image : rows.images(rank))
       if (op.getAxisAttr().getInt() != channelAxis(image) ||
           endOnTiles(target.chip().c0(dtype)))
         rows.addLanewise("ConcatD", image);
@@ -34,7 +34,7 @@ static OperatorCall callFor(ConcatOp op, StringRef type) {
   OperatorCall call(op.getContext());
   call.variadicInput("x", op.getInputs()).output("y", op.getResult());
   if (type == "ConcatD")
-    call.intAttr("concat_dim", op.getAxisAttr().getInt());
+    call.intAttr("concat_dim", describedAxis(op, op.getAxisAttr().getInt()));
   else
     call.constantInput("concat_dim", axisValue(op.getAxisAttr()));
   return call.intAttr("N", std::ssize(op.getInputs()));

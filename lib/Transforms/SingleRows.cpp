@@ -1,0 +1,66 @@
+#include "SingleRows.h"
+
+#include "Analysis/Formats/RowSource.h"
+#include "Dialect/IR/Expr.h"
+
+using namespace mlir;
+using namespace tbe;
+
+static bool isSingleRow(MatMulOp op) {
+  return isUndecided(op) && hasStaticShapes(op) && isFloat(dataTypeOf(op)) &&
+         !op.getTransposeLhs() && isConstant(op.getRhs()) &&
+         dimsOf(op.getRhs()).size() == 2 && op.getDepth() != 0 &&
+         op.getDepth().isMultipleOf(16) && dimsOf(op).back() != 0 &&
+         product(sizesOf(op.getLhs())) == op.getDepth();
+}
+
+static bool computeAlike(const Row &a, const Row &b) {
+  return a.engine == b.engine && a.operands[0].dtype == b.operands[0].dtype &&
+         a.results[0].dtype == b.results[0].dtype;
+}
+
+bool tbe::convolveSingleRows(Block &block, const Target &target,
+                             const FormatOptions &options) {
+  if (target.chip().cubeReadsRowMajor() || !target.allows(kGeBackend))
+    return false;
+  bool changed = false;
+  RowSource source(target, options);
+  for (MatMulOp op :
+       llvm::filter_to_vector(block.getOps<MatMulOp>(), isSingleRow)) {
+    // The solver will say so again.
+    ScopedDiagnosticHandler quiet(op.getContext(), [](Diagnostic &) {});
+    Rows rows = source.legalRows(op);
+    auto takesItAsItIs = [](const Row &row) {
+      return !row.operands[0].layout && row.hiddenKernels == 0;
+    };
+    auto isCanns = [](const Row &row) {
+      return row.backend == kGeBackend || row.backend == kAclnnBackend;
+    };
+    if (rows.empty() || llvm::any_of(rows, takesItAsItIs) ||
+        !llvm::all_of(rows, isCanns))
+      continue;
+    Operation *before = op->getPrevNode();
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    ExprBuilder b(builder);
+    Size depth = op.getDepth(), columns = sizesOf(op).back();
+    Expr weights = b(op.getRhs());
+    if (!op.getTransposeRhs())
+      weights = weights.transpose({1, 0});
+    Expr pixel = b.create<ConvOp>(
+        op.getType().getElementType(), b(op.getLhs()).reshape({1, depth, 1, 1}),
+        weights.reshape({columns, depth, 1, 1}), op.getBias(), nullptr, nullptr,
+        nullptr, nullptr);
+    auto conv = Value(pixel).getDefiningOp<ConvOp>();
+    conv->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    if (Rows others = source.legalRows(conv);
+        !others.empty() && computeAlike(others[0], rows[0])) {
+      op.replaceAllUsesWith(Value(pixel.reshape(sizesOf(op))));
+      op.erase();
+      changed = true;
+      continue;
+    }
+    while (op->getPrevNode() != before)
+      op->getPrevNode()->erase();
+  }
+  return changed;
+}
