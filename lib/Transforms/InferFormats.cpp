@@ -244,6 +244,24 @@ static FailureOr<FormatPlan> choosePlan(func::FuncOp function,
   return mixed;
 }
 
+/// The model widens float16, or narrows to it, where the plan has done the
+/// opposite. Together the two change nothing.
+static void dropRoundTrips(Block &block) {
+  for (CastOp narrowing : llvm::to_vector(block.getOps<CastOp>())) {
+    auto widening = narrowing.getInput().getDefiningOp<CastOp>();
+    if (!widening || widening.getInput().getType() != narrowing.getType() ||
+        dataTypeOf(narrowing) != DataType::Float16 ||
+        dataTypeOf(widening) != DataType::Float32 || narrowing.getSaturate() ||
+        !narrowing->getDiscardableAttrs().empty() ||
+        !widening->getDiscardableAttrs().empty())
+      continue;
+    narrowing.replaceAllUsesWith(widening.getInput());
+    narrowing.erase();
+    if (widening->use_empty())
+      widening.erase();
+  }
+}
+
 static LogicalResult inferFormats(func::FuncOp function, const Target &target,
                                   FormatOptions options, Decisions *decisions) {
   std::vector<std::string> names = std::exchange(options.keepDtype, {});
@@ -280,6 +298,7 @@ static LogicalResult inferFormats(func::FuncOp function, const Target &target,
     decisions->formatCost = scoreFormats(function.front(), target);
     decisions->formatCostLowerBound = plan->lowerBound;
   }
+  dropRoundTrips(function.front());
   return success();
 }
 

@@ -176,6 +176,9 @@ def test_a_merged_kernel_can_be_planned_but_not_launched(tools):
     assert "use --plan-only" in tools.refused("tbe-compile", path, "-o", tools.fresh("out"))
 
 
+ON_CORE = 'attr { key: "imply_type" value { i: 1 } }'
+
+
 def merged(number):
     return scope(number) + 'attr { key: "_is_compiled_fusion_op" value { b: true } }'
 
@@ -183,9 +186,9 @@ def merged(number):
 def test_merged_kernels_pass_their_layout_on(tools):
     """An autoencoder's layers, which ATC has merged with their activations."""
     plain, tiled = desc([20, 40]), desc([20, 40], layout="FRACTAL_NZ", stored=[3, 2, 16, 16])
-    nodes = [node("x", "Data", outputs=[plain]), node("l0", "TransData", [("x:0", plain)], [tiled])]
+    nodes = [node("x", "Data", outputs=[plain]), node("l0", "TransData", [("x:0", plain)], [tiled], ON_CORE)]
     nodes += [node(f"l{i}", "Exp", [(f"l{i - 1}:0", tiled)], [tiled], merged(i)) for i in (1, 2, 3)]
-    nodes += [node("y", "TransData", [("l3:0", tiled)], [plain]), end("y", plain)]
+    nodes += [node("y", "TransData", [("l3:0", tiled)], [plain], ON_CORE), end("y", plain)]
     report = tools.plan(write(tools, graph(*nodes)))
     assert report["summary"]["trans_data"] == report["atc"]["trans_data"] == 2
     assert report["summary"]["estimated_microseconds"] <= report["atc"]["estimated_microseconds"]
@@ -195,10 +198,12 @@ def test_merged_kernels_pass_their_layout_on(tools):
 def test_an_unknown_operator_keeps_the_layout_that_atc_gave_it(tools, origin):
     plain = desc([1, 16, 16, 16], origin)
     packed = desc([1, 16, 16, 16], origin, "NC1HWC0", [1, 1, 16, 16, 16])
-    nodes = [node("x", "Data", outputs=[packed]), node("l0", "Relu", [("x:0", packed)], [packed])]
-    nodes += [node(f"l{i}", "Novel", [(f"l{i - 1}:0", packed)], [packed]) for i in (1, 2)]
-    nodes += [node("y", "TransData", [("l2:0", packed)], [plain]), end("y", plain)]
+    nodes = [node("l0", "Data", outputs=[packed])]
+    for i, kind in enumerate(["Novel", "Novel", "Relu", "Novel"]):
+        nodes.append(node(f"l{i + 1}", kind, [(f"l{i}:0", packed)], [packed], ON_CORE))
+    nodes += [node("y", "TransData", [("l4:0", packed)], [plain], ON_CORE), end("y", plain)]
     report = tools.plan(write(tools, graph(*nodes)))
+    assert {k["engine"] for k in report["launches"]} == {"ai_core"}
     assert report["summary"]["trans_data"] == 1
     assert report["summary"]["estimated_microseconds"] <= report["atc"]["estimated_microseconds"]
 

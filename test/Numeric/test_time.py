@@ -69,6 +69,23 @@ def test_the_estimate_adds_up_and_counts_padding(tools):
     assert convolution(3) == convolution(16) < convolution(17)
 
 
+def test_an_unbounded_dim_counts_as_assumed_in_every_formula(tools):
+    g = Graph()
+    x = g.conv(g.input(1, 16, 64, 64), 16, 16, strides=[4, 4])
+    model = g.model(g.conv(x, 16, 16))
+    flags = *FP16.flags, "--backend=ge"
+    free = tools.plan(model, *flags, "--input-shape=x0:1,16,-1,-1")["summary"]
+    side = free["assumed_dim"]
+    fixed = estimate(tools, model, *flags, f"--input-shape=x0:1,16,{side},{side}")
+    assert free["estimated_microseconds"] == pytest.approx(fixed)
+
+
+def test_float16_ports_save_their_casts(tools):
+    flags = "--input_fp16_nodes=x0", "--output_type=FP16"
+    launches = tools.plan(network(), *FP16.flags, *flags)["launches"]
+    assert not any("Cast" in k["operators"] for k in launches)
+
+
 WITH_COMMAS = [[str(x).replace(".", ",") if i == 3 else x for i, x in enumerate(r)] for r in ROWS]
 SPELLINGS = {
     "op_summary": table(),

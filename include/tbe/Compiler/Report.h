@@ -12,6 +12,8 @@ class OStream;
 
 namespace tbe {
 
+struct SizedLaunch;
+
 /// Such as "34.0 KiB".
 std::string spellBytes(int64_t bytes);
 /// Such as "1.25 ms".
@@ -148,7 +150,7 @@ struct Report {
   int64_t segments = 0;
 
 private:
-  void add(LaunchOp launch, const Target &target);
+  void add(const SizedLaunch &sized, const Target &target);
   void printFigures(llvm::json::OStream &json) const;
   void printLaunches(llvm::json::OStream &json) const;
 };

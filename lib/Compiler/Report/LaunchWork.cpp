@@ -2,84 +2,152 @@
 
 #include "Backend/Backends.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
 using namespace mlir;
 using namespace tbe;
 
-static KernelOutline::Tensor largestOf(TensorDescAttr desc) {
+static int64_t largestOf(Interval dim) {
+  return dim.max.value_or(std::max(dim.min, Size::kTypical));
+}
+
+static std::optional<int64_t> largestOf(DimOp op) {
+  auto input = dyn_cast<BlockArgument>(op.getInput());
+  auto desc = input ? cast<func::FuncOp>(input.getOwner()->getParentOp())
+                          .getArgAttrOfType<TensorDescAttr>(
+                              input.getArgNumber(), TbeDialect::kInputAttr)
+                    : nullptr;
+  std::optional<ShapeRange> range =
+      desc ? desc.getOriginBounds() : std::nullopt;
+  return range && op.getAxis() < range->size()
+             ? std::optional(largestOf((*range)[op.getAxis()]))
+             : std::nullopt;
+}
+
+static std::optional<int64_t> evaluate(Operation *op, ArrayRef<int64_t> x) {
+  using Number = std::optional<int64_t>;
+  if (x.size() == 2)
+    return llvm::TypeSwitch<Operation *, Number>(op)
+        .Case([&](arith::AddIOp) { return llvm::checkedAdd(x[0], x[1]); })
+        .Case([&](arith::MulIOp) { return llvm::checkedMul(x[0], x[1]); })
+        .Case([&](arith::MinSIOp) { return std::min(x[0], x[1]); })
+        .Case([&](arith::MaxSIOp) { return std::max(x[0], x[1]); })
+        .Case([&](arith::FloorDivSIOp) {
+          return x[1] > 0 ? Number(llvm::divideFloorSigned(x[0], x[1]))
+                          : Number();
+        })
+        .Default(Number());
+  if (auto number = dyn_cast<arith::ConstantIndexOp>(op))
+    return number.value();
+  auto dim = dyn_cast<DimOp>(op);
+  return dim ? largestOf(dim) : Number();
+}
+
+LaunchSizer::LaunchSizer(Operation *function) {
+  for (Operation &op : function->getRegion(0).getOps())
+    if (op.getNumResults() == 1) {
+      SmallVector<int64_t, 2> operands;
+      for (Value operand : op.getOperands())
+        if (auto found = known.find(operand); found != known.end())
+          operands.push_back(found->second);
+      if (std::optional<int64_t> value = evaluate(&op, operands))
+        known[op.getResult(0)] = *value;
+    }
+}
+
+/// Takes those that it needs from `dims`.
+SizedTensor LaunchSizer::size(const LaunchTensor &tensor,
+                              ValueRange &dims) const {
+  TensorDescAttr desc = tensor.desc;
   std::optional<Shape> stored = desc.getStorageShape();
-  if (std::optional<ShapeRange> range = desc.getOriginBounds();
-      range && !desc.getByteSize()) {
+  if (std::optional<ShapeRange> range = desc.getTensor().hasStaticShape()
+                                            ? std::nullopt
+                                            : desc.getOriginBounds()) {
     Shape shape;
-    for (Interval dim : *range)
-      shape.push_back(dim.max.value_or(std::max(dim.min, Size::kTypical)));
+    for (auto [stated, dim] : llvm::zip(desc.getTensor().getShape(), *range)) {
+      shape.push_back(largestOf(dim));
+      if (ShapedType::isStatic(stated) || dims.empty())
+        continue;
+      if (auto found = known.find(dims[0]); found != known.end() && !dim.max)
+        shape.back() = std::max<int64_t>({found->second, dim.min, 1});
+      dims = dims.drop_front();
+    }
     stored =
         storageShape(desc.getLayout().getValue(), shape).value_or(Shape{0});
   }
-  return {stored && isStatic(*stored) ? *stored : Shape{0}, desc.getDataType(),
-          desc.getStorageFormat()};
+  Shape shape = stored && isStatic(*stored) ? *stored : Shape{0};
+  return {tensor,
+          {shape, desc.getDataType(), desc.getStorageFormat()},
+          desc.getByteSize().value_or(
+              byteSize(shape, desc.getDataType()).value_or(0))};
 }
 
-int64_t tbe::largestBytes(TensorDescAttr desc) {
-  if (std::optional<int64_t> bytes = desc.getByteSize())
-    return *bytes;
-  return byteSize(largestOf(desc).shape, desc.getDataType()).value_or(0);
+SizedLaunch LaunchSizer::operator()(LaunchOp launch) const {
+  SizedLaunch sized{launch};
+  ValueRange dims = launch.getDims();
+  for (const LaunchTensor &input : launch.getInputTensors())
+    sized.inputs.push_back(size(input, dims));
+  for (const LaunchTensor &output : launch.getOutputTensors())
+    sized.outputs.push_back(size(output, dims));
+  for (LaunchOp member : launch.getMemberLaunches())
+    sized.members.push_back((*this)(member));
+  for (LaunchOp slice : launch.getSliceLaunches())
+    sized.slices.push_back((*this)(slice));
+  return sized;
 }
 
-/// The member of `group` that overwrites only a part of `output`, or null.
-static LaunchOp updateOf(LaunchOp group, const LaunchTensor &output) {
-  for (LaunchOp member : group.getMemberLaunches())
-    if (member->hasAttr(TbeDialect::kInPlaceAttr) &&
-        member.getOutputTensors()[0].hasAddressOf(output))
-      return member;
-  return nullptr;
+static int64_t ddrBytesOf(const SizedTensor &tensor, bool isOutput) {
+  TensorDescAttr desc = tensor.desc;
+  if (!tensor.buffer || (desc.getPlacement() &&
+                         desc.getPlacement().getSpace() != MemorySpace::DDR))
+    return 0;
+  DenseI64ArrayAttr window =
+      desc.getSlice() && !isOutput ? desc.getSlice().getValid() : nullptr;
+  return window ? byteSize(toShape(window), desc.getDataType()).value_or(0)
+                : tensor.bytes;
 }
 
-int64_t tbe::ddrBytesOf(LaunchOp launch) {
-  int64_t bytes = 0;
-  auto add = [&](const LaunchTensor &tensor, bool isOutput) {
-    TensorDescAttr desc = tensor.desc;
-    if (!tensor.buffer || (desc.getPlacement() &&
-                           desc.getPlacement().getSpace() != MemorySpace::DDR))
-      return;
-    DenseI64ArrayAttr window =
-        desc.getSlice() && !isOutput ? desc.getSlice().getValid() : nullptr;
-    bytes += window ? byteSize(toShape(window), desc.getDataType()).value_or(0)
-                    : largestBytes(desc);
-  };
+int64_t SizedLaunch::ddrBytes() const {
+  if (!slices.empty())
+    return llvm::sum_of(
+        llvm::map_range(slices, std::mem_fn(&SizedLaunch::ddrBytes)));
+  bool isInPlace = op->hasAttr(TbeDialect::kInPlaceAttr);
+  int64_t read = 0, written = 0;
+  for (const SizedTensor &input : inputs)
+    if (!isInPlace || llvm::none_of(outputs, [&](const SizedTensor &output) {
+          return output.hasAddressOf(input);
+        }))
+      read += ddrBytesOf(input, /*isOutput=*/false);
   // It writes no more than it reads from elsewhere.
-  if (launch->hasAttr(TbeDialect::kInPlaceAttr)) {
-    for (const LaunchTensor &input : launch.getInputTensors())
-      if (llvm::none_of(launch.getOutputTensors(),
-                        [&](const LaunchTensor &output) {
-                          return output.hasAddressOf(input);
-                        }))
-        add(input, /*isOutput=*/false);
-    return 2 * bytes;
+  if (isInPlace)
+    return 2 * read;
+  for (const SizedTensor &output : outputs) {
+    auto update = llvm::find_if(members, [&](const SizedLaunch &member) {
+      return member.op->hasAttr(TbeDialect::kInPlaceAttr) &&
+             member.outputs[0].hasAddressOf(output);
+    });
+    written += update == members.end() ? ddrBytesOf(output, /*isOutput=*/true)
+                                       : update->ddrBytes() / 2;
   }
-  for (const LaunchTensor &input : launch.getInputTensors())
-    add(input, /*isOutput=*/false);
-  int64_t read = std::exchange(bytes, 0);
-  for (const LaunchTensor &output : launch.getOutputTensors())
-    if (LaunchOp update = updateOf(launch, output))
-      bytes += ddrBytesOf(update) / 2;
-    else
-      add(output, /*isOutput=*/true);
   // A gather reads only the rows that it writes.
-  if (launch.getOpType().ends_with("GatherV2"))
-    read = std::min(read, 2 * bytes);
-  return read + bytes;
+  return written + (op.getOpType().ends_with("GatherV2")
+                        ? std::min(read, 2 * written)
+                        : read);
 }
 
-KernelOutline tbe::outlineOf(LaunchOp launch, const Chip &chip) {
-  KernelOutline kernel{.type = launch.getOpType().str(),
-                       .isOnAiCpu = launch.getEngine() == Engine::AiCpu};
-  for (const LaunchTensor &input : launch.getInputTensors())
-    kernel.inputs.push_back(largestOf(input.desc));
-  for (const LaunchTensor &output : launch.getOutputTensors())
-    kernel.outputs.push_back(largestOf(output.desc));
+KernelOutline SizedLaunch::outline(const Chip &chip) const {
+  KernelOutline kernel{.type = op.getOpType().str(),
+                       .isOnAiCpu = op.getEngine() == Engine::AiCpu};
+  for (const SizedTensor &input : inputs)
+    kernel.inputs.push_back(input.stored);
+  for (const SizedTensor &output : outputs)
+    kernel.outputs.push_back(output.stored);
   if (const Backend *backend =
-          findBackend(launch.getContext(), launch.getBackendName()))
-    kernel.hiddenKernels = backend->hiddenKernels(launch, chip);
+          findBackend(op.getContext(), op.getBackendName()))
+    kernel.hiddenKernels = backend->hiddenKernels(op, chip);
   return kernel;
 }
 

@@ -1,4 +1,5 @@
-// What a launch has to do.
+// What the launches of a function have to do, at the upper bounds of its
+// inputs, or at a typical size where there is none.
 
 #ifndef TBE_LIB_COMPILER_REPORT_LAUNCHWORK_H
 #define TBE_LIB_COMPILER_REPORT_LAUNCHWORK_H
@@ -8,14 +9,36 @@
 
 namespace tbe {
 
-/// At the upper bounds of its range, or a typical size where there is none.
-int64_t largestBytes(TensorDescAttr desc);
+struct SizedTensor : LaunchTensor {
+  KernelOutline::Tensor stored;
+  int64_t bytes;
+};
 
-/// What it reads and writes in DDR, each operand once.
-int64_t ddrBytesOf(LaunchOp launch);
+struct SizedLaunch {
+  /// What it reads and writes in DDR, each operand once.
+  int64_t ddrBytes() const;
+  /// It is no group.
+  KernelOutline outline(const Chip &chip) const;
 
-/// `launch` is no group.
-KernelOutline outlineOf(LaunchOp launch, const Chip &chip);
+  mutable LaunchOp op;
+  llvm::SmallVector<SizedTensor, 3> inputs;
+  llvm::SmallVector<SizedTensor, 1> outputs;
+  /// Of a group, and those again for each part that it works in.
+  std::vector<SizedLaunch> members, slices;
+};
+
+class LaunchSizer {
+public:
+  /// Follows the host's arithmetic on the dims of `function`.
+  explicit LaunchSizer(mlir::Operation *function);
+
+  SizedLaunch operator()(LaunchOp launch) const;
+
+private:
+  SizedTensor size(const LaunchTensor &tensor, mlir::ValueRange &dims) const;
+
+  llvm::DenseMap<mlir::Value, int64_t> known;
+};
 
 /// The same with float16 for float32.
 KernelOutline narrowed(KernelOutline kernel);

@@ -27,10 +27,6 @@ static Report::Kernel describeKernel(LaunchOp launch) {
     kernel.operators.push_back(member.getOpType().str());
   if (!launch.isGroup())
     kernel.operators.push_back(launch.getOpType().str());
-  kernel.ddrBytes = launch.getSlices().empty()
-                        ? ddrBytesOf(launch)
-                        : llvm::sum_of(llvm::map_range(
-                              launch.getSliceLaunches(), ddrBytesOf));
   return kernel;
 }
 
@@ -48,6 +44,17 @@ Report::Report(func::FuncOp function, const Target &target, Decisions decisions)
     refusals.push_back(
         {sourceName(refusal.producer), sourceName(refusal.consumer),
          stringifyBreach(refusal.rule).str(), std::move(refusal.reason)});
+  LaunchSizer sizer(function);
+  DenseMap<Value, int64_t> bins;
+  auto noteUnbounded = [&](const SizedLaunch &launch) {
+    for (const SizedTensor &tensor :
+         llvm::concat<const SizedTensor>(launch.inputs, launch.outputs)) {
+      if (isUnbounded(tensor.desc))
+        assumedDim = Size::kTypical;
+      if (auto bin = dyn_cast_if_present<Value>(tensor.offset))
+        bins[bin] = std::max(bins[bin], slotEnd(0, tensor.bytes));
+    }
+  };
   for (Operation &op : function.getOps())
     llvm::TypeSwitch<Operation *>(&op)
         .Case([&](WeightsOp weights) {
@@ -61,24 +68,17 @@ Report::Report(func::FuncOp function, const Target &target, Decisions decisions)
           scratchBytes = scratch.getBytesAttr().getInt();
         })
         .Case([&](LaunchOp launch) {
+          SizedLaunch sized = sizer(launch);
+          noteUnbounded(sized);
+          llvm::for_each(sized.members, noteUnbounded);
           // A binary of CANN's has static shapes.
           if (launch.isGroup() && !isGenerated(launch) &&
               !launch.getDims().empty())
-            llvm::for_each(launch.getMemberLaunches(),
-                           [&](LaunchOp member) { add(member, target); });
+            for (const SizedLaunch &member : sized.members)
+              add(member, target);
           else
-            add(launch, target);
+            add(sized, target);
         });
-  DenseMap<Value, int64_t> bins;
-  function.walk([&](LaunchOp launch) {
-    for (const LaunchTensor &tensor : llvm::concat<LaunchTensor>(
-             launch.getInputTensors(), launch.getOutputTensors())) {
-      if (isUnbounded(tensor.desc))
-        assumedDim = Size::kTypical;
-      if (auto bin = dyn_cast_if_present<Value>(tensor.offset))
-        bins[bin] = std::max(bins[bin], slotEnd(0, largestBytes(tensor.desc)));
-    }
-  });
   arenaBytes += llvm::sum_of(llvm::make_second_range(bins));
 }
 
@@ -100,18 +100,18 @@ static Work workOfGroup(ArrayRef<KernelOutline> members, double ddrBytes,
   return group;
 }
 
-void Report::add(LaunchOp launch, const Target &target) {
+void Report::add(const SizedLaunch &sized, const Target &target) {
+  LaunchOp launch = sized.op;
   Kernel &kernel = kernels.emplace_back(describeKernel(launch));
+  kernel.ddrBytes = sized.ddrBytes();
   const Chip &chip = target.chip();
   const TimeModel &times = target.times();
   SmallVector<KernelOutline, 1> members;
-  SmallVector<LaunchOp, 1> singles(launch.getMemberLaunches());
-  if (!launch.isGroup())
-    singles = {launch};
-  for (LaunchOp single : singles) {
-    members.push_back(outlineOf(single, chip));
+  for (const SizedLaunch &single :
+       launch.isGroup() ? ArrayRef(sized.members) : ArrayRef(sized)) {
+    members.push_back(single.outline(chip));
     estimatedWithoutBinaries += times.microseconds(workOfGroup(
-        members.back(), static_cast<double>(ddrBytesOf(single)), chip));
+        members.back(), static_cast<double>(single.ddrBytes()), chip));
   }
   Work work = workOfGroup(members, static_cast<double>(kernel.ddrBytes), chip);
   hiddenKernels += kernel.hiddenKernels = work.hiddenKernels;
@@ -140,16 +140,17 @@ void Report::add(LaunchOp launch, const Target &target) {
   ddrBytes += kernel.ddrBytes;
   launchesWithGenerated +=
       isGenerated(launch) ? 1 : std::ssize(kernel.operators);
-  auto count = [&](LaunchOp single) {
-    membersOnAiCpu += single != launch && single.getEngine() == Engine::AiCpu;
-    if (single.getOpType() != "TransData")
+  auto count = [&](const SizedLaunch &single) {
+    membersOnAiCpu +=
+        single.op != launch && single.op.getEngine() == Engine::AiCpu;
+    if (single.op.getOpType() != "TransData")
       return;
     ++transData;
-    conversionBytes += ddrBytesOf(single);
+    conversionBytes += single.ddrBytes();
   };
-  count(launch);
+  count(sized);
   if (isGenerated(launch))
-    llvm::for_each(launch.getMemberLaunches(), count);
+    llvm::for_each(sized.members, count);
 }
 
 void Report::addSegment(const Report &segment) {

@@ -82,11 +82,15 @@ void tbe::dropRanges(func::FuncOp function) {
                                         /*replaceTypes=*/true);
 }
 
-/// A merged kernel exists only in the form that GE compiled.
+/// A merged kernel exists only in the form that GE compiled. Of an operator
+/// that we do not know, the tiles that GE chose may be the only ones.
 static bool isFixed(Operation *op) {
   auto generic = dyn_cast<GenericOp>(op);
-  return isa<func::ReturnOp>(op) ||
-         (generic && generic.getOpType().starts_with(kMergedPrefix));
+  if (!generic)
+    return isa<func::ReturnOp>(op);
+  return generic.getOpType().starts_with(kMergedPrefix) ||
+         (generic.getKernelAttr() &&
+          llvm::any_of(op->getResultTypes(), isBlocked));
 }
 
 /// A tbe.generic needs the names of its axes to find its rows.
