@@ -57,3 +57,8 @@ tbe_configure_target(TbeGraphCompilerExample)
 tbe_use_mlir(TbeGraphCompilerExample)
 
 add_subdirectory(Fuzz)
+
+# tools/lint.py builds it, since nothing else needs clang's headers.
+add_library(TbeTidyPlugin MODULE EXCLUDE_FROM_ALL Lint/OwnCode.cpp)
+tbe_configure_target(TbeTidyPlugin)
+target_include_directories(TbeTidyPlugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -15,6 +15,7 @@ BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tbe-mlir" / "tidy"
 CLANG_FORMAT = "clang-format-22"
 CLANG_TIDY = "clang-tidy-22"
+PLUGIN = BUILD / "lib" / "libTbeTidyPlugin.so"
 SOURCES = (".c", ".cpp")
 
 
@@ -45,7 +46,9 @@ def tidy(source: Path, key: str) -> bool:
     if stamp.exists():
         return True
     run = subprocess.run(
-        [CLANG_TIDY, "--quiet", "-p", BUILD, source], capture_output=True, text=True
+        [CLANG_TIDY, "--quiet", f"--load={PLUGIN}", "-p", BUILD, source],
+        capture_output=True,
+        text=True,
     )
     if run.returncode != 0:
         print(run.stdout or run.stderr, end="", flush=True)
@@ -56,10 +59,13 @@ def tidy(source: Path, key: str) -> bool:
 
 def tidy_all(sources: list[Path]) -> bool:
     CACHE.mkdir(parents=True, exist_ok=True)
+    if not passes("ninja", "--quiet", "-C", BUILD, "TbeTidyPlugin"):
+        return False
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     includes = included_files()
     setup = output_of(CLANG_TIDY, "--version") + digest_of(ROOT / ".clang-tidy")
+    setup += digest_of(ROOT / "test" / "Lint" / "OwnCode.cpp")
     keys = [
         setup + commands[source] + "".join(sorted(map(digest_of, includes[source])))
         for source in sources

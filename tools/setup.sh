@@ -13,7 +13,8 @@ tests=false
 if [[ ${1:-} == --tests ]]; then
   tests=true
   packages+=(
-    chromium clang-format-22 clang-tidy-22 g++ llvm-22-tools python3-dev python3-venv strace
+    chromium clang-format-22 clang-tidy-22 g++ libclang-22-dev llvm-22-tools python3-dev
+    python3-venv strace
   )
   shift
 fi
