@@ -1,5 +1,6 @@
 #include "Driver.h"
 
+#include "Analysis/Concurrency.h"
 #include "Files/TemporaryFolder.h"
 #include "Flags.h"
 #include "tbe/Compiler/Result.h"
@@ -202,6 +203,7 @@ Driver::Driver(int argc, char **argv, StringRef overview)
   registerDialects(registry);
 
   context.appendDialectRegistry(registry);
+  allowThreads(context);
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(print);
 }

@@ -83,5 +83,6 @@ int main(int argc, char **argv) {
   report->printSummary(llvm::outs());
   llvm::outs() << "Wrote " << printable(folder)
                << "; its report.html has the reason for each decision.\n";
-  return 0;
+  // The system frees the module and its context faster than their destructors.
+  std::exit(0);
 }

@@ -1,5 +1,6 @@
 #include "tbe/Compiler/Compiler.h"
 
+#include "Analysis/Concurrency.h"
 #include "Analysis/Stages.h"
 #include "Analysis/States.h"
 #include "Compiler/Boundary/Aipp.h"
@@ -132,11 +133,15 @@ static void announce(const CompileOptions &options, StringRef stage) {
     options.progress(stage);
 }
 
+static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
+                                              PipelineOptions options);
+
 namespace {
 /// What report.html needs of the stages that the graph goes through.
 struct Snapshots {
-  /// Before any format is chosen. Null if the module was lowered already.
-  OwningOpRef<ModuleOp> simplified;
+  std::optional<Report::Totals> geTotals;
+  /// Ready once they are. Not valid if the module was lowered already.
+  std::future<void> gePlan;
   /// Of each function, once it has a memory plan.
   DenseMap<Operation *, Diagram> planned;
 };
@@ -156,7 +161,12 @@ struct Observer : PassInstrumentation {
         options.htmlReport && pass->getArgument() == "tbe-infer-formats" &&
         llvm::hasSingleElement(*module.getBody()) &&
         isGraph(*module.getOps<func::FuncOp>().begin()))
-      snapshots.simplified = module.clone();
+      snapshots.gePlan =
+          runInBackground(op->getContext(),
+                          [&totals = snapshots.geTotals, &options = options,
+                           simplified = OwningOpRef(module.clone())]() mutable {
+                            totals = planAsGe(std::move(simplified), options);
+                          });
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
@@ -214,7 +224,7 @@ static FailureOr<Report> lower(ModuleOp module, PassManager &passes,
 static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
                                               PipelineOptions options) {
   MLIRContext *context = simplified->getContext();
-  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  Silence silence(context);
   options.formats.strategy = FormatStrategy::Ge;
   PassManager passes(context);
   // Nothing is kept of it but its totals.
@@ -383,6 +393,13 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
   llvm::StringMap<Diagram> diagrams =
       diagramsByEntry(module, std::move(snapshots.planned));
 
+  // Writing the program loads dialects, which no other thread may be using.
+  if (snapshots.gePlan.valid()) {
+    announce(options, "the ge strategy, to compare");
+    snapshots.gePlan.get();
+    report->geStrategy = snapshots.geTotals;
+  }
+
   // The function is gone once the program is written.
   func::FuncOp function = *module.getOps<func::FuncOp>().begin();
   if (!options.modelName.empty())
@@ -398,10 +415,6 @@ FailureOr<Report> tbe::compile(ModuleOp module, const CompileOptions &options,
       (!options.planOnly &&
        failed(program.start(function, report->socVersion, options.hostCpu))))
     return failure();
-  if (snapshots.simplified) {
-    announce(options, "the ge strategy, to compare");
-    report->geStrategy = planAsGe(std::move(snapshots.simplified), options);
-  }
   auto json = [&](raw_ostream &os) {
     report->printJson(os);
     return success();

@@ -66,6 +66,7 @@ private:
     return llvm::map_to_vector(originals,
                                [&](Value value) { return values.at(value); });
   }
+  Value expandForFastSelection(Operation *op);
   LogicalResult emitArithmetic(Operation *op);
   Value onStack(ValueRange elements, SmallVector<Value> &pool);
   std::optional<int64_t> placeOfDim(Value buffer, StringRef role, int64_t axis);
@@ -159,10 +160,36 @@ void CodeEmitter::call(StringRef function, ValueRange arguments) {
       function, all);
 }
 
+/// Null unless upstream lowers `op` to something that LLVM's fast instruction
+/// selector lacks. One such division sends the whole function to the slow one.
+Value CodeEmitter::expandForFastSelection(Operation *op) {
+  if (!isa<arith::MinSIOp, arith::MaxSIOp, arith::FloorDivSIOp>(op))
+    return nullptr;
+  auto compare = [&](LLVM::ICmpPredicate predicate, Value x, Value y) {
+    return LLVM::ICmpOp::create(builder, predicate, x, y);
+  };
+  using enum LLVM::ICmpPredicate;
+  Value a = values.at(op->getOperand(0)), b = values.at(op->getOperand(1));
+  if (!isa<arith::FloorDivSIOp>(op))
+    return LLVM::SelectOp::create(
+        builder, compare(isa<arith::MinSIOp>(op) ? slt : sgt, a, b), a, b);
+  Value zero = constant(0), quotient = LLVM::SDivOp::create(builder, a, b),
+        isInexact = compare(ne, LLVM::MulOp::create(builder, quotient, b), a),
+        isNegative = compare(slt, LLVM::XOrOp::create(builder, a, b), zero),
+        roundedUp = LLVM::AndOp::create(builder, isInexact, isNegative);
+  return LLVM::SubOp::create(
+      builder, quotient,
+      LLVM::ZExtOp::create(builder, builder.getI64Type(), roundedUp));
+}
+
 /// Copies `op` with 64 bits for an index. Upstream's patterns lower the copy.
 LogicalResult CodeEmitter::emitArithmetic(Operation *op) {
   if (auto number = dyn_cast<arith::ConstantIndexOp>(op)) {
     values[number] = constant(number.value());
+    return success();
+  }
+  if (Value expanded = expandForFastSelection(op)) {
+    values[op->getResult(0)] = expanded;
     return success();
   }
   Operation *copy = builder.clone(*op);

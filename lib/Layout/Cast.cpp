@@ -2,6 +2,7 @@
 
 #include "Parallel.h"
 #include "SimdTargets.h"
+#include "Unaligned.h"
 
 #include <algorithm>
 #include <bit>
@@ -21,13 +22,13 @@ namespace {
 
 void widenHalves(const void *source, void *target, int64_t count) {
   for (int64_t i = 0; i < count; ++i)
-    static_cast<float *>(target)[i] = static_cast<const _Float16 *>(source)[i];
+    static_cast<float *>(target)[i] = elementAt<_Float16>(source, i);
 }
 
 void narrowToHalves(const void *source, void *target, int64_t count) {
   for (int64_t i = 0; i < count; ++i)
     static_cast<_Float16 *>(target)[i] =
-        static_cast<_Float16>(static_cast<const float *>(source)[i]);
+        static_cast<_Float16>(elementAt<float>(source, i));
 }
 
 } // namespace
@@ -91,13 +92,13 @@ static T encode(Value value) {
 template <typename From, typename To>
 static void castLoop(const void *source, void *target, int64_t count) {
   if constexpr (std::is_same_v<From, To> && std::is_arithmetic_v<To>) {
-    std::copy_n(static_cast<const From *>(source), count,
-                static_cast<To *>(target));
+    std::copy_n(static_cast<const std::byte *>(source), count * sizeof(To),
+                static_cast<std::byte *>(target));
     return;
   }
   for (int64_t i = 0; i < count; ++i)
     static_cast<To *>(target)[i] =
-        encode<To>(decode(static_cast<const From *>(source)[i]));
+        encode<To>(decode(elementAt<From>(source, i)));
 }
 
 /// Calls `select` with an element of `dtype`; null if it is not castable.

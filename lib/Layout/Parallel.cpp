@@ -22,6 +22,11 @@ int64_t tbe::threadCount() {
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
+void tbe::onThreads(int64_t most, const std::function<void()> &work) {
+  detail::ThreadPool::get().share(
+      most > 1 ? std::min(threadCount(), most) - 1 : 0, work);
+}
+
 void tbe::parallelFor(int64_t count, int64_t bytes,
                       const std::function<void(int64_t, int64_t)> &body) {
   int64_t partBytes =
@@ -33,7 +38,7 @@ void tbe::parallelFor(int64_t count, int64_t bytes,
   }
   int64_t step = (count + parts - 1) / parts;
   std::atomic<int64_t> next = 0;
-  detail::ThreadPool::get().share(std::min(threadCount(), parts) - 1, [&] {
+  onThreads(parts, [&] {
     for (int64_t at = next.fetch_add(step); at < count;
          at = next.fetch_add(step))
       body(at, std::min(at + step, count));

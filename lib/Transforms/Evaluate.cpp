@@ -134,6 +134,14 @@ tbe::evaluateOperator(KernelOpInterface op, const Values &values) {
   return results;
 }
 
+/// The kernels of these read through `castElements`, which takes any address.
+static bool needsNoAlignment(OpOperand &use) {
+  auto elementwise = dyn_cast<ElementwiseOp>(use.getOwner());
+  return isa<CastOp>(use.getOwner()) ||
+         (elementwise && elementwise.getKind() == ElementwiseKind::Mul &&
+          use.get().getType() == elementwise.getType());
+}
+
 static FailureOr<ConstantBytes> read(ConstantOp op) {
   if (auto dense = dyn_cast<DenseElementsAttr>(op.getValue()))
     return ConstantBytes::own(toBytes(dense));
@@ -147,7 +155,9 @@ static FailureOr<ConstantBytes> read(ConstantOp op) {
   ArrayRef bytes(reinterpret_cast<const std::byte *>(data.data()), data.size());
   if (llvm::isAddrAligned(
           llvm::Align(std::max<int64_t>(byteWidth(dataTypeOf(op)), 1)),
-          bytes.data()))
+          bytes.data()) ||
+      (isa<DeferredOp>(op->getParentOp()) &&
+       llvm::all_of(op->getUses(), needsNoAlignment)))
     return ConstantBytes{bytes};
   // A weight that is mapped from a file starts anywhere.
   auto [aligned, room] = allocate(bytes.size());

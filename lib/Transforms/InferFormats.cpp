@@ -1,3 +1,4 @@
+#include "Analysis/Concurrency.h"
 #include "Analysis/Formats/KeptNodes.h"
 #include "Analysis/Stages.h"
 #include "Backend/Ge/Operators.h"
@@ -231,7 +232,7 @@ static FailureOr<FormatPlan> choosePlan(func::FuncOp function,
       llvm::any_of(function.getOps(), isDecided) ||
       !llvm::all_of(mixed->rows, isGeOrAclnn))
     return mixed;
-  ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+  Silence quiet(function.getContext());
   FailureOr<FormatPlan> alone =
       planFormats(function.front(), target.only(kAclnnBackend), options);
   if (succeeded(alone) && computesAlike(*alone, *mixed) &&

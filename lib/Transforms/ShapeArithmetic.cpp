@@ -1,5 +1,6 @@
 // Folds arithmetic on dims into their formulas, so that it launches no kernel.
 
+#include "Analysis/Concurrency.h"
 #include "Constants.h"
 #include "tbe/Layout/Cast.h"
 
@@ -138,8 +139,7 @@ static std::optional<Sizes> move(Operation *op, ArrayRef<Sizes> operands,
   copy->setOperands(numbers);
   copy->getResult(0).setType(numbered(op->getResult(0)));
   // The operator that stays reports the same error when it runs.
-  ScopedDiagnosticHandler quiet(op->getContext(),
-                                [](Diagnostic &) { return success(); });
+  Silence quiet(op->getContext());
   DenseElementsAttr picks = evaluateIfSmall(copy).value_or(nullptr);
   if (!picks)
     return std::nullopt;

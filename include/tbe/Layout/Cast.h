@@ -13,7 +13,8 @@ inline constexpr double kLargestFloat16 = 65504;
 bool isCastable(DataType dtype);
 
 /// Floats round to nearest even. A float becomes an integer by truncation,
-/// with NaN as 0, and integers wrap. Both types must be castable.
+/// with NaN as 0, and integers wrap. Both types must be castable. `source`
+/// may have any alignment.
 void castElements(DataType from, const void *source, DataType to, void *target,
                   int64_t count);
 

@@ -50,9 +50,12 @@ static void addSymbols(Operation *op, Sizes &symbols) {
   auto add = [&](ArrayRef<Size> sizes) {
     for (const Size &size : sizes)
       size.forEachSymbol([&](const Size::Atom &atom) {
-        if (Size symbol = Size::symbol(atom.spelling, atom.range);
-            !llvm::is_contained(symbols, symbol))
-          symbols.push_back(symbol);
+        auto isAtom = [&](const Size &symbol) {
+          const Size::Atom &known = *symbol.asSymbol();
+          return known.spelling == atom.spelling && known.range == atom.range;
+        };
+        if (llvm::none_of(symbols, isAtom))
+          symbols.push_back(Size::symbol(atom.spelling, atom.range));
       });
   };
   if (!hasStaticShapes(op))

@@ -1,5 +1,6 @@
 #include "Artifacts.h"
 
+#include "Analysis/Concurrency.h"
 #include "Dialect/IR/KernelSource.h"
 #include "Dialect/IR/Limits.h"
 #include "Runtime/Digest.h"
@@ -18,8 +19,8 @@
 using namespace mlir;
 using namespace tbe;
 
-/// Refuses before the first weight is computed.
-static LogicalResult checkLimits(func::FuncOp function) {
+FailureOr<int64_t> tbe::measureWeights(func::FuncOp function) {
+  int64_t bytes = 0;
   ConstantBudget budget;
   for (WeightsOp weights : function.getOps<WeightsOp>()) {
     if (weights.getBytes() > kMaxTensorBytes)
@@ -29,14 +30,13 @@ static LogicalResult checkLimits(func::FuncOp function) {
     for (WeightOp weight : weights.getOps<WeightOp>())
       if (failed(budget.charge(weight.getValue())))
         return failure();
+    bytes = std::max<int64_t>(bytes, weights.getBytes());
   }
-  return success();
+  return bytes;
 }
 
 LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os,
                                 FileDigests &digests) {
-  if (failed(checkLimits(function)))
-    return failure();
   Digest digest;
   auto write = [&](StringRef bytes) {
     digest.add(bytes);
@@ -48,14 +48,23 @@ LogicalResult tbe::writeWeights(func::FuncOp function, raw_ostream &os,
       write(StringRef(zeros).take_front(offset - os.tell()));
   };
   for (WeightsOp weights : function.getOps<WeightsOp>()) {
-    for (WeightOp weight : weights.getOps<WeightOp>()) {
-      FailureOr<ConstantBytes> value = evaluateConstant(weight.getValue());
-      if (failed(value))
-        return failure();
-      fillTo(weight.getOffset());
-      write({reinterpret_cast<const char *>(value->bytes.data()),
-             value->bytes.size()});
-    }
+    auto all = llvm::to_vector(weights.getOps<WeightOp>());
+    std::vector<FailureOr<ConstantBytes>> values(all.size());
+    auto evaluate = [&](size_t index) -> LogicalResult {
+      return values[index] = evaluateConstant(all[index].getValue());
+    };
+    auto append = [&](size_t index) {
+      ConstantBytes value = std::move(*values[index]);
+      fillTo(all[index].getOffset());
+      write({reinterpret_cast<const char *>(value.bytes.data()),
+             value.bytes.size()});
+    };
+    auto bytes = [&](size_t index) {
+      return storageBytes(all[index].getValue());
+    };
+    if (failed(runConcurrently(function.getContext(),
+                               {all.size(), evaluate, append, bytes})))
+      return failure();
     fillTo(weights.getBytes());
     weights->setAttr(kWeightsDigestAttr,
                      Builder(weights).getI64IntegerAttr(digest.value()));
@@ -112,12 +121,9 @@ extern const TbeModel {0};
                       modelSymbol(function));
 }
 
-LogicalResult tbe::writeKernelRequests(func::FuncOp function,
-                                       StagedFolder &staged,
-                                       FileDigests &digests) {
-  if (failed(staged.addFolder(folder::kKernels)))
-    return failure();
-  SmallVector<LaunchOp> launches;
+/// One launch for each kernel that can be built.
+static FailureOr<SmallVector<LaunchOp>> findKernels(func::FuncOp function) {
+  SmallVector<LaunchOp> launches, kernels;
   for (func::FuncOp entry : function->getBlock()->getOps<func::FuncOp>())
     llvm::append_range(launches, entry.getOps<LaunchOp>());
   llvm::StringMap<Operation *> owners;
@@ -138,29 +144,55 @@ LogicalResult tbe::writeKernelRequests(func::FuncOp function,
         owner)
       return launch.emitOpError("needs a name of its own, of letters, digits "
                                 "and '_', for its binary");
-    auto write = [&](StringRef suffix, StringRef text) {
-      std::string path = (Twine(folder::kKernels) + "/" + name + suffix).str();
-      digests[path] = Digest::of(text);
-      return staged.addFile(path, [&](raw_ostream &os) {
-        os << text;
-        return success();
-      });
-    };
-    if (!isOurs) {
-      FailureOr<std::string> request = exportOpJson(launch);
-      if (failed(request) ||
-          failed(write(folder::kKernelRequestSuffix, *request + "\n")))
-        return failure();
-      continue;
-    }
-    std::optional<KernelSource> source =
-        KernelSource::read(launch->getAttr(kSourceAttr));
-    if (!source)
+    if (isOurs && !KernelSource::read(launch->getAttr(kSourceAttr)))
       return launch.emitOpError("has no source; run --tbe-generate-kernels "
                                 "before --tbe-lower-to-launch");
-    if (failed(write(folder::kKernelSourceSuffix, source->text)) ||
-        failed(write(folder::kKernelFactsSuffix, source->facts)))
+    kernels.push_back(launch);
+  }
+  return kernels;
+}
+
+LogicalResult tbe::writeKernelRequests(func::FuncOp function,
+                                       StagedFolder &staged,
+                                       FileDigests &digests) {
+  FailureOr<SmallVector<LaunchOp>> kernels = findKernels(function);
+  if (failed(kernels) || failed(staged.addFolder(folder::kKernels)))
+    return failure();
+  auto write = [&](LaunchOp launch, StringRef suffix, StringRef text) {
+    std::string path =
+        (Twine(folder::kKernels) + "/" + launch.getOpType() + suffix).str();
+    digests[path] = Digest::of(text);
+    return staged.addFile(path, [&](raw_ostream &os) {
+      os << text;
+      return success();
+    });
+  };
+  // Only this thread makes files, so that none appears while a signal's handler
+  // removes them.
+  constexpr size_t kMostHeld = 256;
+  for (ArrayRef<LaunchOp> left = *kernels; !left.empty();
+       left = left.drop_front(std::min(kMostHeld, left.size()))) {
+    ArrayRef<LaunchOp> some = left.take_front(kMostHeld);
+    std::vector<FailureOr<std::string>> requests(some.size());
+    auto describe = [&](size_t index) -> LogicalResult {
+      if (isGenerated(some[index]))
+        return success();
+      return requests[index] = exportOpJson(some[index]);
+    };
+    if (failed(runConcurrently(function.getContext(), {some.size(), describe})))
       return failure();
+    for (auto [launch, request] : llvm::zip_equal(some, requests)) {
+      std::optional<KernelSource> source =
+          KernelSource::read(launch->getAttr(kSourceAttr));
+      if (succeeded(request)
+              ? failed(write(launch, folder::kKernelRequestSuffix,
+                             *request + "\n"))
+              : failed(
+                    write(launch, folder::kKernelSourceSuffix, source->text)) ||
+                    failed(write(launch, folder::kKernelFactsSuffix,
+                                 source->facts)))
+        return failure();
+    }
   }
   return success();
 }

@@ -13,6 +13,10 @@ namespace tbe {
 /// By the path of each file within the folder.
 using FileDigests = std::map<std::string, uint64_t>;
 
+/// The size of their file. Refuses what is past a limit, before the first
+/// weight is computed.
+mlir::FailureOr<int64_t> measureWeights(mlir::func::FuncOp function);
+
 /// These three take a list of launches. The first leaves the file's digest on
 /// `tbe.weights`.
 llvm::LogicalResult writeWeights(mlir::func::FuncOp function,

@@ -12,6 +12,8 @@ LogicalResult ProgramWriter::start(func::FuncOp function, StringRef chip,
                                    HostCpu cpu) {
   auto module = function->getParentOfType<ModuleOp>();
   PassManager toLlvm(module.getContext());
+  // LLVM reads the result at once, and no pass does.
+  toLlvm.enableVerifier(false);
   toLlvm.addPass(createConvertTbeToLLVMPass());
   auto header = [&](raw_ostream &os) {
     std::string text;
@@ -24,9 +26,10 @@ LogicalResult ProgramWriter::start(func::FuncOp function, StringRef chip,
   auto weights = [&](raw_ostream &os) {
     return writeWeights(function, os, digests);
   };
-  if (failed(staged.addFile(folder::kHeader, header)) ||
+  FailureOr<int64_t> bytes = measureWeights(function);
+  if (failed(bytes) || failed(staged.addFile(folder::kHeader, header)) ||
       failed(writeKernelRequests(function, staged, digests)) ||
-      failed(staged.addFile(folder::kWeights, weights)) ||
+      failed(staged.addFile(folder::kWeights, weights, *bytes)) ||
       failed(toLlvm.run(module)))
     return failure();
   object = startObject(module, cpu);

@@ -3,6 +3,7 @@
 #include "Files/StagedFile.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -110,11 +111,16 @@ std::string StagedFolder::addFile(const Twine &name) {
 
 LogicalResult StagedFolder::addFile(
     const Twine &name,
-    function_ref<LogicalResult(llvm::raw_pwrite_stream &)> write) {
-  std::error_code error;
-  llvm::raw_fd_ostream stream(addFile(name), error);
+    function_ref<LogicalResult(llvm::raw_pwrite_stream &)> write,
+    int64_t bytes) {
+  int file = -1;
+  std::error_code error = llvm::sys::fs::openFileForWrite(addFile(name), file);
   if (failed(check(error, name.str())))
     return failure();
+  // If this fails for lack of room, so will the writing.
+  if (bytes > 0)
+    (void)fallocate(file, FALLOC_FL_KEEP_SIZE, 0, bytes);
+  llvm::raw_fd_ostream stream(file, /*shouldClose=*/true);
   LogicalResult written = write(stream);
   stream.close();
   error = stream.error();

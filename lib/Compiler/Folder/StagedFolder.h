@@ -25,9 +25,11 @@ public:
 
   llvm::LogicalResult open();
   llvm::LogicalResult addFolder(llvm::StringRef name);
+  /// A large file is written faster if `bytes` gives its size.
   llvm::LogicalResult addFile(
       const llvm::Twine &name,
-      llvm::function_ref<llvm::LogicalResult(llvm::raw_pwrite_stream &)> write);
+      llvm::function_ref<llvm::LogicalResult(llvm::raw_pwrite_stream &)> write,
+      int64_t bytes = 0);
   /// Where the caller is to write the file itself.
   std::string addFile(const llvm::Twine &name);
 

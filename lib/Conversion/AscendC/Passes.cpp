@@ -2,6 +2,7 @@
 
 #include "tbe/Conversion/Passes.h"
 
+#include "Analysis/Concurrency.h"
 #include "Analysis/Stages.h"
 #include "Backend/AscendC/Tiling.h"
 #include "Stages.h"
@@ -45,8 +46,7 @@ struct Generator {
   OwningOpRef<func::FuncOp> tile(const Group &group, FusedOp fused,
                                  Arithmetic &arithmetic) const;
   FailureOr<BufferPlan> planBuffers(func::FuncOp kernel) const;
-  FailureOr<DictionaryAttr> generate(const Group &group, FusedOp fused,
-                                     Arithmetic &arithmetic) const;
+  FailureOr<DictionaryAttr> generate(FusedOp fused) const;
 
   Chip chip;
   VectorUnit unit;
@@ -84,8 +84,9 @@ FailureOr<BufferPlan> Generator::planBuffers(func::FuncOp kernel) const {
   return *std::move(plan);
 }
 
-FailureOr<DictionaryAttr> Generator::generate(const Group &group, FusedOp fused,
-                                              Arithmetic &arithmetic) const {
+FailureOr<DictionaryAttr> Generator::generate(FusedOp fused) const {
+  Group group(fused);
+  Arithmetic arithmetic;
   OwningOpRef<ModuleOp> scratch = ModuleOp::create(fused.getLoc());
   func::FuncOp kernel = tile(group, fused, arithmetic).release();
   if (!kernel)
@@ -203,18 +204,23 @@ struct GenerateKernelsPass
     FailureOr<Generator> generator = Generator::of(getOperation());
     if (failed(generator) || failed(verifyPlannedGraph(getOperation())))
       return signalPassFailure();
-    Arithmetic arithmetic;
-    DenseMap<uint64_t, DictionaryAttr> sources;
-    for (FusedOp fused : groups) {
-      Group group(fused);
-      DictionaryAttr &source = sources[group.digest()];
-      if (!source)
-        source =
-            generator->generate(group, fused, arithmetic).value_or(nullptr);
-      if (!source)
-        return signalPassFailure();
-      fused->setAttr(kSourceAttr, source);
-    }
+    DenseMap<uint64_t, size_t> byDigest;
+    SmallVector<FusedOp> distinct;
+    auto kernels = llvm::map_to_vector(groups, [&](FusedOp fused) {
+      auto [entry, isNew] =
+          byDigest.try_emplace(Group(fused).digest(), distinct.size());
+      if (isNew)
+        distinct.push_back(fused);
+      return entry->second;
+    });
+    std::vector<FailureOr<DictionaryAttr>> sources(distinct.size());
+    auto generate = [&](size_t index) -> LogicalResult {
+      return sources[index] = generator->generate(distinct[index]);
+    };
+    if (failed(runConcurrently(&getContext(), {distinct.size(), generate})))
+      return signalPassFailure();
+    for (auto [fused, kernel] : llvm::zip_equal(groups, kernels))
+      fused->setAttr(kSourceAttr, *sources[kernel]);
   }
 };
 } // namespace

@@ -156,6 +156,40 @@ Size Size::substitute(llvm::function_ref<Size(const Atom &)> valueOf) const {
   return total;
 }
 
+namespace {
+/// The latest results of one function of two sizes. Layers repeat their dims,
+/// so a model asks for the same few again and again.
+class Recent {
+public:
+  Size get(const Size &a, const Size &b, auto compute) {
+    if (Entry &entry = entryFor(a, b); isSame(entry.a, a) && isSame(entry.b, b))
+      return entry.result;
+    Size result = compute();
+    entryFor(a, b) = {a, b, result};
+    return result;
+  }
+
+private:
+  /// It keeps the terms of its operands alive, so their address names them.
+  struct Entry {
+    Size a = Size::unknown(), b, result;
+  };
+
+  static bool isSame(const Size &a, const Size &b) {
+    return a.terms().data() == b.terms().data() &&
+           a.constantTerm() == b.constantTerm();
+  }
+  Entry &entryFor(const Size &a, const Size &b) {
+    return entries[llvm::hash_combine(a.terms().data(), a.constantTerm(),
+                                      b.terms().data(), b.constantTerm()) %
+                   kEntries];
+  }
+
+  static constexpr size_t kEntries = 1024;
+  std::vector<Entry> entries{kEntries};
+};
+} // namespace
+
 namespace tbe {
 
 bool operator==(const Size &a, const Size &b) {
@@ -188,9 +222,12 @@ Size operator+(const Size &a, const Size &b) {
                                                           : sum;
   if (a == 0 || b == 0)
     return a == 0 ? b : a;
-  std::vector<Term> terms = allTerms(a);
-  llvm::append_range(terms, b.terms());
-  return Size::sum(std::move(terms), b.constant);
+  thread_local Recent sums;
+  return sums.get(a, b, [&] {
+    std::vector<Term> terms = allTerms(a);
+    llvm::append_range(terms, b.terms());
+    return Size::sum(std::move(terms), b.constant);
+  });
 }
 
 Size operator*(const Size &a, const Size &b) {
@@ -201,16 +238,19 @@ Size operator*(const Size &a, const Size &b) {
                                                               : product;
   if (a == 1 || b == 1)
     return a == 1 ? b : a;
-  std::vector<Term> terms;
-  for (const Term &x : allTerms(a))
-    for (const Term &y : allTerms(b)) {
-      Term &term = terms.emplace_back();
-      if (llvm::MulOverflow(x.factor, y.factor, term.factor))
-        return Size::unknown();
-      std::ranges::merge(x.atoms, y.atoms, std::back_inserter(term.atoms), {},
-                         spellingOf, spellingOf);
-    }
-  return Size::sum(std::move(terms), 0);
+  thread_local Recent products;
+  return products.get(a, b, [&] {
+    std::vector<Term> terms;
+    for (const Term &x : allTerms(a))
+      for (const Term &y : allTerms(b)) {
+        Term &term = terms.emplace_back();
+        if (llvm::MulOverflow(x.factor, y.factor, term.factor))
+          return Size::unknown();
+        std::ranges::merge(x.atoms, y.atoms, std::back_inserter(term.atoms), {},
+                           spellingOf, spellingOf);
+      }
+    return Size::sum(std::move(terms), 0);
+  });
 }
 
 Size floorDiv(const Size &a, const Size &b) {

@@ -1,44 +1,19 @@
 #include "ConstantSizes.h"
 
+#include "Layout/Summary.h"
 #include "Transforms/Constants.h"
-#include "tbe/Layout/Cast.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
-
-#include <bit>
 
 using namespace mlir;
 using namespace tbe;
 
 static Magnitude scan(DataType dtype, ArrayRef<std::byte> bytes) {
-  constexpr int64_t kChunk = 4096, kLanes = 16;
-  int64_t width = byteWidth(dtype), count = std::ssize(bytes) / width;
-  // Without their sign, floats order as their bits do, which vectorises.
-  int32_t largest = 0, smallest = INT32_MAX;
-  double squares = 0;
-  std::array<float, kChunk> chunk;
-  for (int64_t start = 0; start < count; start += kChunk) {
-    int64_t length = std::min(kChunk, count - start);
-    // A weight that is mapped from a file starts anywhere.
-    std::array<double, kChunk> aligned;
-    std::memcpy(aligned.data(), &bytes[start * width], length * width);
-    castElements(dtype, aligned.data(), DataType::Float32, chunk.data(),
-                 length);
-    for (float value : ArrayRef(chunk).take_front(length)) {
-      int32_t bits = std::bit_cast<int32_t>(value) & INT32_MAX;
-      largest = std::max(largest, bits);
-      smallest = std::min(smallest, bits);
-    }
-    int64_t padded = (length + kLanes - 1) / kLanes * kLanes;
-    std::fill(chunk.begin() + length, chunk.begin() + padded, 0.0F);
-    std::array<double, kLanes> sums = {};
-    for (int64_t i = 0; i < padded; i += kLanes)
-      for (int64_t lane = 0; lane < kLanes; ++lane)
-        sums[lane] += double{chunk[i + lane]} * chunk[i + lane];
-    squares += llvm::sum_of(sums);
-  }
-  Magnitude size = Magnitude::of(std::bit_cast<float>(largest));
-  size.floor = std::bit_cast<float>(std::min(smallest, largest));
+  int64_t count = std::ssize(bytes) / byteWidth(dtype);
+  auto [largest, smallest, squares] =
+      summarizeElements(dtype, bytes.data(), count);
+  Magnitude size = Magnitude::of(largest);
+  size.floor = smallest;
   if (count != 0)
     size.least = std::isfinite(squares)
                      ? std::sqrt(squares / static_cast<double>(count))

@@ -1,5 +1,6 @@
 #include "Hazards.h"
 
+#include "Analysis/Concurrency.h"
 #include "Analysis/Formats/RowSource.h"
 #include "Backend/Backends.h"
 #include "ConstantSizes.h"
@@ -119,6 +120,31 @@ Hazards Hazards::ofOperators(func::FuncOp function, const Target &target) {
   return hazards;
 }
 
+/// In the order of the block.
+static FailureOr<std::vector<Magnitude>> measureConstants(Block &block) {
+  SmallVector<Value> constants;
+  for (Operation &op : block)
+    if (isa<ConstantOp, DeferredOp>(op))
+      constants.push_back(op.getResult(0));
+  std::vector<Magnitude> sizes(constants.size());
+  auto measure = [&](size_t index) -> LogicalResult {
+    FailureOr<Magnitude> size = measureConstant(constants[index]);
+    sizes[index] = size.value_or(Magnitude());
+    return size;
+  };
+  // A plain constant is read where it lies.
+  auto bytes = [&](size_t index) {
+    return constants[index].getDefiningOp<DeferredOp>()
+               ? storageBytes(constants[index])
+               : 0;
+  };
+  if (failed(runConcurrently(
+          block.getParentOp()->getContext(),
+          {.count = constants.size(), .run = measure, .bytes = bytes})))
+    return failure();
+  return sizes;
+}
+
 FailureOr<Hazards> Hazards::of(func::FuncOp function, const Target &target) {
   Hazards hazards = ofOperators(function, target);
   auto describeUnknown = [&](Value value) {
@@ -133,18 +159,20 @@ FailureOr<Hazards> Hazards::of(func::FuncOp function, const Target &target) {
   for (DeferredOp op : function.getOps<DeferredOp>())
     if (failed(budget.charge(op.getResult())))
       return failure();
+  FailureOr<std::vector<Magnitude>> sizes = measureConstants(function.front());
+  if (failed(sizes))
+    return failure();
+  const Magnitude *size = sizes->data();
   for (Operation &op : function.front()) {
     llvm::for_each(op.getResults(), describeUnknown);
     if (auto kernel = dyn_cast<KernelOpInterface>(op)) {
       hazards.visit(kernel);
     } else if (isa<ConstantOp, DeferredOp>(op)) {
-      FailureOr<Magnitude> size = measureConstant(op.getResult(0));
-      if (failed(size))
-        return failure();
       ValueFacts &own = hazards.facts[op.getResult(0)];
       own.size = *size;
       own.isHuge = size->bound > kHuge;
       own.isTiny = size->bound > 0 && size->bound < kTiny;
+      ++size;
     }
   }
   return hazards;

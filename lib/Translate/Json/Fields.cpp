@@ -45,8 +45,11 @@ static void write(const json::Value &value, json::OStream &os) {
 std::string op_json::toText(const json::Value &value, unsigned indent) {
   std::string result;
   llvm::raw_string_ostream stream(result);
+  // Strings are quoted a character at a time.
+  stream.SetBufferSize(1024);
   json::OStream os(stream, indent);
   write(value, os);
+  os.flush();
   return result;
 }
 
