@@ -10,6 +10,7 @@ tbe_add_executable(tbe-unit-tests
 target_compile_definitions(tbe-unit-tests PRIVATE TBE_HOST_DEVICE="$<TARGET_FILE:TbeHostDevice>")
 
 tbe_add_executable(tbe-mlir-unit-tests USES_MLIR
+  Unit/ConcurrencyTest.cpp
   Unit/ConcurrentCompileTest.cpp Unit/DescRoundTripTest.cpp Unit/FormatPlanTest.cpp
   Unit/GraphTest.cpp Unit/ScalarBodyTest.cpp Unit/SizeTest.cpp Unit/SolverTest.cpp
   Unit/TensorDescTest.cpp

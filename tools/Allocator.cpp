@@ -9,6 +9,8 @@
   // A compile fills fresh memory, and walks the same large graph again and
   // again. Both are faster on huge pages.
   mi_option_enable(mi_option_large_os_pages);
+  // Else a further thread would start on small pages.
+  mi_option_set(mi_option_eager_commit_delay, 0);
   // Its `new` would abort without asking the program's handler.
   mi_register_error(
       [](int error, void *) {

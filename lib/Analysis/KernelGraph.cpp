@@ -65,6 +65,7 @@ FailureOr<KernelGraph> KernelGraph::build(Block &block) {
   if (!signallers.empty())
     std::iota(graph.nodeAt.begin(), graph.nodeAt.end(), 0);
   graph.nodes.resize(graph.ops.size());
+  graph.marks.resize(graph.ops.size());
   graph.positions.reserve(graph.ops.size());
   for (auto [position, op] : llvm::enumerate(graph.ops)) {
     graph.positions[op] = position;
@@ -121,9 +122,9 @@ KernelGraph::Search KernelGraph::search(ArrayRef<Node> inside,
   Search result;
   for (bool forward : {true, false}) {
     SmallVector<Node, 32> queue(inside);
-    llvm::SmallDenseMap<Node, bool, 32> isInside;
+    uint64_t member = ++lastMark, reached = ++lastMark;
     for (Node node : inside)
-      isInside[node] = true;
+      marks[node] = member;
     for (size_t i = 0; i < queue.size(); ++i) {
       if (ranks[queue[i]] == (forward ? last : first))
         continue;
@@ -134,11 +135,12 @@ KernelGraph::Search KernelGraph::search(ArrayRef<Node> inside,
         Node next = nodeAt[end];
         if (ranks[next] < first || ranks[next] > last)
           continue;
-        auto [known, isNew] = isInside.try_emplace(next, false);
-        if (known->second && i >= inside.size())
+        if (marks[next] == member && i >= inside.size())
           return {.detour = entry.members.front()};
-        if (isNew)
+        if (marks[next] < member) {
+          marks[next] = reached;
           queue.push_back(next);
+        }
       }
     }
     (forward ? result.after : result.before)

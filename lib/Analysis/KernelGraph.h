@@ -91,6 +91,9 @@ private:
   std::vector<Entry> nodes;
   std::vector<unsigned> ranks;
   FusedOp cyclic;
+  /// What searches have visited. Each has higher marks than those before it.
+  mutable std::vector<uint64_t> marks;
+  mutable uint64_t lastMark = 0;
 };
 
 } // namespace tbe

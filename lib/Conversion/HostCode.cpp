@@ -164,7 +164,10 @@ static Size bytesOf(Value tensor) {
 }
 
 void HostCode::addToBin(int64_t bin, Value tensor) {
-  if (Size bytes = bytesOf(tensor); !llvm::is_contained(bins[bin], bytes))
+  auto [entry, isNew] = bytesByType.try_emplace(tensor.getType());
+  if (isNew)
+    entry->second = bytesOf(tensor);
+  if (const Size &bytes = entry->second; !llvm::is_contained(bins[bin], bytes))
     bins[bin].push_back(bytes);
 }
 

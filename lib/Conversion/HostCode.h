@@ -49,6 +49,7 @@ private:
   /// The byte sizes of the tensors in each bin.
   std::map<int64_t, Sizes> bins;
   std::map<int64_t, mlir::Value> binOffsets;
+  llvm::DenseMap<mlir::Type, Size> bytesByType;
 };
 
 } // namespace tbe

@@ -49,6 +49,10 @@ FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
       tensors.push_back({.kind = TbeTensorAbsent});
       continue;
     }
+    if (auto known = knownTensors.find(desc); known != knownTensors.end()) {
+      tensors.push_back(known->second);
+      continue;
+    }
     if (StringRef what = findUnlaunchable(desc); !what.empty())
       return emitError(loc, "the runtime cannot launch an operand with ")
              << what << ": " << desc;
@@ -73,6 +77,7 @@ FailureOr<TbeSpan> ModelTables::addTensors(ArrayRef<TensorDescAttr> descs,
          .preset = presetOf(desc),
          .value = addText(
              {reinterpret_cast<const char *>(value.data()), value.size()})});
+    knownTensors[desc] = tensors.back();
   }
   return span;
 }

@@ -36,6 +36,7 @@ private:
                                             mlir::Location loc);
 
   llvm::StringMap<TbeSpan> knownText;
+  llvm::DenseMap<TensorDescAttr, TbeTensorEntry> knownTensors;
 };
 
 } // namespace tbe

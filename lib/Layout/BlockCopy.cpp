@@ -281,12 +281,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tbe::detail {
 
-HWY_EXPORT(fillStageSimd);
-HWY_EXPORT(streamBytes);
-
 void fillStage(const CopyNest &nest, int64_t width, const BlockSource &source,
                std::byte *stage) {
-  HWY_DYNAMIC_DISPATCH(fillStageSimd)(nest, width, source, stage);
+  TBE_FOR_CPU(fillStageSimd)(nest, width, source, stage);
 }
 
 void prefetchEdges(const CopyNest &nest, int64_t runBytes, std::byte *target) {
@@ -301,7 +298,7 @@ void prefetchEdges(const CopyNest &nest, int64_t runBytes, std::byte *target) {
 
 void writeRuns(const CopyNest &nest, int64_t runBytes, bool bypassCache,
                const std::byte *source, std::byte *target) {
-  auto *stream = &HWY_DYNAMIC_DISPATCH(streamBytes);
+  auto *stream = TBE_FOR_CPU(streamBytes);
   Cursor run(nest);
   do {
     if (bypassCache)

@@ -38,9 +38,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tbe {
 
-HWY_EXPORT(widenHalves);
-HWY_EXPORT(narrowToHalves);
-
 namespace {
 
 struct BFloat16 {
@@ -126,9 +123,9 @@ static CastLoop withElement(DataType dtype, Select select) {
 
 static CastLoop findLoop(DataType from, DataType to) {
   if (from == DataType::Float16 && to == DataType::Float32)
-    return &HWY_DYNAMIC_DISPATCH(widenHalves);
+    return TBE_FOR_CPU(widenHalves);
   if (from == DataType::Float32 && to == DataType::Float16)
-    return &HWY_DYNAMIC_DISPATCH(narrowToHalves);
+    return TBE_FOR_CPU(narrowToHalves);
   return withElement(from, [&]<typename From>(From) {
     return withElement(to, []<typename To>(To) { return &castLoop<From, To>; });
   });

@@ -52,8 +52,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tbe {
 
-HWY_EXPORT(addFloats);
-
 ElementSummary summarizeElements(DataType dtype, const void *elements,
                                  int64_t count) {
   constexpr int64_t kChunk = 4096;
@@ -67,7 +65,7 @@ ElementSummary summarizeElements(DataType dtype, const void *elements,
       castElements(dtype, chunk, DataType::Float32, wide.data(), length);
       chunk = reinterpret_cast<const std::byte *>(wide.data());
     }
-    HWY_DYNAMIC_DISPATCH(addFloats)(chunk, length, summary);
+    TBE_FOR_CPU(addFloats)(chunk, length, summary);
   }
   return summary;
 }

@@ -21,6 +21,12 @@ def resnet(folder: Path) -> Path:
     return path
 
 
+def bert_base(folder: Path) -> Path:
+    path = folder / "bert.onnx"
+    onnx.save(bert(layers=12, width=768), path)
+    return path
+
+
 def compile_seconds(folder: Path, model: Path, *flags: str) -> float:
     shutil.rmtree(folder / "out", ignore_errors=True)
     return seconds(lambda: run(BIN / "tbe-compile", model, "-o", folder / "out", *flags))
@@ -33,7 +39,7 @@ def session_seconds(model: Path) -> float:
 
 
 def beside_onnxruntime(folder: Path) -> Lines:
-    cases = [("ResNet-50", resnet(folder), "")]
+    cases = [("ResNet-50", resnet(folder), ""), ("BERT-base", bert_base(folder), "")]
     if gpt2 := networks.available().get("gpt2_past"):
         cases += [("gpt2_past, dims unbounded", gpt2[0], ""), ("gpt2_past, dims given", *gpt2)]
 
@@ -44,10 +50,11 @@ def beside_onnxruntime(folder: Path) -> Lines:
                 partial(compile_seconds, folder, model, f"--input-shape={shapes}"),
                 partial(session_seconds, model),
             )
-            yield [name, milliseconds(ours), milliseconds(theirs), judged(ours / theirs, at_most=1)]
+            ratio = judged(ours / theirs, at_most=0.6)
+            yield [name, milliseconds(ours), milliseconds(theirs), ratio]
 
     yield from table(
-        ["Model"], ["`tbe-compile`", "onnxruntime session", "Ratio, at most 1"], rows()
+        ["Model"], ["`tbe-compile`", "onnxruntime session", "Ratio, at most 0.6"], rows()
     )
 
 
@@ -66,10 +73,8 @@ def iree_seconds(folder: Path, model: Path) -> float:
 
 
 def beside_iree(folder: Path) -> Lines:
-    onnx.save(bert(layers=12, width=768), folder / "bert.onnx")
-
     def rows() -> Iterator[list[str]]:
-        for name, model in ("ResNet-50", resnet(folder)), ("BERT-base", folder / "bert.onnx"):
+        for name, model in ("ResNet-50", resnet(folder)), ("BERT-base", bert_base(folder)):
             [ours] = best_of(3, partial(compile_seconds, folder, model))
             theirs = iree_seconds(folder, model)
             ratio = judged(theirs / ours, at_least=10)

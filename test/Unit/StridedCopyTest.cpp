@@ -1,9 +1,10 @@
 #include "Layout/StridedCopy.h"
+#include "Layout/SimdTargets.h"
+#include "Layout/Summary.h"
 #include "RandomLayouts.h"
 #include "ThreadLimit.h"
 #include "tbe/Layout/Cast.h"
 
-#include "hwy/targets.h"
 #include "gmock/gmock.h"
 
 #include <algorithm>
@@ -16,13 +17,19 @@ using Bytes = std::vector<std::byte>;
 namespace {
 /// Runs a test on each instruction set that this CPU has.
 class InstructionSet : public testing::TestWithParam<int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+  void SetUp() override { detail::simdTargets = GetParam(); }
+  void TearDown() override { detail::simdTargets = detail::findSimdTargets(); }
 };
 } // namespace
 
-INSTANTIATE_TEST_SUITE_P(Each, InstructionSet,
-                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+static std::vector<int64_t> eachTarget() {
+  std::vector<int64_t> each;
+  for (int64_t left = detail::findSimdTargets(); left != 0; left &= left - 1)
+    each.push_back(left & -left);
+  return each;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, InstructionSet, testing::ValuesIn(eachTarget()),
                          [](const auto &info) {
                            return std::string(hwy::TargetName(info.param));
                          });
@@ -124,4 +131,31 @@ TEST_P(InstructionSet, RoundsToFloat16AsTheCompilerDoes) {
     ASSERT_EQ(halves[i], std::bit_cast<uint16_t>(half)) << singles[i];
     ASSERT_EQ(widened[i], static_cast<float>(half)) << singles[i];
   }
+}
+
+TEST_P(InstructionSet, SummarizesElementsAtAnyAddress) {
+  // Whole numbers, whose squares add up exactly in any order.
+  constexpr int64_t kCount = 2 * 4096 + 19;
+  std::vector<float> values(kCount);
+  for (int64_t i = 0; i < kCount; ++i)
+    values[i] = static_cast<float>((i % 2 == 0 ? 1 : -1) * (3 + i % 50));
+  values[5] = -2;
+  values.back() = -100;
+  double squares = 0;
+  for (float value : values)
+    squares += value * value;
+  for (DataType dtype :
+       {DataType::Float32, DataType::Float16, DataType::Int64}) {
+    Bytes aligned(kCount * byteWidth(dtype)), shifted(1);
+    castElements(DataType::Float32, values.data(), dtype, aligned.data(),
+                 kCount);
+    shifted.insert(shifted.end(), aligned.begin(), aligned.end());
+    EXPECT_THAT(summarizeElements(dtype, &shifted[1], kCount),
+                testing::FieldsAre(100, 2, squares));
+  }
+  values[4100] = NAN;
+  EXPECT_THAT(summarizeElements(DataType::Float32, values.data(), kCount),
+              testing::FieldsAre(testing::IsNan(), 2, testing::IsNan()));
+  EXPECT_THAT(summarizeElements(DataType::Float32, nullptr, 0),
+              testing::FieldsAre(0, 0, 0));
 }

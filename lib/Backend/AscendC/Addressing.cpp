@@ -62,9 +62,13 @@ std::optional<Addressing> Addressing::of(Value tensor) {
 Linear Addressing::addressOf(const Index &index, Domain &domain) const {
   Linear address;
   for (auto [axis, dim] : llvm::enumerate(index)) {
-    auto [run, lane] =
-        axis == laneAxis ? domain.divide(dim, lanes) : std::pair(dim, Linear());
-    address = address + run * strides[axis] + lane;
+    if (axis != laneAxis) {
+      address.add(dim, strides[axis]);
+      continue;
+    }
+    auto [run, lane] = domain.divide(dim, lanes);
+    address.add(run, strides[axis]);
+    address.add(lane, 1);
   }
   return address;
 }

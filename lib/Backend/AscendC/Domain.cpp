@@ -1,5 +1,7 @@
 #include "Domain.h"
 
+#include <bit>
+
 using namespace llvm;
 using namespace tbe;
 using namespace tbe::ascendc;
@@ -42,32 +44,47 @@ Linear Linear::substitute(LoopId loop, const Linear &value) const {
   return rest + value * factorOf(loop);
 }
 
-std::string Linear::str() const {
-  std::string text = offset.str();
-  for (const Term &term : terms)
-    text += "," + term.factor.str() + "@" + std::to_string(term.loop);
-  return text;
+void Linear::addToKey(SmallVectorImpl<char> &key) const {
+  auto addNumber = [&](auto number) {
+    append_range(key, std::bit_cast<std::array<char, sizeof number>>(number));
+  };
+  auto addSize = [&](const Size &size) {
+    addNumber(size.dim());
+    if (!size.isStatic())
+      append_range(key, size.str() + ";");
+  };
+  addNumber(static_cast<LoopId>(terms.size()));
+  addSize(offset);
+  for (const Term &term : terms) {
+    addNumber(term.loop);
+    addSize(term.factor);
+  }
+}
+
+void Linear::add(LoopId loop, const Size &factor) {
+  Term *place = std::ranges::lower_bound(terms, loop, {}, &Term::loop);
+  if (place != terms.end() && place->loop == loop)
+    place->factor = place->factor + factor;
+  else
+    terms.insert(place, {loop, factor});
+}
+
+void Linear::add(const Linear &other, const Size &factor) {
+  offset = offset + other.offset * factor;
+  if (factor != 0)
+    for (const Term &term : other.terms)
+      add(term.loop, term.factor * factor);
 }
 
 Linear ascendc::operator+(const Linear &a, const Linear &b) {
   Linear sum = a;
-  sum.offset = a.offset + b.offset;
-  for (const Linear::Term &term : b.terms) {
-    auto *place =
-        std::ranges::lower_bound(sum.terms, term.loop, {}, &Linear::Term::loop);
-    if (place != sum.terms.end() && place->loop == term.loop)
-      place->factor = place->factor + term.factor;
-    else
-      sum.terms.insert(place, term);
-  }
+  sum.add(b, 1);
   return sum;
 }
 
 Linear ascendc::operator*(const Linear &a, const Size &factor) {
-  Linear product(a.offset * factor);
-  for (const Linear::Term &term : a.terms)
-    if (factor != 0)
-      product.terms.push_back({term.loop, term.factor * factor});
+  Linear product;
+  product.add(a, factor);
   return product;
 }
 

@@ -46,9 +46,15 @@ struct Linear {
   Linear(Size offset = 0) : offset(std::move(offset)) {}
   static Linear of(LoopId loop);
 
+  /// Adds `loop` times `factor`.
+  void add(LoopId loop, const Size &factor);
+  /// Adds `other` times `factor`.
+  void add(const Linear &other, const Size &factor);
+
   Size factorOf(LoopId loop) const;
   Linear substitute(LoopId loop, const Linear &value) const;
-  std::string str() const;
+  /// Appends bytes that are equal only for equal indices.
+  void addToKey(llvm::SmallVectorImpl<char> &key) const;
 
   Size offset;
   /// In the order of their loops. No factor is zero, or ever negative.

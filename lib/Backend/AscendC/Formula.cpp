@@ -1,5 +1,7 @@
 #include "Formula.h"
 
+#include "llvm/ADT/SmallString.h"
+
 #include <bit>
 #include <cmath>
 
@@ -7,19 +9,19 @@ using namespace llvm;
 using namespace tbe;
 using namespace tbe::ascendc;
 
-NodeId Formula::add(Node node) {
+NodeId Formula::add(Node &&node) {
   SmallVector<uint32_t, 16> words = {
       node.kind, static_cast<uint32_t>(node.type),
       std::bit_cast<uint32_t>(node.value),
       static_cast<uint32_t>(node.comparison), node.access.argument};
   words.append(node.operands.begin(), node.operands.end());
   words.append(node.bound.begin(), node.bound.end());
-  std::string key(reinterpret_cast<const char *>(words.data()),
-                  words.size_in_bytes());
+  SmallString<256> key(StringRef(reinterpret_cast<const char *>(words.data()),
+                                 words.size_in_bytes()));
   if (node.kind == Node::Count)
     key += node.size.str();
   if (node.kind == Node::Load)
-    key += node.access.address.str();
+    node.access.address.addToKey(key);
   auto [entry, isNew] = known.try_emplace(key, nodes.size());
   if (!isNew)
     return entry->second;
@@ -34,6 +36,8 @@ NodeId Formula::add(Node node) {
   node.free.erase(llvm::unique(node.free), node.free.end());
   if (node.label.empty())
     node.label = label;
+  constexpr size_t kUsualNodes = 32;
+  nodes.reserve(kUsualNodes);
   nodes.push_back(std::move(node));
   return entry->second;
 }
@@ -50,7 +54,7 @@ std::optional<float> Formula::constantOf(NodeId id) const {
 NodeId Formula::apply(Node::Kind kind, ArrayRef<NodeId> operands) {
   Node node{kind, SmallVector<NodeId, 4>(operands)};
   if (operands.size() != 2)
-    return add(node);
+    return add(std::move(node));
   // The calls with a scalar take it second.
   if (kind != Node::Sub && kind != Node::Div && constantOf(operands[0]))
     std::swap(node.operands[0], node.operands[1]);
@@ -63,7 +67,7 @@ NodeId Formula::apply(Node::Kind kind, ArrayRef<NodeId> operands) {
     return apply(Node::Mul, {operands[0], constant(1 / *scalar)});
   if ((scalar == 1 && kind == Node::Mul) || (scalar == 0 && kind == Node::Add))
     return node.operands[0];
-  return add(node);
+  return add(std::move(node));
 }
 
 NodeId Formula::select(Comparison comparison, NodeId a, NodeId b, NodeId ifTrue,

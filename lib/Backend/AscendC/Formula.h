@@ -75,7 +75,7 @@ public:
   const Node &operator[](NodeId id) const { return nodes[id]; }
   llvm::ArrayRef<Node> all() const { return nodes; }
 
-  NodeId add(Node node);
+  NodeId add(Node &&node);
   NodeId constant(double value);
   NodeId apply(Node::Kind kind, llvm::ArrayRef<NodeId> operands);
   NodeId select(Comparison comparison, NodeId a, NodeId b, NodeId ifTrue,
@@ -86,11 +86,14 @@ public:
 
   std::optional<float> constantOf(NodeId id) const;
 
+  /// Makes copies cheaper. No node may be added after it.
+  void close() { known = {}; }
+
   /// For the nodes that are added from now on.
   llvm::StringRef label;
 
 private:
-  std::vector<Node> nodes;
+  llvm::SmallVector<Node, 0> nodes;
   llvm::StringMap<NodeId> known;
 };
 

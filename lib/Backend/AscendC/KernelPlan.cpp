@@ -135,13 +135,15 @@ KernelPlan ascendc::planKernel(const Group &group, const VectorUnit &unit,
     SmallVector<unsigned> alike = llvm::filter_to_vector(pending, isAlike);
     llvm::erase_if(pending, isAlike);
     KernelPlan together = planTogether(alike, group, unit, arithmetic), apart;
-    for (unsigned output : alike.size() > 1 ? alike : ArrayRef<unsigned>())
-      append(apart, planTogether(output, group, unit, arithmetic));
-    bool isBetterApart =
-        alike.size() > 1 &&
-        (!together.refusal.empty() ||
-         (apart.refusal.empty() && apart.cost < together.cost));
-    append(plan, std::move(isBetterApart ? apart : together));
+    auto isBetterApart = [&] {
+      return alike.size() > 1 &&
+             (!together.refusal.empty() ||
+              (apart.refusal.empty() && apart.cost < together.cost));
+    };
+    for (unsigned output : alike)
+      if (apart.refusal.empty() && isBetterApart())
+        append(apart, planTogether(output, group, unit, arithmetic));
+    append(plan, std::move(isBetterApart() ? apart : together));
   }
   if (plan.refusal.empty() && wastesTraffic(plan, group, unit))
     plan.refusal = "it would move more bytes than its tensors have";

@@ -13,7 +13,7 @@ static Linear renamed(const Linear &x, Renaming rename) {
   Linear result(x.offset);
   for (const Linear::Term &term : x.terms)
     if (std::optional<LoopId> loop = rename(term.loop))
-      result = result + Linear::of(*loop) * term.factor;
+      result.add(*loop, term.factor);
   return result;
 }
 
@@ -35,7 +35,8 @@ static void rebuild(Nest &nest, const Formula &from, Renaming rename) {
     Node node = from[id];
     for (NodeId &operand : node.operands)
       operand = self(operand, self);
-    node.access.address = renamed(node.access.address, rename);
+    if (node.kind == Node::Load)
+      node.access.address = renamed(node.access.address, rename);
     renameAll(node.bound, rename);
     return copies[id] = formula.add(std::move(node));
   };
@@ -48,6 +49,7 @@ static void rebuild(Nest &nest, const Formula &from, Renaming rename) {
     if (store.position)
       store.position->address = renamed(store.position->address, rename);
   }
+  formula.close();
   nest.formula = std::move(formula);
 }
 

@@ -1,7 +1,5 @@
 #include "Unfolding.h"
 
-#include "Addressing.h"
-
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -14,11 +12,15 @@ bool ascendc::isVectorOp(Operation *op) {
              SwiGluOp, TransDataOp, TransposeOp, UpdateOp>(op);
 }
 
-static std::string keyOf(const Index &index) {
-  std::string text;
+static SmallString<256> keyOf(Value value, const Index &index,
+                              StringRef name = "") {
+  SmallString<256> key(name);
+  key.push_back(';');
+  llvm::append_range(key, std::bit_cast<std::array<char, sizeof value>>(
+                              value.getAsOpaquePointer()));
   for (const Linear &dim : index)
-    text += dim.str() + ";";
-  return text;
+    dim.addToKey(key);
+  return key;
 }
 
 static SmallVector<int64_t> lastAxes(size_t rank, size_t count) {
@@ -30,6 +32,15 @@ NodeId Unfolding::refuse(const Twine &reason) {
   return formula.constant(0);
 }
 
+std::optional<Linear> Unfolding::addressOf(Value tensor, const Index &index) {
+  auto [entry, isNew] = addressings.try_emplace(tensor.getType());
+  if (isNew)
+    entry->second = Addressing::of(tensor);
+  if (!entry->second)
+    return std::nullopt;
+  return entry->second->addressOf(index, domain);
+}
+
 NodeId Unfolding::elementOf(Value value, const Index &index) {
   if (domain.isStuck())
     return formula.constant(0);
@@ -37,19 +48,19 @@ NodeId Unfolding::elementOf(Value value, const Index &index) {
     return formula.constant(*number);
   bool isInside = group.computes(value);
   value = isInside ? innerValueOf(value) : value;
-  std::pair key(value.getAsOpaquePointer(), keyOf(index));
+  SmallString<256> key = keyOf(value, index);
   if (auto found = known.find(key); found != known.end())
     return found->second;
   NodeId node;
   if (isInside) {
     llvm::SaveAndRestore label(formula.label, labelOf(value.getDefiningOp()));
     node = compute(cast<OpResult>(value), index);
-  } else if (std::optional<Addressing> addressing = Addressing::of(value)) {
+  } else if (std::optional<Linear> address = addressOf(value, index)) {
     unsigned argument = llvm::find(group.inputs, value) - group.inputs.begin();
-    node = formula.add({.kind = Node::Load,
-                        .type = carrierOf(dataTypeOf(value)),
-                        .access = {argument, dataTypeOf(value),
-                                   addressing->addressOf(index, domain)}});
+    node = formula.add(
+        {.kind = Node::Load,
+         .type = carrierOf(dataTypeOf(value)),
+         .access = {argument, dataTypeOf(value), *std::move(address)}});
   } else {
     return refuse(Addressing::kOtherLayout);
   }
@@ -68,7 +79,15 @@ static Index broadcast(const Index &index, Value operand) {
 }
 
 Term Unfolding::operandAt(Value value, const Index &index) {
-  return {&formula, formula.widen(elementOf(value, broadcast(index, value)))};
+  // Most operands have every dim of their result, and need no copy of the
+  // index.
+  ArrayRef<int64_t> dims = dimsOf(value);
+  bool isSame = llvm::equal(dims, index, [](int64_t dim, const Linear &place) {
+    return dim != 1 || (place.terms.empty() && place.offset == 0);
+  });
+  return {&formula,
+          formula.widen(isSame ? elementOf(value, index)
+                               : elementOf(value, broadcast(index, value)))};
 }
 
 /// Combines `element` over `axes` of the shape of `value`.
@@ -125,7 +144,7 @@ Term Unfolding::statistic(ReduceKind kind, StringRef name, Value owner,
                           Element element) {
   for (int64_t axis : axes)
     index[axis] = {};
-  std::pair key(owner.getAsOpaquePointer(), name.str() + keyOf(index));
+  SmallString<256> key = keyOf(owner, index, name);
   if (auto found = known.find(key); found != known.end())
     return {&formula, found->second};
   Term result = reduce(kind, owner, index, axes, element);

@@ -3,6 +3,7 @@
 #ifndef TBE_LIB_BACKEND_ASCENDC_UNFOLDING_H
 #define TBE_LIB_BACKEND_ASCENDC_UNFOLDING_H
 
+#include "Addressing.h"
 #include "KernelPlan.h"
 
 namespace tbe::ascendc {
@@ -33,6 +34,7 @@ private:
   Store store(unsigned position, Index index, Part &part);
   void padRows(unsigned position, std::vector<Part> &parts);
 
+  std::optional<Linear> addressOf(mlir::Value tensor, const Index &index);
   NodeId elementOf(mlir::Value value, const Index &index);
   /// In float32, of an operand that broadcasts to `index`.
   Term operandAt(mlir::Value value, const Index &index);
@@ -59,7 +61,8 @@ private:
   Arithmetic &arithmetic;
   /// By value and index. A reduction that is built twice has other loops, so
   /// only this makes its uses share it.
-  std::map<std::pair<void *, std::string>, NodeId> known;
+  llvm::StringMap<NodeId, llvm::BumpPtrAllocator> known;
+  llvm::SmallDenseMap<mlir::Type, std::optional<Addressing>> addressings;
 };
 
 } // namespace tbe::ascendc

@@ -14,7 +14,8 @@ using namespace tbe;
 #include "tbe/Dialect/IR/TbeDialect.cpp.inc"
 
 namespace {
-/// Layouts and descriptors are long and repeat, so they print as aliases.
+/// Layouts, descriptors and sources are long and repeat, so they print as
+/// aliases.
 struct AliasInterface : OpAsmDialectInterface {
   using OpAsmDialectInterface::OpAsmDialectInterface;
 
@@ -25,6 +26,8 @@ struct AliasInterface : OpAsmDialectInterface {
       os << "sizes";
     else if (isa<TensorDescAttr>(attribute))
       os << "desc";
+    else if (KernelSource::read(attribute))
+      os << "source";
     else
       return AliasResult::NoAlias;
     return AliasResult::OverridableAlias;
