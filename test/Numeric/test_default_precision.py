@@ -246,3 +246,19 @@ def test_float16_does_not_spread_from_a_product_that_stays_off_the_cube(tools):
     np.testing.assert_allclose(
         tools.run(model, g.inputs).outputs, reference(model, g.inputs), atol=2e-5
     )
+
+
+def test_a_filter_with_a_folded_scale_is_judged_as_the_product(tools):
+    def types(factors, folded):
+        g = Graph()
+        x = g.input(1, 32, 4, 4)
+        weight = np.linspace(-1, 1, 32 * 32 * 9, dtype=np.float32).reshape(32, 32, 3, 3)
+        scale = np.float32(factors).reshape(32, 1, 1, 1)
+        y = g.Conv(x, g.constant(weight * scale if folded else weight))
+        y = y if folded else g.Mul(y, g.constant(scale.reshape(32, 1, 1)))
+        trace = tools.trace(g.model(g.Relu(y)), *SMALL.flags)
+        return [op["input_desc"][0]["data_type"] for line in trace for op in line["op_list"]]
+
+    ordinary = types([0.1] * 32, folded=False)
+    for factors in [0.1] * 31 + [-1e5], [1e-7] * 32:
+        assert types(factors, folded=False) == types(factors, folded=True) != ordinary

@@ -8,10 +8,8 @@
 using namespace mlir;
 using namespace tbe;
 
-static Magnitude scan(DataType dtype, ArrayRef<std::byte> bytes) {
-  int64_t count = std::ssize(bytes) / byteWidth(dtype);
-  auto [largest, smallest, squares] =
-      summarizeElements(dtype, bytes.data(), count);
+static Magnitude toMagnitude(const ElementSummary &summary, int64_t count) {
+  auto [largest, smallest, squares] = summary;
   Magnitude size = Magnitude::of(largest);
   size.floor = smallest;
   if (count != 0)
@@ -19,6 +17,52 @@ static Magnitude scan(DataType dtype, ArrayRef<std::byte> bytes) {
                      ? std::sqrt(squares / static_cast<double>(count))
                      : 1;
   return size;
+}
+
+static Magnitude scan(DataType dtype, ArrayRef<std::byte> bytes) {
+  int64_t count = std::ssize(bytes) / byteWidth(dtype);
+  return toMagnitude(summarizeElements(dtype, bytes.data(), count), count);
+}
+
+/// A filter with a folded norm is a stored one, with a factor for each index of
+/// its first dim. That need not be computed to be measured. Empty for any other
+/// constant, and for one that is not finite.
+static std::optional<Magnitude> scanScaledRows(Value constant) {
+  auto deferred = constant.getDefiningOp<DeferredOp>();
+  auto product = deferred ? deferred.getBody()
+                                ->back()
+                                .getOperand(0)
+                                .getDefiningOp<ElementwiseOp>()
+                          : nullptr;
+  if (!product || product.getKind() != ElementwiseKind::Mul ||
+      dataTypeOf(product) != DataType::Float32)
+    return std::nullopt;
+  auto filter = product.getOperand(0).getDefiningOp<ConstantOp>(),
+       scale = product.getOperand(1).getDefiningOp<ConstantOp>();
+  auto stored = dyn_cast_or_null<DenseResourceElementsAttr>(
+      filter ? filter.getValue() : nullptr);
+  auto factors =
+      dyn_cast_or_null<DenseElementsAttr>(scale ? scale.getValue() : nullptr);
+  if (!stored || !factors || factors.empty() ||
+      filter.getType() != product.getType() ||
+      factors.getType().getRank() != filter.getType().getRank() ||
+      dimsOf(scale).empty() || dimsOf(scale).front() != factors.size())
+    return std::nullopt;
+  int64_t count = filter.getType().getNumElements(),
+          length = count / factors.size();
+  const char *row = stored.getData().data();
+  ElementSummary all{0, INFINITY, 0};
+  for (float factor : factors.getValues<float>()) {
+    ElementSummary own = summarizeElements(DataType::Float32, row, length);
+    row += length * sizeof(float);
+    float largest = own.largest * std::abs(factor);
+    if (!std::isfinite(largest))
+      return std::nullopt;
+    all = {std::max(all.largest, largest),
+           std::min(all.smallest, own.smallest * std::abs(factor)),
+           all.sumOfSquares + own.sumOfSquares * factor * factor};
+  }
+  return toMagnitude(all, count);
 }
 
 static bool lacksValues(Value constant) {
@@ -61,6 +105,8 @@ FailureOr<Magnitude> tbe::measureConstant(Value constant) {
       return scan(dataTypeOf(op),
                   toBytes(dense.resizeSplat(dense.getType().clone(Dims{1}))));
   }
+  if (std::optional<Magnitude> size = scanScaledRows(constant))
+    return *size;
   FailureOr<ConstantBytes> value = evaluateConstant(constant);
   if (failed(value))
     return failure();
