@@ -29,6 +29,8 @@ tbe_add_executable(tbe-runtime-tests
   AclnnTest.cpp CApiTest.cpp FaultTest.cpp KernelJsonTest.cpp OverflowTest.cpp ReplayTest.cpp
   SessionTest.cpp StateTest.cpp TensorTest.cpp
   PRIVATE TbeTestModels TbeAclnn TbeExecution TbeHostDevice TbeRuntimeC GTest::gmock_main)
+# Optimising them would take far longer than they run.
+target_compile_options(tbe-runtime-tests PRIVATE -O0)
 add_test(NAME runtime COMMAND tbe-runtime-tests --gtest_brief=1)
 
 tbe_add_executable(tbe-bench-launch ../Benchmark/Launch.cpp PRIVATE TbeTestModels)
