@@ -9,6 +9,8 @@
 // RUN:   | tbe-opt | FileCheck %s --check-prefix=LAUNCH
 // RUN: %{large} %{tile} | not tbe-opt --convert-ascendc-to-emitc 2>&1 | FileCheck %s --check-prefix=EARLY
 
+// LAUNCH: #[[$SOURCE:source[0-9]*]] = {{.*}}mul_softmax_{{.*}}(GM_ADDR in0, GM_ADDR in1, GM_ADDR out0, int64_t dim0)
+
 // EARLY: has no place yet; run --ascendc-assign-buffers first
 
 !long = tensor<1000001xf32>
@@ -77,7 +79,7 @@ func.func @ragged(%x: !long) -> !long {
 // LAUNCH: %[[DIMS:.*]] = tbe.host_ints
 // LAUNCH: tbe.launch "mul_softmax_{{[0-9a-f]+}}" ins({{.*}}, %[[DIMS]][0] : {{.*}}) outs
 // LAUNCH-DAG: tbe.backend = "ascendc"
-// LAUNCH-DAG: (GM_ADDR in0, GM_ADDR in1, GM_ADDR out0, int64_t dim0)
+// LAUNCH-DAG: tbe.source = #[[$SOURCE]]}
 // LAUNCH-DAG: tbe.launch "{{.*}}Softmax{{(V2)?}}"
 func.func @dynamic(%x: !rows, %scale: tensor<128xf16>) -> !rows {
   %0 = tbe.elementwise <Mul> %x, %scale : (!rows, tensor<128xf16>) -> !rows

@@ -228,3 +228,24 @@ def test_an_output_folder_holds_one_runs_arrays(tools):
     assert np.load(folder / "output_1.npy").sum() == 3
     two = ["tbe-run", tools.save(dense(outputs=2)[0]), flag]
     assert "output_1.npy': no earlier run" in refused_without_a_change(tools, folder, *two)
+
+
+def test_the_number_of_threads_changes_no_byte_and_no_message(tools):
+    g = Graph()
+    x = g.input(2, 80)
+    for layer in range(12):
+        # Each weight has its own count of elements that saturate, and each layer its own kernel.
+        weight = np.ones((80, 80 + layer), np.float32)
+        weight[0, : layer + 1] = 1e6
+        y = g.Sigmoid(g.Mul(g.Softmax(g.MatMul(x, g.constant(weight))), g.constant(layer + 2)))
+        x = g.MatMul(y, g.weight(80 + layer, 80))
+    model, results = tools.save(g.model(x)), []
+    for threads in "1", "8":
+        folder = tools.fresh("compiled")
+        flags = ["-o", folder, "--precision-mode=force_fp16"]
+        result = tools.call("tbe-compile", model, *flags, TBE_NUM_THREADS=threads)
+        assert result.returncode == 0, result.stderr
+        remarks = [line for line in result.stderr.splitlines() if "saturate" in line]
+        results.append((contents(folder), remarks))
+    assert len(results[0][1]) == 12
+    assert results[0] == results[1]

@@ -221,6 +221,7 @@ struct GenerateKernelsPass
       return signalPassFailure();
     for (auto [fused, kernel] : llvm::zip_equal(groups, kernels))
       fused->setAttr(kSourceAttr, *sources[kernel]);
+    markAllAnalysesPreserved();
   }
 };
 } // namespace
