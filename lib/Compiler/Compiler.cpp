@@ -229,7 +229,10 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
   PassManager passes(context);
   // Nothing is kept of it but its totals.
   passes.enableVerifier(false);
-  passes.addPass(createSetTargetPass({.backend = kGeBackend}));
+  // Setting a target drops the loaded one, which the real plan may be using.
+  if (FailureOr<Target> target = lookupTarget(*simplified);
+      failed(target) || target->backend() != kGeBackend)
+    passes.addPass(createSetTargetPass({.backend = kGeBackend}));
   passes.nest<func::FuncOp>().addPass(createDecomposePass());
   DecisionLog log;
   FailureOr<Report> report =

@@ -39,6 +39,7 @@ struct Memo {
                  TensorDescAttr>
       descs;
   llvm::DenseMap<TensorDescAttr, TensorDescAttr> descsWithRange;
+  llvm::DenseMap<TensorDescAttr, std::optional<int64_t>> descBytes;
 };
 
 /// Keeps them with the dialect, which dies with its context.

@@ -1,5 +1,6 @@
 // #tbe.tensor_desc and its parts. The rules are listed in docs/descriptor.md.
 
+#include "Memo.h"
 #include "tbe/Dialect/IR/Tensors.h"
 #include "tbe/Layout/Cast.h"
 
@@ -439,9 +440,11 @@ std::optional<ShapeRange> TensorDescAttr::getStorageBounds() const {
 }
 
 std::optional<int64_t> TensorDescAttr::getByteSize() const {
-  absl::StatusOr<int64_t> bytes =
-      byteSize(getStorageShape().value_or(Shape{kUnknownDim}), getDataType());
-  return bytes.ok() ? std::optional(*bytes) : std::nullopt;
+  return remember(Memo::of(getContext()).descBytes, *this, [&] {
+    absl::StatusOr<int64_t> bytes =
+        byteSize(getStorageShape().value_or(Shape{kUnknownDim}), getDataType());
+    return bytes.ok() ? std::optional(*bytes) : std::nullopt;
+  });
 }
 
 std::optional<int64_t> TensorDescAttr::getChannels() const {
