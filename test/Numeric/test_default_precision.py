@@ -257,7 +257,11 @@ def test_a_filter_with_a_folded_scale_is_judged_as_the_product(tools):
         y = g.Conv(x, g.constant(weight * scale if folded else weight))
         y = y if folded else g.Mul(y, g.constant(scale.reshape(32, 1, 1)))
         trace = tools.trace(g.model(g.Relu(y)), *SMALL.flags)
-        return [op["input_desc"][0]["data_type"] for line in trace for op in line["op_list"]]
+        return [
+            (op["type"], [port.get("data_type") for port in op.get("input_desc", [])])
+            for line in trace
+            for op in line["op_list"]
+        ]
 
     ordinary = types([0.1] * 32, folded=False)
     for factors in [0.1] * 31 + [-1e5], [1e-7] * 32:

@@ -63,24 +63,6 @@ static MemoKey keyOf(ArrayRef<Row> rows, ArrayRef<Value> ports) {
   return key;
 }
 
-/// The rows of an elementwise operator follow from its properties, its types
-/// and the values of its scalars.
-static MemoKey keyOfElementwise(Operation *op) {
-  MemoKey key;
-  key << op->getName().getAsOpaquePointer()
-      << StringRef(op->getPropertiesStorage().as<const char *>(),
-                   op->getName().getOpPropertyByteSize())
-      << op->getRawDictionaryAttrs().getAsOpaquePointer();
-  for (Value operand : op->getOperands()) {
-    std::optional<double> scalar = getSplatFloat(operand);
-    key << operand.getType() << isConstant(operand) << scalar.has_value()
-        << std::bit_cast<uint64_t>(scalar.value_or(0));
-  }
-  for (Type type : op->getResultTypes())
-    key << type;
-  return key;
-}
-
 static const RowSet *rowSetOf(const FormatGraph::Node &node, ValueRange results,
                               RowSource &source, FormatGraph &graph) {
   auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);

@@ -4,6 +4,7 @@
 #define TBE_LIB_ANALYSIS_FORMATS_MEMOKEY_H
 
 #include "tbe/Backend/Rows.h"
+#include "tbe/Dialect/IR/TbeOps.h"
 
 namespace tbe {
 
@@ -47,6 +48,24 @@ public:
 private:
   llvm::SmallVector<uint64_t, 64> words;
 };
+
+/// The rows of an elementwise operator follow from its properties, its types
+/// and the values of its scalars.
+inline MemoKey keyOfElementwise(mlir::Operation *op) {
+  MemoKey key;
+  key << op->getName().getAsOpaquePointer()
+      << llvm::StringRef(op->getPropertiesStorage().as<const char *>(),
+                         op->getName().getOpPropertyByteSize())
+      << op->getRawDictionaryAttrs().getAsOpaquePointer();
+  for (mlir::Value operand : op->getOperands()) {
+    std::optional<double> scalar = getSplatFloat(operand);
+    key << operand.getType() << isConstant(operand) << scalar.has_value()
+        << std::bit_cast<uint64_t>(scalar.value_or(0));
+  }
+  for (mlir::Type type : op->getResultTypes())
+    key << type;
+  return key;
+}
 
 } // namespace tbe
 

@@ -1,5 +1,6 @@
 // The plan for a chip whose cube has only float16, when no sample is given.
 
+#include "Analysis/Formats/MemoKey.h"
 #include "Analysis/Formats/RowSource.h"
 #include "Backend/Backends.h"
 #include "Backend/Ge/Operators.h"
@@ -34,17 +35,6 @@ Choice tbe::mostPrecise(KernelOpInterface op, const Target &target,
   return choice;
 }
 
-/// Whether the AI Core has `op` in float16, but not in float32.
-static bool lacksFloat32(KernelOpInterface op, const Target &target) {
-  // Asking for rows is slow, and the store answers for most operators.
-  return !op.isOnlyView() &&
-         llvm::none_of(target.op(ge::operatorOf(op)).aiCoreKernels,
-                       [](const KernelInfo &kernel) {
-                         return kernel.outputs[0].dtype == DataType::Float32;
-                       }) &&
-         !rowsOf(op, target, DataType::Float16).empty();
-}
-
 namespace {
 class Planner {
 public:
@@ -73,6 +63,8 @@ private:
   Choice chooseForProduct(KernelOpInterface op,
                           MutableArrayRef<Magnitude> operands);
   bool isHarmless(KernelOpInterface op) const;
+  bool hasFloat16(KernelOpInterface op);
+  bool lacksFloat32(KernelOpInterface op);
   Wishes chooseForOther(KernelOpInterface op, Wishes wishes);
 
   const Target &target;
@@ -85,6 +77,7 @@ private:
   DenseSet<Value> afterCube;
   DenseSet<Operation *> mayNarrow;
   DenseMap<Value, Wishes> wishes;
+  llvm::StringMap<bool> elementwiseHasFloat16;
 };
 } // namespace
 
@@ -162,6 +155,28 @@ bool Planner::isHarmless(KernelOpInterface op) const {
          });
 }
 
+/// On the AI Core.
+bool Planner::hasFloat16(KernelOpInterface op) {
+  auto ask = [&] { return !rowsOf(op, target, DataType::Float16).empty(); };
+  if (!isa<ElementwiseOp>(op))
+    return ask();
+  auto [entry, isNew] = elementwiseHasFloat16.try_emplace(keyOfElementwise(op));
+  if (isNew)
+    entry->second = ask();
+  return entry->second;
+}
+
+/// Whether the AI Core has `op` in float16, but not in float32.
+bool Planner::lacksFloat32(KernelOpInterface op) {
+  // Asking for rows is slow, and the store answers for most operators.
+  return !op.isOnlyView() &&
+         llvm::none_of(target.op(ge::operatorOf(op)).aiCoreKernels,
+                       [](const KernelInfo &kernel) {
+                         return kernel.outputs[0].dtype == DataType::Float32;
+                       }) &&
+         hasFloat16(op);
+}
+
 void Planner::goForward(KernelOpInterface op) {
   auto operands = llvm::map_to_vector(
       op->getOperands(), [&](Value operand) { return sizeOf(operand); });
@@ -191,7 +206,7 @@ void Planner::goForward(KernelOpInterface op) {
     rounded.insert_range(op->getOperands().take_front(2));
     narrows &= operands.size() < 3 || operands[2].usual <= kHuge;
   } else if (rounding > Adds) {
-    if (narrows && lacksFloat32(op, target) && !runsInFloat32(op, target))
+    if (narrows && lacksFloat32(op) && !runsInFloat32(op, target))
       rounded.insert(result);
     return;
   } else {
@@ -216,13 +231,12 @@ Planner::Wishes Planner::chooseForOther(KernelOpInterface op, Wishes wishes) {
     plan[op] = {precision};
     return Wishes{.narrow = true};
   };
-  if (mayNarrow.contains(op) && wishes.narrow && !wishes.wide &&
-      !rowsOf(op, target, DataType::Float16).empty())
+  if (mayNarrow.contains(op) && wishes.narrow && !wishes.wide && hasFloat16(op))
     return narrow(Precision::Float16);
   if (rounding == Moves && allNarrow && isHarmless(op))
     return narrow(Precision::Either);
 
-  if (lacksFloat32(op, target)) {
+  if (lacksFloat32(op)) {
     if (rounding <= Adds && isHarmless(op) &&
         (allNarrow || (afterCube.contains(result) && fits(result))))
       return narrow(Precision::Float16);
