@@ -1,5 +1,6 @@
 #include "SingleRows.h"
 
+#include "Analysis/Concurrency.h"
 #include "Analysis/Formats/RowSource.h"
 #include "Dialect/IR/Expr.h"
 
@@ -28,7 +29,7 @@ bool tbe::convolveSingleRows(Block &block, const Target &target,
   for (MatMulOp op :
        llvm::filter_to_vector(block.getOps<MatMulOp>(), isSingleRow)) {
     // The solver will say so again.
-    ScopedDiagnosticHandler quiet(op.getContext(), [](Diagnostic &) {});
+    Silence quiet(op.getContext());
     Rows rows = source.legalRows(op);
     auto takesItAsItIs = [](const Row &row) {
       return !row.operands[0].layout && row.hiddenKernels == 0;
