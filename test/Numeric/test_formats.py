@@ -99,7 +99,9 @@ def test_ragged_heads_and_the_spellings_of_their_keys(tools, batch, keys):
     model = g.model(result, *[key] * (keys == "shared"))
     run = tools.check(model, g.inputs, FP16)
     assert len(run.operators("Transpose")) == (keys == "shared")
-    FP16.check(tools.run(model, g.inputs, *FP16.flags, "--launch-route=generated").outputs, run.outputs)
+    FP16.check(
+        tools.run(model, g.inputs, *FP16.flags, "--launch-route=generated").outputs, run.outputs
+    )
 
 
 @pytest.mark.parametrize(("rows", "transposed", "convolutions"), [(1, 0, 2), (1, 1, 2), (2, 0, 0)])

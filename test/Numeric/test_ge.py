@@ -186,7 +186,10 @@ def merged(number):
 def test_merged_kernels_pass_their_layout_on(tools):
     """An autoencoder's layers, which ATC has merged with their activations."""
     plain, tiled = desc([20, 40]), desc([20, 40], layout="FRACTAL_NZ", stored=[3, 2, 16, 16])
-    nodes = [node("x", "Data", outputs=[plain]), node("l0", "TransData", [("x:0", plain)], [tiled], ON_CORE)]
+    nodes = [
+        node("x", "Data", outputs=[plain]),
+        node("l0", "TransData", [("x:0", plain)], [tiled], ON_CORE),
+    ]
     nodes += [node(f"l{i}", "Exp", [(f"l{i - 1}:0", tiled)], [tiled], merged(i)) for i in (1, 2, 3)]
     nodes += [node("y", "TransData", [("l3:0", tiled)], [plain], ON_CORE), end("y", plain)]
     report = tools.plan(write(tools, graph(*nodes)))
