@@ -244,7 +244,7 @@ static std::optional<Report::Totals> planAsGe(OwningOpRef<ModuleOp> simplified,
 static std::optional<double> estimate(ModuleOp module,
                                       const PipelineOptions &options) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  Silence silence(module.getContext());
   PassManager passes(module.getContext());
   DecisionLog log;
   addSimplifyingPasses(passes, options, &log);
