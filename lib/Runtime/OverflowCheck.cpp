@@ -117,12 +117,11 @@ static absl::Status overflow(const Context &context, const std::string &place) {
       "float16 overflow ", place, "; to mend it, ", context.remedy()));
 }
 
-absl::Status OverflowCheck::finish(Repeat repeat) {
-  int64_t runs = std::exchange(queuedRuns, 0);
+absl::StatusOr<bool> OverflowCheck::wait() {
   std::shared_lock together(shared.atWork);
-  if (runs == 0 || is(TbeOverflowUnchecked)) {
+  if (queuedRuns == 0 || is(TbeOverflowUnchecked)) {
     TBE_ACL_CALL(context.acl, aclrtSynchronizeStream, context.stream);
-    return absl::OkStatus();
+    return false;
   }
   absl::StatusOr<bool> found = isSet();
   if (!found.ok()) {
@@ -130,10 +129,17 @@ absl::Status OverflowCheck::finish(Repeat repeat) {
     context.acl.aclrtSynchronizeStream(context.stream);
     return found.status();
   }
-  if (!*found && shared.clears == clearsBefore)
-    return absl::OkStatus();
+  queuedRuns = 0;
+  return *found || shared.clears != clearsBefore;
+}
 
-  together.unlock();
+absl::Status OverflowCheck::finish(Repeat repeat) {
+  int64_t runs = queuedRuns;
+  absl::StatusOr<bool> isSuspect = wait();
+  queuedRuns = 0;
+  if (!isSuspect.value_or(false))
+    return isSuspect.status();
+
   std::scoped_lock alone(shared.atWork);
   TBE_RETURN_IF_ERROR(clear());
   // A later run may have overwritten the inputs of an earlier one.

@@ -30,7 +30,10 @@ public:
 
   /// Calls `enqueue`, which queues one run.
   absl::Status watch(absl::FunctionRef<absl::Status()> enqueue);
-  /// Waits for the stream. The status is OutOfRange after an overflow.
+  /// Waits for the stream, and says whether the runs since the last wait may
+  /// have overflowed.
+  absl::StatusOr<bool> wait();
+  /// The same, but it finds out. The status is OutOfRange after an overflow.
   absl::Status finish(Repeat repeat);
 
 private:
@@ -49,7 +52,7 @@ private:
   /// Only for TbeOverflowByOperator.
   acl::TensorDesc *statusDesc = nullptr;
   acl::DataBuffer *statusBuffer = nullptr;
-  /// The runs since the last `finish`, and the clears before the first of them.
+  /// The runs since the last wait, and the clears before the first of them.
   int64_t queuedRuns = 0, clearsBefore = 0;
 };
 

@@ -105,7 +105,7 @@ absl::StatusOr<Program::Values> Program::runSegment(const Step &step,
 absl::StatusOr<Program::Values> Program::readDims(const Step &step,
                                                   const Value &integers) {
   std::vector<std::byte> bytes(integers.bytes);
-  TBE_ACL_CALL(context.acl, aclrtSynchronizeStream, context.stream);
+  TBE_RETURN_IF_ERROR(host.wait());
   if (!bytes.empty())
     TBE_ACL_CALL(context.acl, aclrtMemcpy, bytes.data(), bytes.size(),
                  integers.address, bytes.size(), acl::kDeviceToHost);

@@ -43,6 +43,8 @@ public:
     virtual absl::Status runSegment(size_t entry,
                                     absl::Span<const Tensor> inputs,
                                     Allocate allocate) = 0;
+    /// For the stream. It fails unless what was computed can be trusted.
+    virtual absl::Status wait() = 0;
   };
 
   Program(Context &context, Device device, Host &host,

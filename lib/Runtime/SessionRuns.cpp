@@ -176,11 +176,13 @@ absl::Status Session::State::runSegment(size_t index, Tensors inputs,
   }
   TBE_RETURN_IF_ERROR(bind(index, inputs, outputs).status());
   TBE_RETURN_IF_ERROR(enqueue(*entry, inputs));
-  // No branch may follow an overflow, and only this segment can be run again to
-  // name its node.
-  return entry->context.header.overflowCheck == TbeOverflowUnchecked
-             ? absl::OkStatus()
-             : finish();
+  return checksEachSegment ? finish() : absl::OkStatus();
+}
+
+absl::Status Session::State::wait() {
+  TBE_ASSIGN_OR_RETURN(bool isSuspect, overflow->wait());
+  return isSuspect ? absl::AbortedError("float16 may have overflowed")
+                   : absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Tensor>>
@@ -189,11 +191,21 @@ Session::State::runProgram(Tensors inputs, Tensors outputs) {
   TBE_RETURN_IF_ERROR(entry.signature.checkInputs(inputs));
   TBE_RETURN_IF_ERROR(checkMemory(device, inputs, outputs));
   TBE_RETURN_IF_ERROR(device.makeCurrent());
-  absl::StatusOr<std::vector<Tensor>> results =
-      Program(entry.context, device, *this, pool).run(inputs);
-  absl::Status finished = finish();
+  auto attempt = [&](bool isCareful) -> absl::StatusOr<std::vector<Tensor>> {
+    checksEachSegment = isCareful;
+    absl::StatusOr<std::vector<Tensor>> results =
+        Program(entry.context, device, *this, pool).run(inputs);
+    // An overflow may be the cause of another failure.
+    absl::Status waited = wait();
+    if (absl::IsAborted(waited) || (results.ok() && !waited.ok()))
+      return waited;
+    return results;
+  };
+  absl::StatusOr<std::vector<Tensor>> results = attempt(/*isCareful=*/false);
+  // Later segments have reused the memory that the faulty one read.
+  if (absl::IsAborted(results.status()))
+    results = attempt(/*isCareful=*/true);
   TBE_RETURN_IF_ERROR(results.status());
-  TBE_RETURN_IF_ERROR(finished);
   TBE_RETURN_IF_ERROR(checkUnderflow(entry.context, inputs));
   TBE_RETURN_IF_ERROR(entry.signature.checkOutputs(*results));
   return results;

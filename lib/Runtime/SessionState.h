@@ -70,6 +70,8 @@ struct tbe::Session::State final : runtime::Program::Host {
 
   absl::Status runSegment(size_t entry, runtime::Tensors inputs,
                           Allocate allocate) override;
+  /// The status is Aborted if float16 may have overflowed.
+  absl::Status wait() override;
   /// Runs the first entry point, which is a program, and waits. The results lie
   /// in `pool`.
   absl::StatusOr<std::vector<Tensor>> runProgram(runtime::Tensors inputs,
@@ -95,6 +97,9 @@ struct tbe::Session::State final : runtime::Program::Host {
   std::map<std::string, runtime::Buffer> states;
   /// For what the segments of a program pass on.
   std::vector<std::shared_ptr<runtime::PooledBuffer>> pool;
+
+  /// Whether a program waits for each segment, to name a node that overflows.
+  bool checksEachSegment = false;
 
   runtime::Entry *lastRun = nullptr;
   /// The inputs of the queued runs, which are checked once they are ready.

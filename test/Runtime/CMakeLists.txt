@@ -15,6 +15,7 @@ set(cnn ${PROJECT_SOURCE_DIR}/docs/examples/small_cnn.mlir)
 set(ge --soc-version=Ascend910B2 --backend=ge)
 set(aclnn --soc-version=Ascend910B2 --backend=aclnn)
 tbe_add_test_model(narrow ${models}/narrow.mlir --soc-version=Ascend310P3 --backend=ge)
+tbe_add_test_model(powers ${models}/powers.mlir --soc-version=Ascend310P3 --backend=ge)
 tbe_add_test_model(attributes ${models}/attributes.mlir ${ge})
 tbe_add_test_model(gate ${models}/gate.mlir ${ge})
 tbe_add_test_model(ragged ${models}/ragged.mlir --input-shape=x:0~64,4 ${ge})
@@ -26,8 +27,8 @@ tbe_add_test_model(notebook ${models}/notebook.mlir --soc-version=Ascend910B2)
 tbe_add_test_model(tally ${models}/tally.mlir --soc-version=Ascend910B2 --kv-cache=4)
 
 tbe_add_executable(tbe-runtime-tests
-  AclnnTest.cpp CApiTest.cpp FaultTest.cpp KernelJsonTest.cpp OverflowTest.cpp ReplayTest.cpp
-  SessionTest.cpp StateTest.cpp TensorTest.cpp
+  AclnnTest.cpp CApiTest.cpp FaultTest.cpp KernelJsonTest.cpp OverflowTest.cpp ProgramTest.cpp
+  ReplayTest.cpp SessionTest.cpp StateTest.cpp TensorTest.cpp
   PRIVATE TbeTestModels TbeAclnn TbeExecution TbeHostDevice TbeRuntimeC GTest::gmock_main)
 # Optimising them would take far longer than they run.
 target_compile_options(tbe-runtime-tests PRIVATE -O0)

@@ -12,7 +12,8 @@
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" const TbeModel tbe_model_attributes, tbe_model_gate,
     tbe_model_narrow, tbe_model_nn_cnn, tbe_model_nn_gate, tbe_model_nn_ragged,
-    tbe_model_notebook, tbe_model_ragged, tbe_model_small_cnn, tbe_model_tally;
+    tbe_model_notebook, tbe_model_powers, tbe_model_ragged, tbe_model_small_cnn,
+    tbe_model_tally;
 // NOLINTEND(readability-identifier-naming)
 
 namespace tbe {
