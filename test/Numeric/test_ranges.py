@@ -212,6 +212,37 @@ def test_dims_of_one_name_are_not_stretched(tools):
     assert tools.plan(model)["summary"]["kernels"] == 1
 
 
+def tail(g, x, start):
+    return g.Slice(x, g.ints(start), g.ints(2**63 - 1))
+
+
+# The operands of a sum, and lengths of the two inputs at which one of them has one row.
+FORMULAS = {
+    "join": (lambda g, a, b: (g.Concat(a, b, axis=0), b), [(2, 1), (0, 1), (0, 3)]),
+    "tail": (lambda g, a, b: (tail(g, a, 300), b), [(301, 3), (303, 1), (303, 3), (301, 0)]),
+    "halves": (lambda g, a, b: (g.Concat(a, a, axis=0), tail(g, b, 1)), [(2, 2), (2, 5)]),
+    "related": (lambda g, a, b: (tail(g, a, 2), a), [(3, 0)]),
+    "again": (lambda g, a, b: (g.Mul(g.Sub(a, b), a), b), [(1, 3), (3, 1), (1, 0), (1, 1)]),
+}
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_a_formula_that_is_one_at_run_time_broadcasts(tools, name):
+    g, (operands, lengths) = Graph(), FORMULAS[name]
+    y = g.Add(*operands(g, g.input(1, 2), g.input(1, 2)))
+    pairs = [noise((m, 2), (n, 2)) for m, n in lengths]
+    check_at(tools, open_dims(g.model(y), ["m", 2], ["n", 2]), FP32, "x0:-1,2;x1:-1,2", *pairs)
+
+
+def test_dims_that_are_one_together_are_not_stretched(tools):
+    """As a table of positions is cut to the length of a text."""
+    g = Graph()
+    x = g.input(1, 2)
+    y = g.Add(x, g.Slice(g.weight(512, 2), g.ints(0), length_of(g, x)))
+    steps = tools.ok("tbe-translate", "--import-onnx", tools.save(open_dims(g.model(y), ["n", 2])))
+    assert "tbe.slice" in steps and "tbe.expand" not in steps
+
+
 def length_of(g, x):
     return g.Shape(x, end=1)
 

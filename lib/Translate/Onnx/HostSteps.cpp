@@ -205,6 +205,9 @@ namespace {
 struct LoopBuilder {
   /// Fails if a carried dim changes, which is a symbol from then on.
   bool buildBody(LoopBody body);
+  /// Makes each row that is a batch of images that many rows, which can stay
+  /// blocked. Gives their numbers, or 0 for the other rows.
+  Dims collectAsImages();
   Type collectedType(Expr rows, bool runsAll);
 
   Node &node;
@@ -244,6 +247,19 @@ bool LoopBuilder::buildBody(LoopBody body) {
   return isStable;
 }
 
+Dims LoopBuilder::collectAsImages() {
+  OpBuilder::InsertionGuard guard(node.builder);
+  node.builder.setInsertionPointToEnd(&draft.getThenArm().front());
+  Dims batches;
+  for (Expr &rows : last.rows) {
+    bool isBatch = rows.rank() == 5 && rows.size(1).dim() > 0;
+    batches.push_back(isBatch ? rows.size(1).dim() : 0);
+    if (isBatch)
+      rows = node(rows).flatten(0, 2);
+  }
+  return batches;
+}
+
 Type LoopBuilder::collectedType(Expr rows, bool runsAll) {
   Sizes sizes = rows.sizes();
   Size total = count * sizes[0];
@@ -278,6 +294,7 @@ SmallVector<Expr> onnx_import::repeat(Node &node, const Size &count,
         size = node.symbols.create({0, std::nullopt});
     types.push_back(getTensorType(sizes, init.element()));
   }
+  Dims batches = loop.collectAsImages();
   for (Expr rows : loop.last.rows) {
     Sizes rest(ArrayRef(rows.sizes()).drop_front());
     for (Size &size : rest)
@@ -301,54 +318,11 @@ SmallVector<Expr> onnx_import::repeat(Node &node, const Size &count,
         builder, none.getType(),
         op.getBody()->addArgument(none.getType(), builder.getLoc()), rows));
   NextOp::create(builder, next);
-  return asExprs(node, op.getResults());
-}
-
-std::optional<Size> onnx_import::broadcastAtRunTime(const Size &a,
-                                                    const Size &b) {
-  // A formula says how its dim is meant to relate to the other.
-  auto isFree = [](const Size &size) {
-    return size.isStatic() || size.asSymbol();
-  };
-  auto mayBeOne = [](const Size &size) {
-    return size.bounds().contains({1, 1});
-  };
-  if (a == b || a == 1 || b == 1 || !isFree(a) || !isFree(b) ||
-      (!mayBeOne(a) && !mayBeOne(b)))
-    return std::nullopt;
-  if (!mayBeOne(a) || !mayBeOne(b))
-    return mayBeOne(a) ? b : a;
-  return maxOf(a, b) * minOf(minOf(a, b), 1);
-}
-
-static Expr stretch(Expr x, int64_t axis, const Size &size) {
-  Sizes sizes = x.sizes();
-  sizes[axis] = size;
-  return x.size(axis).bounds().contains({1, 1}) ? x.expand(sizes)
-                                                : x.reshape(sizes);
-}
-
-void onnx_import::stretchToMeet(MutableArrayRef<Expr> operands,
-                                int64_t spared) {
-  int64_t rank = 0;
-  for (Expr operand : operands)
-    rank = std::max(rank, operand.rank());
-  for (int64_t back = spared + 1; back <= rank; ++back) {
-    auto meets = [&](Expr x) { return x.rank() >= back && x.size(-back) != 1; };
-    std::optional<Size> first, both;
-    for (Expr x : llvm::make_filter_range(operands, meets))
-      if (!first)
-        first = x.size(-back);
-      else if (!both)
-        both = broadcastAtRunTime(*first, x.size(-back));
-    for (Expr &x : operands)
-      if (both && meets(x))
-        x = stretch(x, x.rank() - back, *both);
-  }
-}
-
-Expr onnx_import::applyBroadcasting(ElementwiseKind kind,
-                                    SmallVector<Expr> operands) {
-  stretchToMeet(operands);
-  return operands[0].apply(kind, asValues(ArrayRef(operands).drop_front()));
+  builder.setInsertionPointAfter(op);
+  SmallVector<Expr> results = asExprs(node, op.getResults());
+  for (auto [all, batch] :
+       llvm::zip_equal(llvm::drop_begin(results, inits.size()), batches))
+    if (batch != 0)
+      all = all.unflatten(0, {Size::unknown(), batch});
+  return results;
 }

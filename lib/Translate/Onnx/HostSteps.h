@@ -1,5 +1,5 @@
-// What only a run can settle: dims from data, branches, loops, and whether a
-// dim is 1. See docs/control-flow.md.
+// What only a run can settle: dims from data, branches and loops. See
+// docs/control-flow.md.
 
 #ifndef TBE_LIB_TRANSLATE_ONNX_HOSTSTEPS_H
 #define TBE_LIB_TRANSLATE_ONNX_HOSTSTEPS_H
@@ -44,13 +44,6 @@ using LoopBody =
 llvm::SmallVector<Expr> repeat(Node &node, const Size &count,
                                const Size &goesOn, llvm::ArrayRef<Expr> inits,
                                LoopBody body);
-
-/// What two unrelated dims broadcast to, if a run may make just one of them 1.
-std::optional<Size> broadcastAtRunTime(const Size &a, const Size &b);
-/// Stretches all such dims, counted from the back, but the last `spared`.
-void stretchToMeet(llvm::MutableArrayRef<Expr> operands, int64_t spared = 0);
-/// An elementwise operator, on operands that are stretched so.
-Expr applyBroadcasting(ElementwiseKind kind, llvm::SmallVector<Expr> operands);
 
 } // namespace tbe::onnx_import
 

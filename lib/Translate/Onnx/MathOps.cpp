@@ -1,6 +1,7 @@
 // Elementwise operators and casts.
 
-#include "HostSteps.h"
+#include "Broadcasting.h"
+#include "Node.h"
 
 #include <numbers>
 

@@ -1,7 +1,8 @@
 // Matrix products and Einsum.
 
-#include "HostSteps.h"
+#include "Broadcasting.h"
 #include "Int8Operand.h"
+#include "Node.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;

@@ -1,5 +1,6 @@
 // Constants, and operators that only move elements.
 
+#include "Broadcasting.h"
 #include "HostSteps.h"
 #include "Transforms/Constants.h"
 #include "llvm/ADT/StringExtras.h"
