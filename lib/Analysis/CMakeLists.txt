@@ -1,5 +1,5 @@
 tbe_add_library(TbeAnalysis USES_MLIR
-  Concurrency.cpp
+  Concurrency.cpp Crossings.cpp
   KernelGraph.cpp Stages.cpp States.cpp Formats/Baselines.cpp Formats/Conversions.cpp
   Formats/CostNetwork.cpp Formats/FormatGraph.cpp Formats/FormatPlan.cpp Formats/FormatProblem.cpp
   Formats/FormatReasons.cpp Formats/FormatScore.cpp Formats/Joins.cpp Formats/KeptNodes.cpp

@@ -1,3 +1,4 @@
+#include "Analysis/Crossings.h"
 #include "Analysis/Stages.h"
 #include "CodeEmitter.h"
 #include "Dialect/IR/KernelSource.h"
@@ -46,9 +47,10 @@ namespace {
 class ModelEmitter {
 public:
   /// `next` is the symbol of the next entry point, or empty.
-  ModelEmitter(func::FuncOp function, std::string symbol, std::string next)
+  ModelEmitter(func::FuncOp function, std::string symbol, std::string next,
+               bool isInProgram)
       : function(function), symbol(std::move(symbol)), next(std::move(next)),
-        builder(function.getLoc(), function),
+        isInProgram(isInProgram), builder(function.getLoc(), function),
         pointer(builder.getType<LLVM::LLVMPointerType>()) {}
 
   LogicalResult run(const Chip &chip);
@@ -64,12 +66,33 @@ private:
 
   func::FuncOp function;
   std::string symbol, next;
+  bool isInProgram;
   ImplicitLocOpBuilder builder;
   Type pointer;
   ModelTables tables;
   DenseMap<Value, int32_t> bufferIndex;
 };
 } // namespace
+
+/// A blocked tensor as segments pass it on: the plain one of its storage. Null
+/// if that would not tell its dims.
+static TensorDescAttr asStorage(TensorDescAttr desc) {
+  std::optional<Shape> origin = desc.getOriginShape(),
+                       stored = desc.getStorageShape();
+  if (!origin || !stored ||
+      !storesUnknownDims(desc.getLayout().getValue(), *origin))
+    return {};
+  Sizes sizes;
+  for (Interval range : desc.getStorageBounds().value_or(widestRange(*stored)))
+    sizes.push_back(Size::symbol("dim" + std::to_string(sizes.size()), range));
+  if (toShape(llvm::map_to_vector(sizes, std::mem_fn(&Size::dim))) != *stored)
+    return {};
+  Block scope;
+  return withRange(describeTensor(
+      scope.addArgument(getTensorType(sizes, desc.getTensor().getElementType()),
+                        UnknownLoc::get(desc.getContext())),
+      desc.getName() ? desc.getName().getValue() : ""));
+}
 
 LogicalResult ModelEmitter::readSignature() {
   SmallVector<TensorDescAttr> inputs, outputs, states;
@@ -93,13 +116,15 @@ LogicalResult ModelEmitter::readSignature() {
                        "a model's arguments are buffers with a tbe.input, "
                        "and then buffers with a tbe.output, and then static "
                        "ones with a tbe.state");
-    if (TensorDescAttr desc = input ? input : output;
-        !desc.getTensor().hasStaticShape() &&
+    TensorDescAttr desc = input ? input : output;
+    if (!desc.getTensor().hasStaticShape() &&
         !keepsOrder(desc.getLayout().getValue()))
+      desc = isInProgram ? asStorage(desc) : nullptr;
+    if (!desc)
       return emitError(
           argument.getLoc(),
           "an input or output whose shape is not static must be row-major");
-    (input ? inputs : outputs).push_back(input ? input : output);
+    (input ? inputs : outputs).push_back(desc);
   }
   FailureOr<TbeSpan> inputSpan = tables.addTensors(inputs, function.getLoc());
   FailureOr<TbeSpan> outputSpan = tables.addTensors(outputs, function.getLoc());
@@ -275,8 +300,10 @@ struct ConvertTbeToLLVMPass
     FailureOr<Chip> chip = lookupChip(module);
     if (failed(chip))
       return signalPassFailure();
-    declareRuntime(module);
     auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+    // While the program still comes first.
+    auto areSegments = llvm::map_to_vector(functions, isSegment);
+    declareRuntime(module);
     auto followsAnother = [&](size_t index) {
       return index != 0 && index < functions.size() &&
              functions[index]->hasAttr(TbeDialect::kEntryAttr) &&
@@ -292,9 +319,9 @@ struct ConvertTbeToLLVMPass
                                 std::to_string(index + 1)
                           : "");
     }
-    for (auto [function, symbol, next] :
-         llvm::zip_equal(functions, symbols, nexts))
-      if (failed(ModelEmitter(function, symbol, next).run(*chip)))
+    for (auto [function, symbol, next, isInProgram] :
+         llvm::zip_equal(functions, symbols, nexts, areSegments))
+      if (failed(ModelEmitter(function, symbol, next, isInProgram).run(*chip)))
         return signalPassFailure();
     module->removeAttr(TbeDialect::kTargetAttr);
   }

@@ -1,8 +1,10 @@
 #include "Analysis/Concurrency.h"
+#include "Analysis/Crossings.h"
 #include "Analysis/Formats/KeptNodes.h"
 #include "Analysis/Stages.h"
 #include "Backend/Ge/Operators.h"
 #include "Constants.h"
+#include "EntryPoints/CrossingForms.h"
 #include "Precision/PrecisionPlan.h"
 #include "Runnable.h"
 #include "SingleRows.h"
@@ -203,9 +205,11 @@ static bool computesAlike(const FormatPlan &plan, const FormatPlan &other) {
 
 /// Whether the plan for `target` would go on to save launches by fusion.
 static bool gainsFromFusion(func::FuncOp function, const Target &target,
-                            const FormatOptions &options) {
+                            const FormatOptions &options,
+                            const Boundary &boundary) {
   OwningOpRef<func::FuncOp> copy = function.clone();
-  FailureOr<FormatPlan> plan = planFormats(copy->front(), target, options);
+  FailureOr<FormatPlan> plan =
+      planFormats(copy->front(), target, options, boundary);
   if (failed(plan) || failed(apply(*copy, *plan)))
     return true;
   FailureOr<FusionPlan> fusion =
@@ -217,8 +221,10 @@ static bool gainsFromFusion(func::FuncOp function, const Target &target,
 /// captured, and needs no op compiler on the device.
 static FailureOr<FormatPlan> choosePlan(func::FuncOp function,
                                         const Target &target,
-                                        const FormatOptions &options) {
-  FailureOr<FormatPlan> mixed = planFormats(function.front(), target, options);
+                                        const FormatOptions &options,
+                                        const Boundary &boundary) {
+  FailureOr<FormatPlan> mixed =
+      planFormats(function.front(), target, options, boundary);
   auto isDecided = [](Operation &op) {
     auto kernel = dyn_cast<KernelOpInterface>(op);
     return isa<FusedOp>(op) || (kernel && kernel.getKernelAttr());
@@ -233,12 +239,12 @@ static FailureOr<FormatPlan> choosePlan(func::FuncOp function,
       !llvm::all_of(mixed->rows, isGeOrAclnn))
     return mixed;
   Silence quiet(function.getContext());
-  FailureOr<FormatPlan> alone =
-      planFormats(function.front(), target.only(kAclnnBackend), options);
+  FailureOr<FormatPlan> alone = planFormats(
+      function.front(), target.only(kAclnnBackend), options, boundary);
   if (succeeded(alone) && computesAlike(*alone, *mixed) &&
       (prefersCapture(function, target) ||
        (alone->cost <= mixed->cost &&
-        !gainsFromFusion(function, target, options)))) {
+        !gainsFromFusion(function, target, options, boundary)))) {
     alone->lowerBound = mixed->lowerBound;
     return alone;
   }
@@ -263,44 +269,92 @@ static void dropRoundTrips(Block &block) {
   }
 }
 
-static LogicalResult inferFormats(func::FuncOp function, const Target &target,
-                                  FormatOptions options, Decisions *decisions) {
-  std::vector<std::string> names = std::exchange(options.keepDtype, {});
-  KeptNodes kept(names);
+static LogicalResult prepare(func::FuncOp function,
+                             const FormatOptions &options) {
+  KeptNodes kept(options.keepDtype);
   if (failed(kept.checkNames(function)) ||
       failed(foldConstants(function.front())))
     return failure();
   kept.mark(function);
-  bool isAuto = options.precisionMode == PrecisionMode::Auto;
-  if (isAuto && !precisionOf(function) &&
-      failed(assignPrecision(function, target, {}, decisions)))
-    return failure();
-  if (options.strategy == FormatStrategy::Optimal &&
-      !prefersCapture(function, target) &&
-      convolveSingleRows(function.front(), target, options) &&
-      failed(foldConstants(function.front())))
-    return failure();
-  FailureOr<FormatPlan> plan = choosePlan(function, target, options);
-  if (failed(plan))
-    return failure();
-  explain(*plan, target, decisions);
-  if (isAuto && needsOverflowCheck(*plan, target.chip()))
+  return success();
+}
+
+static LogicalResult carryOut(func::FuncOp function, FormatPlan &plan,
+                              const Target &target, PrecisionMode mode,
+                              Decisions *decisions) {
+  explain(plan, target, decisions);
+  if (mode == PrecisionMode::Auto && needsOverflowCheck(plan, target.chip()))
     function->setDiscardableAttr(TbeDialect::kCheckOverflowAttr,
                                  UnitAttr::get(function.getContext()));
   if (decisions) {
-    decisions->precisions.mode = options.precisionMode;
+    decisions->precisions.mode = mode;
     decisions->precisions.checksOverflow =
         function->hasAttr(TbeDialect::kCheckOverflowAttr);
-    countProducts(*plan, decisions->precisions);
+    countProducts(plan, decisions->precisions);
   }
-  if (failed(apply(function, *plan)))
+  if (failed(apply(function, plan)))
     return failure();
   if (decisions) {
     decisions->formatCost = scoreFormats(function.front(), target);
-    decisions->formatCostLowerBound = plan->lowerBound;
+    decisions->formatCostLowerBound = plan.lowerBound;
   }
   dropRoundTrips(function.front());
   return success();
+}
+
+static LogicalResult inferFormats(ModuleOp module, const Target &target,
+                                  FormatOptions options, DecisionLog *log) {
+  auto graphs = llvm::filter_to_vector(module.getOps<func::FuncOp>(), isGraph);
+  for (func::FuncOp function : graphs)
+    if (failed(prepare(function, options)))
+      return failure();
+  options.keepDtype.clear();
+
+  func::FuncOp program;
+  std::optional<Crossings> crossings;
+  if (!graphs.empty() && isSegment(graphs[0])) {
+    program = cast<func::FuncOp>(module.getBody()->front());
+    if (!llvm::all_of(graphs, [](func::FuncOp segment) {
+          return succeeded(verifySizedGraph(segment));
+        }))
+      return failure();
+    crossings = Crossings::of(program);
+  }
+  if (options.precisionMode == PrecisionMode::Auto) {
+    DenseMap<Operation *, Surroundings> surroundings;
+    if (crossings && !target.chip().hasFloat32Cube())
+      surroundings = findSurroundings(*crossings, target);
+    for (func::FuncOp function : graphs)
+      if (!precisionOf(function) &&
+          failed(assignPrecision(function, target, {},
+                                 surroundings.lookup(function),
+                                 DecisionLog::of(log, function))))
+        return failure();
+  }
+  for (func::FuncOp function : graphs)
+    if (options.strategy == FormatStrategy::Optimal &&
+        !prefersCapture(function, target) &&
+        convolveSingleRows(function.front(), target, options) &&
+        failed(foldConstants(function.front())))
+      return failure();
+
+  auto planner = [&](func::FuncOp function, const Boundary &boundary) {
+    return choosePlan(function, target, options, boundary);
+  };
+  auto finish = [&](func::FuncOp function, FormatPlan &plan) {
+    return succeeded(carryOut(function, plan, target, options.precisionMode,
+                              DecisionLog::of(log, function)));
+  };
+  if (!crossings || options.strategy != FormatStrategy::Optimal)
+    return success(llvm::all_of(graphs, [&](func::FuncOp function) {
+      FailureOr<FormatPlan> plan = planner(function, {});
+      return succeeded(plan) && finish(function, *plan);
+    }));
+  FailureOr<std::vector<SegmentPlan>> plans = planSegments(program, planner);
+  return success(succeeded(plans) &&
+                 llvm::all_of(*plans, [&](SegmentPlan &segment) {
+                   return finish(segment.function, segment.plan);
+                 }));
 }
 
 namespace {
@@ -324,12 +378,9 @@ struct InferFormatsPass : tbe::impl::InferFormatsPassBase<InferFormatsPass> {
     }
     if (strategy != FormatStrategy::Optimal && target->allows(kGeBackend))
       target = target->only(kGeBackend);
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (isGraph(function) &&
-          failed(inferFormats(function, *target,
-                              {precisionMode, strategy, *keepDtype},
-                              DecisionLog::of(log, function))))
-        return signalPassFailure();
+    if (failed(inferFormats(getOperation(), *target,
+                            {precisionMode, strategy, *keepDtype}, log)))
+      signalPassFailure();
   }
 
   DecisionLog *log = nullptr;

@@ -113,8 +113,9 @@ def test_every_sample_counts_and_what_none_showed_is_caught(tools):
 
 
 def test_a_tolerance_that_the_chip_cannot_meet_names_the_node(tools):
+    """Its window is too long to unfold."""
     g = Graph()
-    model = tools.save(g.model(g.conv(g.input(1, 4, 5, 5), 4, 4, name="only")))
+    model = tools.save(g.model(g.Conv(g.input(1, 4, 1, 50), g.weight(4, 4, 1, 40), name="only")))
     flags = [f"--calibration-input={tools.save(g.inputs[0])}", "--calibration-tolerance=2e-5"]
     assert "at 'only': Ascend310 has this only in float16" in tools.refused(
         "tbe-run", model, *flags, "--soc-version=Ascend310"

@@ -3,7 +3,8 @@
 import numpy as np
 import onnx.parser
 import pytest
-from harness import DEFAULTS, FP32, Graph, reference
+from harness import DEFAULTS, FP16, FP32, Graph, reference
+from onnx import numpy_helper
 from random_programs import RandomProgram
 from test_sequence_models import GATES, layer
 
@@ -205,6 +206,128 @@ def test_an_overflow_of_a_carried_value_names_the_loop(tools):
     folder, _ = tools.compile(model, *CHIPS[0].flags)
     message = tools.refused("tbe-run", folder, *tools.input_flags([x, np.int64(5)]))
     assert "float16 overflow at 'y'; to mend it, compile with --keep-dtype" in message
+
+
+def with_weights(text, **shapes):
+    model = parse(text)
+    for name, shape in shapes.items():
+        gain = np.float32(3 / np.prod(shape[1:])) ** 0.5
+        model.graph.initializer.append(numpy_helper.from_array(noise(*shape) * gain, name))
+    return model
+
+
+# It carries one image, reads another from outside, and collects those of all steps.
+REFINE = """net (float[{0}] x, float[{0}] guide, int64 count)
+    => (float[{0}] y, float[s, {0}] all) {{
+  y, all = Loop (count, "", x) <body = body (int64 i, bool c, float[{0}] v)
+      => (bool more, float[{0}] next, float[{0}] row) {{
+    more = Identity (c)
+    first = Conv <pads = [1, 1, 1, 1]> (v, w, b)
+    sum = Add (first, guide)
+    active = Relu (sum)
+    row = Conv <pads = [1, 1, 1, 1]> (active, w, b)
+    next = Relu (row)
+  }}>
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "shape"),
+    [(CHIPS[0], "2, 20, 6, 6"), (CHIPS[1], "2, 20, h, 6"), (FP16, "2, 20, h, 6")],
+    ids=str,
+)
+def test_a_loop_of_convolutions_converts_nothing_in_its_steps(tools, setting, shape):
+    model = with_weights(REFINE.format(shape), w=(20, 20, 3, 3), b=(20,))
+    x = noise(2, 20, 6, 6)
+    _, (short, long) = check(tools, model, setting, [(x, -x, 1), (x, -x, 4)])
+    assert len(long.operators("Conv2D")) == 8
+    for conversion in ["TransData", "Cast"] if setting == FP16 else ["TransData"]:
+        assert len(long.operators(conversion)) == len(short.operators(conversion)) > 0
+
+
+def test_the_arms_take_and_give_blocked_images(tools):
+    model = with_weights(
+        """net (float[1, 16, 6, 6] x, bool c) => (float[1, 16, h, w] y) {
+      first = Conv (x, w)
+      some = If (c) <then_branch = a () => (float[1, 16, 6, 6] r) { r = Conv (first, w) },
+                     else_branch = b () => (float[1, 16, 3, 3] r) {
+                       r = Conv <strides = [2, 2]> (first, w)
+                     }>
+      y = Conv (some, w)
+    }""",
+        w=(16, 16, 1, 1),
+    )
+    _, runs = check(tools, model, CHIPS[0], [(noise(1, 16, 6, 6), c) for c in (True, False)])
+    assert [len(run.operators("TransData")) for run in runs] == [2, 2]
+
+
+def test_what_a_product_does_not_round_crosses_in_float32(tools):
+    """Each step adds less than float16 could tell."""
+    model = with_weights(
+        """net (float[1, 16, 4, 4] x, int64 count) => (float[1, 16, 4, 4] y) <float rate = {1e-4}> {
+      last = Loop (count, "", x) <body = body (int64 i, bool c, float[1, 16, 4, 4] v)
+          => (bool more, float[1, 16, 4, 4] next) {
+        more = Identity (c)
+        slope = Conv (v, w)
+        change = Mul (slope, rate)
+        next = Add (v, change)
+      }>
+      y = Sub (last, x)
+    }""",
+        w=(16, 16, 1, 1),
+    )
+    check(tools, model, CHIPS[0], [(noise(1, 16, 4, 4), 3)])
+
+
+def test_an_input_that_is_converted_for_a_loop_is_checked_for_underflow(tools):
+    model = with_weights(REFINE.format("1, 16, 6, 6").replace(", b)", ")"), w=(16, 16, 3, 3))
+    folder, _ = tools.compile(model, *CHIPS[0].flags)
+    x = noise(1, 16, 6, 6)
+    flags = tools.input_flags([x * np.float32(1e-7), x, np.int64(1)])
+    assert "float16 underflow at 'y/first'" in tools.refused("tbe-run", folder, *flags)
+
+
+# As a voice does, it predicts how long each sound lasts. A read lies between cause and effect.
+DURATIONS = """net (float[1, 8, n] x, bool c) => (int64[frames] y) <int64 zero = {{0}}, int64 one = {{1}},
+    float scale = {{5000}}> {{
+  hidden = Conv <pads = [2, 2], dilations = [2], group = 2> (x, w)
+  active = If (c) <then_branch = a () => (float[1, 8, n] r) {{ r = Relu (hidden) }},
+                   else_branch = b () => (float[1, 8, n] r) {{ r = Abs (hidden) }}>
+  score = Conv <strides = [2]> (active, last)
+  size = Abs (score)
+  length = Mul (size, scale)
+  whole = {}
+  total = ReduceSum <keepdims = 0> (whole)
+  frames = Cast <to = 7> (total)
+  y = Range (zero, frames, one)
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "shape", "measure"),
+    [
+        (DEFAULTS[0], "1,8,-1", "a matrix product in float32"),
+        (DEFAULTS[1], "1,8,-1", "a matrix product in float32"),
+        (DEFAULTS[1], "1,8,11", "three float16 products"),
+    ],
+    ids=str,
+)
+def test_convolutions_that_decide_a_size_keep_every_bit(tools, setting, shape, measure):
+    model = with_weights(DURATIONS.format("Ceil (length)"), w=(8, 4, 3), last=(2, 8, 2))
+    folder, report = tools.compile(model, *setting.flags, f"--input-shape=x:{shape}")
+    assert measure in str(report["precautions"])
+    for gain in (1, 3, 5):
+        inputs = [noise(1, 8, 11) * gain, np.array(gain == 1)]
+        assert tools.run(folder, inputs).outputs[0].shape == reference(model, inputs)[0].shape
+
+
+def test_convolutions_that_only_choose_what_is_counted_stay_in_float16(tools):
+    counted = "Identity (ones) large = Greater (length, scale) ones = Cast <to = 1> (large)"
+    model = with_weights(DURATIONS.format(counted), w=(8, 4, 3), last=(2, 8, 2))
+    trace = tools.run(
+        tools.compile(model, *CHIPS[0].flags)[0], [noise(1, 8, 11), np.array(True)]
+    )
+    assert len(trace.operators("Conv2D")) == 2
 
 
 def test_flags_for_one_graph_are_refused(tools):

@@ -64,7 +64,8 @@ static MemoKey keyOf(ArrayRef<Row> rows, ArrayRef<Value> ports) {
 }
 
 static const RowSet *rowSetOf(const FormatGraph::Node &node, ValueRange results,
-                              RowSource &source, FormatGraph &graph) {
+                              const Boundary &boundary, RowSource &source,
+                              FormatGraph &graph) {
   auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
   bool isOpen = kernel && !kernel.getKernelAttr();
   Rows rows;
@@ -77,6 +78,8 @@ static const RowSet *rowSetOf(const FormatGraph::Node &node, ValueRange results,
     for (auto [form, operand] : llvm::zip(rows[0].operands, node.operands))
       if (stateOf(*operand))
         form.dtype = source.typeOfState(form.dtype);
+    if (!node.op->getNextNode())
+      llvm::copy(boundary.results, rows[0].operands.begin());
   } else {
     rows = {Row{Engine::View}};
     for (Value input : results)
@@ -84,6 +87,7 @@ static const RowSet *rowSetOf(const FormatGraph::Node &node, ValueRange results,
                                      ? source.typeOfState(dataTypeOf(input))
                                      : dataTypeOf(input),
                                  blockingOf(input)});
+    llvm::copy(boundary.arguments, rows[0].results.begin());
   }
   auto ports = llvm::map_to_vector(
       node.operands, [](OpOperand *operand) { return operand->get(); });
@@ -173,7 +177,8 @@ static bool isReplaceable(TransDataOp op, const Target &target) {
 }
 
 FailureOr<FormatGraph> FormatGraph::build(Block &block, const Target &target,
-                                          const FormatOptions &options) {
+                                          const FormatOptions &options,
+                                          const Boundary &boundary) {
   if (failed(KeptNodes(options.keepDtype).checkNames(functionOf(block))))
     return failure();
   RowSource source(target, options);
@@ -183,11 +188,11 @@ FailureOr<FormatGraph> FormatGraph::build(Block &block, const Target &target,
   auto legalRows = [&](const Node &node, ValueRange results) {
     auto kernel = dyn_cast_or_null<KernelOpInterface>(node.op);
     if (!kernel || !kernel.isElementwise() || !options.keepDtype.empty())
-      return rowSetOf(node, results, source, graph);
+      return rowSetOf(node, results, boundary, source, graph);
     const RowSet *&known = elementwise[keyOfElementwise(node.op)
                                        << source.comparesRounded(kernel)];
     if (!known)
-      known = rowSetOf(node, results, source, graph);
+      known = rowSetOf(node, results, boundary, source, graph);
     return known;
   };
   auto addNode = [&](Node node, ValueRange results) {

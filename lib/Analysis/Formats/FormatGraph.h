@@ -3,8 +3,8 @@
 #ifndef TBE_LIB_ANALYSIS_FORMATS_FORMATGRAPH_H
 #define TBE_LIB_ANALYSIS_FORMATS_FORMATGRAPH_H
 
+#include "Boundary.h"
 #include "RowSet.h"
-#include "tbe/Analysis/FormatPlan.h"
 
 namespace tbe {
 
@@ -41,8 +41,10 @@ struct FormatGraph {
   std::vector<TransDataOp> replaced;
   llvm::StringMap<std::unique_ptr<RowSet>> rowSets;
 
-  static mlir::FailureOr<FormatGraph>
-  build(mlir::Block &block, const Target &target, const FormatOptions &options);
+  static mlir::FailureOr<FormatGraph> build(mlir::Block &block,
+                                            const Target &target,
+                                            const FormatOptions &options,
+                                            const Boundary &boundary = {});
 };
 
 /// For each node, the rows that the solver may choose from.

@@ -127,9 +127,16 @@ Candidate::Candidate(const FormatGraph &graph, const RowChoices &choices)
 
 FailureOr<FormatPlan> tbe::planFormats(Block &block, const Target &target,
                                        const FormatOptions &options) {
+  return planFormats(block, target, options, {});
+}
+
+FailureOr<FormatPlan> tbe::planFormats(Block &block, const Target &target,
+                                       const FormatOptions &options,
+                                       const Boundary &boundary) {
   if (failed(verifySizedGraph(functionOf(block))))
     return failure();
-  FailureOr<FormatGraph> graph = FormatGraph::build(block, target, options);
+  FailureOr<FormatGraph> graph =
+      FormatGraph::build(block, target, options, boundary);
   if (failed(graph))
     return failure();
 

@@ -1,6 +1,7 @@
 // The rewrites that a precision plan asks for.
 
 #include "Analysis/Formats/RowSource.h"
+#include "Dialect/IR/Expr.h"
 #include "Dialect/IR/UnderflowChecks.h"
 #include "PrecisionPlan.h"
 #include "tbe/Layout/Cast.h"
@@ -19,6 +20,8 @@ std::string Choice::describe() const {
         llvm::formatv("scaled by 2^{0} and 2^{1}", scales[0], scales[1]));
   if (form == Form::Split)
     parts.emplace_back("three float16 products");
+  if (form == Form::Unfolded)
+    parts.emplace_back("a matrix product in float32");
   if (form == Form::Slices)
     parts.emplace_back("slices in float32");
   if (form == Form::Clipped)
@@ -41,6 +44,7 @@ public:
   /// A product of `a` and `b` like the operator, without its bias.
   Value multiply(Value a, Value b, Precision precision);
   Value multiplyInParts(Value a, Value b);
+  Value multiplyUnfolded(Value input, Value filter);
   Value rewriteProduct(const Choice &choice);
   Value rewriteMaxPool();
   void clipOperand();
@@ -102,11 +106,38 @@ Value Rewriter::multiplyInParts(Value a, Value b) {
       Add, {multiply(highA, highB, Precision::Mixed), scaled(rest, -kBits)});
 }
 
+Value Rewriter::multiplyUnfolded(Value input, Value filter) {
+  auto conv = mlir::cast<ConvOp>(op);
+  ExprBuilder build(builder);
+  Sizes result = sizesOf(conv), window = sizesOf(filter);
+  ArrayRef<int64_t> pads = conv.getPads();
+  // From C x N x H x W to C x kH x kW x N x H' x W'.
+  Expr x = build(input).transpose({1, 0, 2, 3});
+  for (int64_t i : {0, 1})
+    x = x.pad(2 + i, pads[i], pads[2 + i]);
+  for (int64_t i : {0, 1}) {
+    SmallVector<Expr> taps;
+    for (int64_t tap : llvm::seq(window[2 + i].dim()))
+      taps.push_back(x.slice(2 + 2 * i, tap * conv.getDilations()[i],
+                             result[2 + i], conv.getStrides()[i]));
+    x = stack(taps, 1 + i);
+  }
+  Expr rows = build(filter).flatten(1, 4),
+       columns = x.flatten(3, 6).flatten(0, 3);
+  if (auto groups = static_cast<int64_t>(conv.getGroups()); groups != 1) {
+    rows = rows.unflatten(0, {groups, Size::unknown()});
+    columns = columns.unflatten(0, {groups, Size::unknown()});
+  }
+  std::swap(result[0], result[1]);
+  return rows.matmul(columns).reshape(result).transpose({1, 0, 2, 3});
+}
+
 Value Rewriter::rewriteProduct(const Choice &choice) {
   Value a = scaled(op->getOperand(0), choice.scales[0]),
         b = scaled(op->getOperand(1), choice.scales[1]),
-        sum = choice.form == Choice::Form::Split
-                  ? multiplyInParts(a, b)
+        sum = choice.form == Choice::Form::Split ? multiplyInParts(a, b)
+              : choice.form == Choice::Form::Unfolded
+                  ? multiplyUnfolded(a, b)
                   : multiply(a, b, choice.precision);
   for (int exponent : choice.scales)
     sum = scaled(sum, -exponent);
@@ -239,7 +270,8 @@ static std::optional<double> smallFactor(ElementwiseOp op, Value other) {
              : std::nullopt;
 }
 
-void tbe::foldScalarFactors(func::FuncOp function, const Target &target) {
+void tbe::foldScalarFactors(func::FuncOp function, const Target &target,
+                            const Surroundings &surroundings) {
   std::optional<Hazards> hazards;
   for (KernelOpInterface op : function.getOps<KernelOpInterface>()) {
     Value result = op->getResult(0);
@@ -255,7 +287,7 @@ void tbe::foldScalarFactors(func::FuncOp function, const Target &target) {
       continue;
     // Even float32's last bit can flip a quantisation level.
     if (!hazards)
-      hazards = Hazards::ofOperators(function, target);
+      hazards = Hazards::ofOperators(function, target, surroundings);
     if ((*hazards)[result].demand == Demand::Exact)
       continue;
     OpBuilder builder(op);

@@ -1,3 +1,4 @@
+#include "Analysis/Crossings.h"
 #include "Analysis/Stages.h"
 #include "Analysis/States.h"
 #include "PrecisionPlan.h"
@@ -59,6 +60,7 @@ static void explain(func::FuncOp function, const PrecisionPlan &plan,
 
 LogicalResult tbe::assignPrecision(func::FuncOp function, const Target &target,
                                    const AssignPrecisionPassOptions &options,
+                                   const Surroundings &surroundings,
                                    Decisions *decisions,
                                    const Progress &progress) {
   if (!(options.tolerance > 0) || std::isinf(options.tolerance))
@@ -77,10 +79,10 @@ LogicalResult tbe::assignPrecision(func::FuncOp function, const Target &target,
 
   if (failed(verifySizedGraph(function)))
     return failure();
-  foldScalarFactors(function, target);
+  foldScalarFactors(function, target, surroundings);
   if (failed(foldConstants(function.front())))
     return failure();
-  FailureOr<Hazards> hazards = Hazards::of(function, target);
+  FailureOr<Hazards> hazards = Hazards::of(function, target, surroundings);
   if (failed(hazards))
     return failure();
   FailureOr<PrecisionPlan> plan =
@@ -103,13 +105,14 @@ struct AssignPrecisionPass
 
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    if (!isGraph(function) || precisionOf(function))
+    // Segments bear on each other, so --tbe-infer-formats takes them together.
+    if (!isGraph(function) || precisionOf(function) || isSegment(function))
       return;
     FailureOr<Target> target = lookupTarget(function);
     if (failed(target) ||
         failed(assignPrecision(function, *target,
                                {llvm::to_vector(calibrationInputs), tolerance},
-                               DecisionLog::of(log, function), progress)))
+                               {}, DecisionLog::of(log, function), progress)))
       signalPassFailure();
   }
 

@@ -67,11 +67,12 @@ static Choice choose(KernelOpInterface op, const Target &target,
         hazards[op->getResult(0)].demand != Demand::None &&
         !mixedRows(op, target).empty())
       choice.precision = Precision::Mixed;
-    if (precisionOf(op) == Precision::Kept &&
-        mostPrecise(op, target, "").form == Choice::Form::Split)
-      choice = {
-          Precision::Mixed, Choice::Form::Split, choice.scales, {}, reason};
-    return choice;
+    if (precisionOf(op) != Precision::Kept)
+      return choice;
+    Choice precise = mostPrecise(op, target, reason);
+    if (precise.form == Choice::Form::Split)
+      precise.scales = choice.scales;
+    return precise.precision == Precision::Float16 ? choice : precise;
   }
   if (reason.empty())
     reason = evidence.rangeFault(op, kHeadroom);

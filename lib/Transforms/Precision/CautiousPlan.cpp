@@ -21,6 +21,16 @@ static int exponentToUndo(double size) {
   return -std::clamp(std::ilogb(size), -120, 120);
 }
 
+/// Whether `op` is a convolution with few enough taps to slice them one by one.
+static bool canUnfold(Operation *op) {
+  constexpr int64_t kLongestWindow = 32;
+  auto conv = dyn_cast<ConvOp>(op);
+  return conv &&
+         llvm::all_of(dimsOf(conv.getFilter()).take_back(2), [](int64_t taps) {
+           return taps > 0 && taps <= kLongestWindow;
+         });
+}
+
 Choice tbe::mostPrecise(KernelOpInterface op, const Target &target,
                         std::string reason) {
   Choice choice{.reason = std::move(reason)};
@@ -28,10 +38,12 @@ Choice tbe::mostPrecise(KernelOpInterface op, const Target &target,
     return choice;
   if (isa<PoolOp>(op))
     choice.form = Choice::Form::Slices;
-  else if (!isFloatProduct(op) || mixedRows(op, target).empty())
-    choice.precision = Precision::Float16;
-  else
+  else if (isFloatProduct(op) && !mixedRows(op, target).empty())
     choice = {Precision::Mixed, Choice::Form::Split, {}, {}, choice.reason};
+  else if (canUnfold(op))
+    choice.form = Choice::Form::Unfolded;
+  else
+    choice.precision = Precision::Float16;
   return choice;
 }
 
@@ -97,9 +109,9 @@ Choice Planner::chooseForProduct(KernelOpInterface op,
   bool isKept = precisionOf(op) == Precision::Kept,
        writesFloat32 = !mixedRows(op, target).empty();
   std::string reason = hazards.reasonToKeep(op);
-  bool needsAllBits =
-      isKept || (hazards[op->getResult(0)].demand == Demand::Exact &&
-                 hazards[op->getOperand(0)].isCounted);
+  bool needsAllBits = isKept || hazards[op->getResult(0)].decidesSize ||
+                      (hazards[op->getResult(0)].demand == Demand::Exact &&
+                       hazards[op->getOperand(0)].isCounted);
   Choice choice{writesFloat32 ? Precision::Mixed : Precision::Float16};
   SmallVector<Magnitude> guarded(operands);
   for (size_t i : {0, 1}) {
@@ -132,6 +144,8 @@ Choice Planner::chooseForProduct(KernelOpInterface op,
     reason = choice.reason;
   if (!reason.empty() && runsInFloat32(op, target))
     return {.reason = reason};
+  if (needsAllBits && !writesFloat32 && canUnfold(op))
+    return mostPrecise(op, target, reason);
 
   llvm::copy(guarded, operands.begin());
   if (needsAllBits && writesFloat32) {

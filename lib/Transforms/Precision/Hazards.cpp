@@ -43,7 +43,24 @@ Magnitude tbe::withinType(Magnitude size, Value value) {
   return {bound, 1, bits <= 16 ? std::max(bound / 4, 1.0) : size.usual};
 }
 
-void Hazards::findDemands(Block &block, const Target &target) {
+/// Whether the result of `op` is arithmetic on `operand`, and not a choice by
+/// it, or a count of such choices.
+static bool isComputedFrom(Operation *op, Value operand, Rounding rounding) {
+  DataType from = dataTypeOf(operand), to = dataTypeOf(op->getResult(0));
+  if (from == DataType::Bool || to == DataType::Bool)
+    return false;
+  return rounding == Moves ? from == to
+                           : rounding == Jumps || isFloat(to) || !isFloat(from);
+}
+
+void Hazards::findDemands(Block &block, const Target &target,
+                          const Surroundings &surroundings) {
+  for (Value argument : block.getArguments())
+    facts.try_emplace(argument);
+  for (auto [argument, given] :
+       llvm::zip(block.getArguments(), surroundings.arguments))
+    facts[argument] = {.followsProduct = given.followsProduct,
+                       .followsRounding = given.followsRounding};
   auto operators = llvm::to_vector(block.getOps<KernelOpInterface>());
   for (KernelOpInterface op : operators) {
     roundings[op] = tbe::roundingOf(op);
@@ -56,6 +73,12 @@ void Hazards::findDemands(Block &block, const Target &target) {
     for (Value result : op->getResults())
       facts[result] = {.followsProduct = multiplies, .followsRounding = rounds};
   }
+  for (auto [result, given] :
+       llvm::zip(block.back().getOperands(), surroundings.results)) {
+    ValueFacts &own = facts[result];
+    own.demand = std::max(own.demand, given.demand);
+    own.decidesSize |= given.decidesSize;
+  }
   for (KernelOpInterface op : llvm::reverse(operators)) {
     Rounding rounding = roundings[op];
     ValueFacts result = facts[op->getResult(0)];
@@ -64,17 +87,19 @@ void Hazards::findDemands(Block &block, const Target &target) {
                                 : rounding == Compares ? Demand::Compared
                                                        : Demand::None);
     // Ties are lost to rounding further up anyway, and so is exactness once
-    // the chip must round.
-    if (rounding == Multiplies &&
+    // the chip must round, which for the sake of a size it need not.
+    if (rounding == Multiplies && !result.decidesSize &&
         (demand != Demand::Exact || result.followsRounding))
       demand = Demand::None;
     bool exponential =
         rounding == Exponentiates ||
         (result.feedsExponential && (rounding == Moves || op.isElementwise()));
     for (Value operand : op->getOperands()) {
+      ValueFacts &own = facts[operand];
+      own.decidesSize |=
+          result.decidesSize && isComputedFrom(op, operand, rounding);
       if (!isFloat(dataTypeOf(operand)))
         continue;
-      ValueFacts &own = facts[operand];
       own.demand = std::max(own.demand, demand);
       own.feedsExponential |= exponential;
     }
@@ -114,9 +139,10 @@ void Hazards::visit(KernelOpInterface op) {
   result.isTiny = givesFloats && (tinyConstant || (anyVaries && allTiny));
 }
 
-Hazards Hazards::ofOperators(func::FuncOp function, const Target &target) {
+Hazards Hazards::ofOperators(func::FuncOp function, const Target &target,
+                             const Surroundings &surroundings) {
   Hazards hazards;
-  hazards.findDemands(function.front(), target);
+  hazards.findDemands(function.front(), target, surroundings);
   return hazards;
 }
 
@@ -145,8 +171,9 @@ static FailureOr<std::vector<Magnitude>> measureConstants(Block &block) {
   return sizes;
 }
 
-FailureOr<Hazards> Hazards::of(func::FuncOp function, const Target &target) {
-  Hazards hazards = ofOperators(function, target);
+FailureOr<Hazards> Hazards::of(func::FuncOp function, const Target &target,
+                               const Surroundings &surroundings) {
+  Hazards hazards = ofOperators(function, target, surroundings);
   auto describeUnknown = [&](Value value) {
     ValueFacts &own = hazards.facts[value];
     own.size = withinType({}, value);
@@ -196,6 +223,8 @@ std::string Hazards::reasonToKeep(KernelOpInterface op) const {
     return "the last bits of its operand decide its result";
   if (rounding == Compares)
     return "rounding could decide a tie";
+  if (result.decidesSize)
+    return "it leads to the size of a tensor, which needs every bit";
   if (result.demand == Demand::Exact &&
       (rounding != Multiplies || !result.followsRounding))
     return "it leads to an angle, an index or a level, which needs every bit";

@@ -15,6 +15,8 @@ enum class Demand : uint8_t { None, Compared, Exact };
 struct ValueFacts {
   Magnitude size;
   Demand demand = Demand::None;
+  /// It is computed into a dim, with no comparison on the way.
+  bool decidesSize = false;
   /// Elementwise steps and moves lead from it to an exponential.
   bool feedsExponential = false;
   /// It depends on a product of floats, or on one that the chip must round.
@@ -28,14 +30,27 @@ struct ValueFacts {
   llvm::StringRef hazard() const;
 };
 
+/// What the other segments of a program mean for the ports of one: what its
+/// arguments follow, and the demands on its results. Empty for a whole model.
+struct Surroundings {
+  llvm::SmallVector<ValueFacts, 0> arguments, results;
+};
+
+struct Crossings;
+/// For the function of each segment.
+llvm::DenseMap<mlir::Operation *, Surroundings>
+findSurroundings(const Crossings &crossings, const Target &target);
+
 class Hazards {
 public:
   /// Reads the constants, so it fails if one cannot be computed.
   static mlir::FailureOr<Hazards> of(mlir::func::FuncOp function,
-                                     const Target &target);
+                                     const Target &target,
+                                     const Surroundings &surroundings);
 
   /// Only what follows from the operators: demands, and what a value follows.
-  static Hazards ofOperators(mlir::func::FuncOp function, const Target &target);
+  static Hazards ofOperators(mlir::func::FuncOp function, const Target &target,
+                             const Surroundings &surroundings);
 
   const ValueFacts &operator[](mlir::Value value) const {
     return facts.at(value);
@@ -47,7 +62,8 @@ public:
   std::string reasonToKeep(KernelOpInterface op) const;
 
 private:
-  void findDemands(mlir::Block &block, const Target &target);
+  void findDemands(mlir::Block &block, const Target &target,
+                   const Surroundings &surroundings);
   void visit(KernelOpInterface op);
 
   llvm::DenseMap<mlir::Value, ValueFacts> facts;

@@ -24,6 +24,8 @@ struct Choice {
     LateBias,
     /// Three products, of the high and the low bits of the factors.
     Split,
+    /// A convolution as slices, and a matrix product of them in float32.
+    Unfolded,
     /// A max pool as slices, and the largest of them.
     Slices,
     /// A cast to float16 that saturates a mask first.
@@ -68,7 +70,8 @@ Choice mostPrecise(KernelOpInterface op, const Target &target,
 
 /// Moves each small scalar factor from a product's result to its weights or,
 /// where the result is rounded, to its other factor.
-void foldScalarFactors(mlir::func::FuncOp function, const Target &target);
+void foldScalarFactors(mlir::func::FuncOp function, const Target &target,
+                       const Surroundings &surroundings);
 
 void applyPrecision(mlir::func::FuncOp function, const PrecisionPlan &plan);
 
@@ -76,6 +79,7 @@ void applyPrecision(mlir::func::FuncOp function, const PrecisionPlan &plan);
 llvm::LogicalResult assignPrecision(mlir::func::FuncOp function,
                                     const Target &target,
                                     const AssignPrecisionPassOptions &options,
+                                    const Surroundings &surroundings,
                                     Decisions *decisions,
                                     const Progress &progress = {});
 
