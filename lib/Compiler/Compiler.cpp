@@ -278,14 +278,13 @@ static void replan(func::FuncOp function, const PipelineOptions &options,
 
 /// Of those that are given, and that speak of a graph's inputs or outputs.
 static StringRef firstFlagForOneGraph(const PipelineOptions &options) {
-  return !options.calibration.inputs.empty() ? "--calibration-input"
-         : options.kvCache                   ? "--kv-cache"
-         : !options.gears.empty()            ? "a gear"
-         : !options.pins.empty()             ? "--pin-layout"
-         : !options.aippConfig.empty()       ? "AIPP"
-         : !options.float16Inputs.empty()    ? "--input-fp16-nodes"
-         : !options.outputType.empty()       ? "--output-type"
-                                             : "";
+  return options.kvCache                  ? "--kv-cache"
+         : !options.gears.empty()         ? "a gear"
+         : !options.pins.empty()          ? "--pin-layout"
+         : !options.aippConfig.empty()    ? "AIPP"
+         : !options.float16Inputs.empty() ? "--input-fp16-nodes"
+         : !options.outputType.empty()    ? "--output-type"
+                                          : "";
 }
 
 static FailureOr<Report> decide(ModuleOp module, const CompileOptions &options,

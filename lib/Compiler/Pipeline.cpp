@@ -5,6 +5,7 @@
 #include "Compiler/Atc/TuningFiles.h"
 #include "Compiler/Boundary/Boundary.h"
 #include "PipelineParts.h"
+#include "Transforms/Precision/PrecisionPlan.h"
 #include "tbe/Compiler/Compiler.h"
 #include "tbe/Conversion/Passes.h"
 #include "tbe/Translate/Tosa.h"
@@ -99,6 +100,31 @@ struct MarkKeptPass : PassWrapper<MarkKeptPass, OperationPass<func::FuncOp>> {
 
   std::vector<std::string> names;
 };
+
+/// Samples reach a segment only by way of the others.
+struct CalibrateProgramPass
+    : PassWrapper<CalibrateProgramPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CalibrateProgramPass)
+  CalibrateProgramPass(PipelineOptions given, DecisionLog *log)
+      : given(std::move(given)), log(log) {}
+
+  void runOnOperation() override {
+    for (func::FuncOp program : getOperation().getOps<func::FuncOp>()) {
+      if (!isProgram(program))
+        continue;
+      FailureOr<Target> target = lookupTarget(program);
+      if (failed(target) ||
+          failed(calibrateProgram(program, *target,
+                                  {llvm::to_vector(given.calibration.inputs),
+                                   given.calibration.tolerance},
+                                  log, given.progress)))
+        return signalPassFailure();
+    }
+  }
+
+  PipelineOptions given;
+  DecisionLog *log;
+};
 } // namespace
 
 void tbe::addSimplifyingPasses(OpPassManager &passes,
@@ -169,6 +195,8 @@ void tbe::addSimplifyingPasses(OpPassManager &passes,
         createAssignPrecisionPass({llvm::to_vector(options.calibration.inputs),
                                    options.calibration.tolerance},
                                   log, options.progress));
+  if (!options.calibration.inputs.empty())
+    passes.addPass(std::make_unique<CalibrateProgramPass>(options, log));
   addGears(/*afterCalibration=*/true);
 }
 

@@ -73,6 +73,10 @@ inline const TbeModel *nextEntry(const TbeModel &model) {
   return model.header->version < 3 ? nullptr : model.next;
 }
 
+/// What to do about a value outside float16's range.
+inline constexpr char kRemedy[] =
+    "compile with these inputs as --calibration-input";
+
 class Context {
 public:
   Context(const TbeModel &model, Resources &resources)
@@ -81,13 +85,6 @@ public:
   Context(const Context &) = delete;
 
   const char *text(TbeSpan span) const { return model.text + span.first; }
-
-  /// What to do about a value outside float16's range.
-  const char *remedy() const {
-    return header.program.count != 0
-               ? "compile with --keep-dtype, or with another --precision-mode"
-               : "compile with these inputs as --calibration-input";
-  }
 
   /// Tells the host device which chip to be, if the model says.
   absl::Status announceChip() const {

@@ -112,9 +112,9 @@ absl::Status OverflowCheck::watch(absl::FunctionRef<absl::Status()> enqueue) {
   return absl::OkStatus();
 }
 
-static absl::Status overflow(const Context &context, const std::string &place) {
-  return absl::OutOfRangeError(absl::StrCat(
-      "float16 overflow ", place, "; to mend it, ", context.remedy()));
+static absl::Status overflow(const std::string &place) {
+  return absl::OutOfRangeError(
+      absl::StrCat("float16 overflow ", place, "; to mend it, ", kRemedy));
 }
 
 absl::StatusOr<bool> OverflowCheck::wait() {
@@ -144,13 +144,12 @@ absl::Status OverflowCheck::finish(Repeat repeat) {
   TBE_RETURN_IF_ERROR(clear());
   // A later run may have overwritten the inputs of an earlier one.
   if (runs > 1)
-    return overflow(context,
-                    absl::StrCat("on the device during ", runs,
+    return overflow(absl::StrCat("on the device during ", runs,
                                  " queued runs; one alone names the node"));
   TBE_ASSIGN_OR_RETURN(std::optional<std::string> node,
                        repeat([&] { return isSet(); }));
   if (!node)
     return absl::OkStatus();
   TBE_RETURN_IF_ERROR(clear());
-  return overflow(context, absl::StrCat("at '", *node, "'"));
+  return overflow(absl::StrCat("at '", *node, "'"));
 }

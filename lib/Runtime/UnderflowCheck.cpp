@@ -44,7 +44,7 @@ absl::Status runtime::checkUnderflow(const Context &context,
       return absl::OutOfRangeError(
           absl::StrCat("float16 underflow at '", context.model.text + words[2],
                        "': all of input ", words[0], " is below ", least,
-                       "; as for an overflow, ", context.remedy()));
+                       "; as for an overflow, ", kRemedy));
   }
   return absl::OkStatus();
 }

@@ -8,7 +8,7 @@ tbe_add_library(TbeTransforms USES_MLIR
   EntryPoints/SplitGears.cpp Precision/ApplyPrecision.cpp Precision/AssignPrecision.cpp
   Precision/Calibration.cpp Precision/CautiousPlan.cpp Precision/ConstantSizes.cpp
   Precision/Culprits.cpp Precision/Hazards.cpp Precision/Masks.cpp Precision/Simulation.cpp
-  Precision/Surroundings.cpp
+  Precision/ProgramCalibration.cpp Precision/ProgramWalk.cpp Precision/Surroundings.cpp
   Transformers/Attention.cpp Transformers/Caches.cpp Transformers/PossibleValues.cpp
   Transformers/Products.cpp Transformers/RecognizeLayers.cpp Transformers/Rotaries.cpp
   PUBLIC TbeAnalysis

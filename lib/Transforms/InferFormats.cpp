@@ -350,7 +350,8 @@ static LogicalResult inferFormats(ModuleOp module, const Target &target,
       FailureOr<FormatPlan> plan = planner(function, {});
       return succeeded(plan) && finish(function, *plan);
     }));
-  FailureOr<std::vector<SegmentPlan>> plans = planSegments(program, planner);
+  FailureOr<std::vector<SegmentPlan>> plans =
+      planSegments(program, target, planner);
   return success(succeeded(plans) &&
                  llvm::all_of(*plans, [&](SegmentPlan &segment) {
                    return finish(segment.function, segment.plan);

@@ -34,6 +34,10 @@ static StringRef backendForCopies(func::FuncOp function) {
       named ? lookupTarget(function) : FailureOr<Target>(failure());
   if (succeeded(target) && !target->allows(kGeBackend))
     return kAclnnBackend;
+  // aclnn cannot copy a blocked image.
+  if (llvm::any_of(findResultsToCopy(function.front()),
+                   [](OpOperand *result) { return blockingOf(result->get()); }))
+    return kGeBackend;
   llvm::StringSet<> used;
   for (Operation &op : function.getOps())
     for (KernelOpInterface kernel : kernelsOf(&op))

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx.parser
 import pytest
-from harness import DEFAULTS, FP16, FP32, Graph, reference
+from harness import DEFAULTS, FP16, FP32, Graph, Setting, reference
 from onnx import numpy_helper
 from random_programs import RandomProgram
 from test_sequence_models import GATES, layer
@@ -33,6 +33,10 @@ def check(tools, model, setting, cases, *flags):
 def failure(tools, model, *inputs):
     folder, _ = tools.compile(model)
     return tools.refused("tbe-run", folder, *tools.input_flags(map(np.asarray, inputs)))
+
+
+def samples(tools, *inputs):
+    return [f"--calibration-input={tools.save(np.asarray(x))}" for x in inputs]
 
 
 def steps_of(tools, model):
@@ -205,7 +209,8 @@ def test_an_overflow_of_a_carried_value_names_the_loop(tools):
     check(tools, model, CHIPS[0], [(x, 2)])
     folder, _ = tools.compile(model, *CHIPS[0].flags)
     message = tools.refused("tbe-run", folder, *tools.input_flags([x, np.int64(5)]))
-    assert "float16 overflow at 'y'; to mend it, compile with --keep-dtype" in message
+    assert "float16 overflow at 'y'; to mend it, compile with these inputs as --calib" in message
+    check(tools, model, CHIPS[0], [(x, 5)], *samples(tools, x, 5))
 
 
 def with_weights(text, **shapes):
@@ -233,15 +238,19 @@ REFINE = """net (float[{0}] x, float[{0}] guide, int64 count)
 
 @pytest.mark.parametrize(
     ("setting", "shape"),
-    [(CHIPS[0], "2, 20, 6, 6"), (CHIPS[1], "2, 20, h, 6"), (FP16, "2, 20, h, 6")],
+    [
+        (DEFAULTS[0], "2, 30, 6, 6"),
+        (DEFAULTS[1], "n, 30, h, 6"),
+        (Setting("Ascend910B2", "force_fp16"), "2, 30, h, 6"),
+    ],
     ids=str,
 )
 def test_a_loop_of_convolutions_converts_nothing_in_its_steps(tools, setting, shape):
-    model = with_weights(REFINE.format(shape), w=(20, 20, 3, 3), b=(20,))
-    x = noise(2, 20, 6, 6)
+    model = with_weights(REFINE.format(shape), w=(30, 30, 3, 3), b=(30,))
+    x = noise(2, 30, 6, 6)
     _, (short, long) = check(tools, model, setting, [(x, -x, 1), (x, -x, 4)])
     assert len(long.operators("Conv2D")) == 8
-    for conversion in ["TransData", "Cast"] if setting == FP16 else ["TransData"]:
+    for conversion in ["TransData", "Cast"] if setting.precision == "force_fp16" else ["TransData"]:
         assert len(long.operators(conversion)) == len(short.operators(conversion)) > 0
 
 
@@ -258,6 +267,27 @@ def test_the_arms_take_and_give_blocked_images(tools):
         w=(16, 16, 1, 1),
     )
     _, runs = check(tools, model, CHIPS[0], [(noise(1, 16, 6, 6), c) for c in (True, False)])
+    assert [len(run.operators("TransData")) for run in runs] == [2, 2]
+
+
+def test_an_arm_may_pass_a_blocked_image_on_unchanged(tools):
+    model = with_weights(
+        """net (float[1, 16, 6, 6] x, bool c) => (float[1, 16, 6, 6] y) {
+      first = Conv (x, w)
+      some, same = If (c) <then_branch = a () => (float[1, 16, 6, 6] r, float[1, 16, 6, 6] s) {
+          r = Relu (first)
+          s = Identity (r)
+        }, else_branch = b () => (float[1, 16, 6, 6] r, float[1, 16, 6, 6] s) {
+          r = Conv (first, w)
+          s = Identity (first)
+        }>
+      sum = Add (some, same)
+      y = Conv (sum, w)
+    }""",
+        w=(16, 16, 1, 1),
+    )
+    cases = [(noise(1, 16, 6, 6), c) for c in (True, False)]
+    _, runs = check(tools, model, Setting("Ascend910B2", "force_fp16"), cases)
     assert [len(run.operators("TransData")) for run in runs] == [2, 2]
 
 
@@ -287,9 +317,9 @@ def test_an_input_that_is_converted_for_a_loop_is_checked_for_underflow(tools):
     assert "float16 underflow at 'y/first'" in tools.refused("tbe-run", folder, *flags)
 
 
-# As a voice does, it predicts how long each sound lasts. A read lies between cause and effect.
-DURATIONS = """net (float[1, 8, n] x, bool c) => (int64[frames] y) <int64 zero = {{0}}, int64 one = {{1}},
-    float scale = {{5000}}> {{
+# As a voice does, it predicts how long each sound lasts, and over several segments.
+DURATIONS = """net (float[1, 8, n] x, bool c) => (int64[frames] y)
+    <int64 zero = {{0}}, int64 one = {{1}}, float scale = {{5000}}> {{
   hidden = Conv <pads = [2, 2], dilations = [2], group = 2> (x, w)
   active = If (c) <then_branch = a () => (float[1, 8, n] r) {{ r = Relu (hidden) }},
                    else_branch = b () => (float[1, 8, n] r) {{ r = Abs (hidden) }}>
@@ -324,10 +354,48 @@ def test_convolutions_that_decide_a_size_keep_every_bit(tools, setting, shape, m
 def test_convolutions_that_only_choose_what_is_counted_stay_in_float16(tools):
     counted = "Identity (ones) large = Greater (length, scale) ones = Cast <to = 1> (large)"
     model = with_weights(DURATIONS.format(counted), w=(8, 4, 3), last=(2, 8, 2))
-    trace = tools.run(
-        tools.compile(model, *CHIPS[0].flags)[0], [noise(1, 8, 11), np.array(True)]
+    run = tools.run(tools.compile(model, *CHIPS[0].flags)[0], [noise(1, 8, 11), np.array(True)])
+    assert len(run.operators("Conv2D")) == 2
+
+
+@pytest.mark.parametrize("setting", CHIPS, ids=str)
+def test_calibration_narrows_the_arm_that_a_sample_takes(tools, setting):
+    model = with_weights(
+        """net (float[n, 16] x, bool c) => (float[n, 16] y) {
+      y = If (c) <then_branch = a () => (float[n, 16] r) { r = MatMul (x, w) },
+                  else_branch = b () => (float[n, 16] r) { s = MatMul (x, w) r = Tanh (s) }>
+    }""",
+        w=(16, 16),
     )
-    assert len(trace.operators("Conv2D")) == 2
+    x = noise(3, 16)
+    folder, _ = tools.compile(model, *setting.flags, *samples(tools, x, True))
+    for c in map(np.array, (True, False)):
+        run = tools.run(folder, [x, c])
+        FP16.check(run.outputs, reference(model, [x, c]))
+        assert ("float16" in str(run.trace)) == (c or setting.rounds)
+    flags = "-o", tools.fresh("out"), *samples(tools, noise(3, 5), True)
+    message = tools.refused("tbe-compile", tools.save(model), *flags)
+    assert "at 'x': this sample is float32 3x5, but the model takes float32 ?x16" in message
+
+
+def test_calibration_sees_an_error_that_the_steps_magnify(tools):
+    """The logistic map, of which each step alone is well within the tolerance."""
+    model = parse("""net (float[64] x, int64 count) => (float[s, 64] y) <float rate = {3.9}> {
+      last, y = Loop (count, "", x) <body = body (int64 i, bool c, float[64] v)
+          => (bool more, float[64] next, float[64] row) {
+        more = Identity (c)
+        square = Mul (v, v)
+        rest = Sub (v, square)
+        next = Mul (rest, rate)
+        row = Identity (next)
+      }>
+    }""")
+    x = noise(64) * np.float32(0.4) + np.float32(0.5)
+    for count, narrows in ((1, True), (16, False)):
+        folder, _ = tools.compile(model, *CHIPS[1].flags, *samples(tools, x, count))
+        run = tools.run(folder, inputs := [x, np.array(count)])
+        FP16.check(run.outputs, reference(model, inputs))
+        assert ("float16" in str(run.trace)) == narrows
 
 
 def test_flags_for_one_graph_are_refused(tools):

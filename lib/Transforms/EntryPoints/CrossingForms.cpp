@@ -1,6 +1,7 @@
 #include "CrossingForms.h"
 
 #include "Adapters.h"
+#include "Backend/Backends.h"
 
 #include <deque>
 
@@ -11,6 +12,8 @@ using Port = Crossing::Port;
 /// What a loop is taken to repeat: more than any dim is taken to be, so that a
 /// conversion in each step outweighs one of all that the steps collect.
 static constexpr double kSteps = 8 * Size::kTypical;
+/// Deeper loops count no more, so that no plan costs as much as none.
+static constexpr unsigned kDeepest = 3;
 /// The cost of a segment without a plan. Fewer of those still count as better.
 static constexpr double kUnplanned = 1e30;
 
@@ -24,6 +27,8 @@ struct Trials {
   std::deque<std::pair<Boundary, std::optional<FormatPlan>>> plans;
   /// Of the first, whose ports are as the model has them.
   DenseMap<Value, const TensorPlan *> tensors;
+  /// Its operators that have their layouts converted inside their calls.
+  DenseSet<Operation *> converting;
   bool isAdapter = false;
 };
 
@@ -31,8 +36,9 @@ struct Trials {
 /// all of its values are, and then changes one at a time.
 class Search {
 public:
-  Search(const Crossings &crossings, SegmentPlanner planner)
-      : crossings(crossings), planner(planner) {}
+  Search(const Crossings &crossings, const Target &target,
+         SegmentPlanner planner)
+      : crossings(crossings), target(target), planner(planner) {}
 
   LogicalResult planAsGiven(ArrayRef<Adapter> adapters);
   void run();
@@ -50,6 +56,7 @@ private:
   double costOf(ArrayRef<size_t> segments);
 
   const Crossings &crossings;
+  const Target &target;
   SegmentPlanner planner;
   std::vector<Trials> trials;
   /// For each crossing. Without one, its ports keep their own.
@@ -82,6 +89,9 @@ LogicalResult Search::planAsGiven(ArrayRef<Adapter> adapters) {
     if (failed(plan))
       return failure();
     budget += 4 * std::ssize(plan->tensors);
+    for (auto &[op, row] : plan->rows)
+      if (op.isProduct() && row.hiddenKernels != 0)
+        own.converting.insert(op);
     own.isAdapter =
         std::ranges::count(adapters, segment.function, &Adapter::function) != 0;
     for (const TensorPlan &tensor :
@@ -122,7 +132,8 @@ void Search::findLayouts(Value port, const Trials &own,
   SetVector<Value> met;
   auto meet = [&](ValueRange values) {
     for (Value value : values)
-      if (!isConstant(value) && dimsOf(value).size() == dimsOf(port).size())
+      if (!isConstant(value) && own.tensors.contains(value) &&
+          dimsOf(value).size() == dimsOf(port).size())
         met.insert(value);
   };
   meet(port);
@@ -132,6 +143,15 @@ void Search::findLayouts(Value port, const Trials &own,
     SmallVector<LayoutAttr> blocked = {tensor.produced.layout};
     for (const ConversionStep &step : tensor.steps)
       blocked.push_back(step.form.layout);
+    for (OpOperand &use : value.getUses())
+      if (own.converting.contains(use.getOwner()))
+        for (const Row &row : rowsOf(cast<KernelOpInterface>(use.getOwner()),
+                                     target, tensor.produced.dtype))
+          blocked.push_back(row.operands[use.getOperandNumber()].layout);
+    if (auto producer = value.getDefiningOp<KernelOpInterface>();
+        own.converting.contains(producer))
+      for (const Row &row : rowsOf(producer, target, tensor.produced.dtype))
+        blocked.push_back(row.results[0].layout);
     llvm::erase(blocked, LayoutAttr());
     layouts.insert_range(blocked);
     if (!blocked.empty())
@@ -147,10 +167,10 @@ void Search::findLayouts(Value port, const Trials &own,
 bool Search::mayBeHalf(const Crossing &crossing) const {
   auto writesHalf = [&](Port port) {
     Value value = crossings.resultAt(port);
+    const TensorPlan *tensor = trials[port.segment].tensors.lookup(value);
     return getSplatFloat(value) == 0 ||
-           (!isConstant(value) &&
-            trials[port.segment].tensors.at(value)->produced.dtype ==
-                DataType::Float16);
+           (!isConstant(value) && tensor &&
+            tensor->produced.dtype == DataType::Float16);
   };
   auto readsHalf = [&](Port port) {
     const TensorPlan &tensor =
@@ -188,7 +208,7 @@ static bool growsAtEnd(const Layout &layout, Shape shape) {
 SmallVector<Form> Search::alternativesFor(const Crossing &crossing) const {
   SmallVector<Value> values = valuesOf(crossing);
   if (crossing.isFixed || crossing.writers.empty() ||
-      crossing.readers.empty() || llvm::any_of(values, [&](Value value) {
+      llvm::any_of(values, [&](Value value) {
         return layoutOf(value.getType()) ||
                dataTypeOf(value) != dataTypeOf(values[0]);
       }))
@@ -225,9 +245,11 @@ double Search::costOf(ArrayRef<size_t> segments) {
   double cost = 0;
   for (size_t segment : segments) {
     const FormatPlan *plan = planOf(segment);
-    cost += plan ? static_cast<double>(plan->cost) *
-                       std::pow(kSteps, crossings.segments[segment].depth)
-                 : kUnplanned;
+    cost +=
+        plan ? static_cast<double>(plan->cost) *
+                   std::pow(kSteps, std::min(crossings.segments[segment].depth,
+                                             kDeepest))
+             : kUnplanned;
   }
   return cost;
 }
@@ -243,7 +265,8 @@ void Search::run() {
       form = forms.front();
   // Before any detour can use up the budget.
   costOf(all);
-  for (bool changed = true; std::exchange(changed, false);)
+  constexpr int kRounds = 3;
+  for (int round = 0; round < kRounds; ++round)
     for (auto [crossing, form, others] :
          llvm::zip_equal(crossings.all, chosen, alternatives)) {
       if (others.empty())
@@ -253,7 +276,7 @@ void Search::run() {
            llvm::concat<const Port>(crossing.writers, crossing.readers))
         touched.insert(port.segment);
       // The model's own form wins a tie.
-      std::optional<Form> before = std::exchange(form, std::nullopt), best;
+      std::optional<Form> best = form = std::nullopt;
       double least = costOf(touched.getArrayRef());
       for (const Form &other : others) {
         form = other;
@@ -263,18 +286,18 @@ void Search::run() {
         }
       }
       form = best;
-      changed |= best != before;
     }
   if (costOf(all) >= asGiven)
     llvm::fill(chosen, std::nullopt);
 }
 
 FailureOr<std::vector<SegmentPlan>> tbe::planSegments(func::FuncOp program,
+                                                      const Target &target,
                                                       SegmentPlanner planner) {
   SmallVector<Adapter> adapters =
       addAdapters(program, Crossings::of(program).value_or(Crossings()));
   Crossings crossings = Crossings::of(program).value_or(Crossings());
-  Search search(crossings, planner);
+  Search search(crossings, target, planner);
   if (failed(search.planAsGiven(adapters)))
     return failure();
   search.run();

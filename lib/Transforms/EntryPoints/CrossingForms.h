@@ -21,7 +21,8 @@ using SegmentPlanner = llvm::function_ref<mlir::FailureOr<FormatPlan>(
 /// Plans that agree on each value, for the segments of a program that has
 /// `Crossings`. It may add segments, which convert before and after a loop.
 mlir::FailureOr<std::vector<SegmentPlan>>
-planSegments(mlir::func::FuncOp program, SegmentPlanner planner);
+planSegments(mlir::func::FuncOp program, const Target &target,
+             SegmentPlanner planner);
 
 } // namespace tbe
 

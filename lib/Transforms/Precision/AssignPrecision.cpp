@@ -16,9 +16,17 @@ using namespace tbe;
 
 using Samples = std::vector<std::vector<Array>>;
 
-static FailureOr<Samples> readSamples(func::FuncOp function,
-                                      ArrayRef<std::string> paths) {
-  size_t inputs = function.getNumArguments();
+FailureOr<Samples> tbe::readSamples(func::FuncOp function,
+                                    const AssignPrecisionPassOptions &options) {
+  if (!(options.tolerance > 0) || std::isinf(options.tolerance))
+    return emitError(function.getLoc(),
+                     "--calibration-tolerance must be a positive share");
+  ArrayRef<std::string> paths = options.calibrationInputs;
+  // A program's arguments include its outputs.
+  size_t inputs =
+      llvm::count_if(llvm::seq(function.getNumArguments()), [&](unsigned i) {
+        return !function.getArgAttr(i, TbeDialect::kOutputAttr);
+      });
   if (!paths.empty() && hasState(function))
     return emitError(function.getLoc(),
                      "--calibration-input cannot sample a model with state; "
@@ -58,15 +66,32 @@ static void explain(func::FuncOp function, const PrecisionPlan &plan,
   }
 }
 
+FailureOr<Hazards> tbe::prepareForPrecision(func::FuncOp function,
+                                            const Target &target,
+                                            const Surroundings &surroundings) {
+  setPrecision(function, Precision::Kept);
+  if (failed(verifySizedGraph(function)))
+    return failure();
+  foldScalarFactors(function, target, surroundings);
+  if (failed(foldConstants(function.front())))
+    return failure();
+  return Hazards::of(function, target, surroundings);
+}
+
+LogicalResult tbe::carryOutPrecision(func::FuncOp function,
+                                     const PrecisionPlan &plan,
+                                     Decisions *decisions) {
+  explain(function, plan, decisions);
+  applyPrecision(function, plan);
+  return foldConstants(function.front());
+}
+
 LogicalResult tbe::assignPrecision(func::FuncOp function, const Target &target,
                                    const AssignPrecisionPassOptions &options,
                                    const Surroundings &surroundings,
                                    Decisions *decisions,
                                    const Progress &progress) {
-  if (!(options.tolerance > 0) || std::isinf(options.tolerance))
-    return emitError(function.getLoc(),
-                     "--calibration-tolerance must be a positive share");
-  FailureOr<Samples> samples = readSamples(function, options.calibrationInputs);
+  FailureOr<Samples> samples = readSamples(function, options);
   if (failed(samples))
     return failure();
   if (decisions)
@@ -77,12 +102,8 @@ LogicalResult tbe::assignPrecision(func::FuncOp function, const Target &target,
       llvm::none_of(function.getOps<KernelOpInterface>(), isOpen))
     return success();
 
-  if (failed(verifySizedGraph(function)))
-    return failure();
-  foldScalarFactors(function, target, surroundings);
-  if (failed(foldConstants(function.front())))
-    return failure();
-  FailureOr<Hazards> hazards = Hazards::of(function, target, surroundings);
+  FailureOr<Hazards> hazards =
+      prepareForPrecision(function, target, surroundings);
   if (failed(hazards))
     return failure();
   FailureOr<PrecisionPlan> plan =
@@ -93,9 +114,7 @@ LogicalResult tbe::assignPrecision(func::FuncOp function, const Target &target,
     return failure();
   if (samples->empty())
     shelterMasks(function, *hazards, *plan);
-  explain(function, *plan, decisions);
-  applyPrecision(function, *plan);
-  return foldConstants(function.front());
+  return carryOutPrecision(function, *plan, decisions);
 }
 
 namespace {

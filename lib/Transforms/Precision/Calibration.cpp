@@ -67,7 +67,8 @@ static Choice choose(KernelOpInterface op, const Target &target,
         hazards[op->getResult(0)].demand != Demand::None &&
         !mixedRows(op, target).empty())
       choice.precision = Precision::Mixed;
-    if (precisionOf(op) != Precision::Kept)
+    if (precisionOf(op) != Precision::Kept &&
+        !hazards[op->getResult(0)].decidesSize)
       return choice;
     Choice precise = mostPrecise(op, target, reason);
     if (precise.form == Choice::Form::Split)
@@ -125,7 +126,7 @@ FailureOr<PrecisionPlan>
 tbe::planByCalibration(func::FuncOp function, const Target &target,
                        const Hazards &hazards,
                        ArrayRef<std::vector<Array>> samples, double tolerance,
-                       const Progress &progress) {
+                       const Progress &progress, Narrowings *segments) {
   FailureOr<Evidence> evidence =
       Evidence::gather(function, samples, /*saturates=*/true, progress);
   if (failed(evidence))
@@ -160,7 +161,11 @@ tbe::planByCalibration(func::FuncOp function, const Target &target,
 
   Verdict verdict =
       findCulprits(*evidence, narrowings, suspects, tolerance, progress);
-  if (verdict.error > tolerance) {
+  if (verdict.error > tolerance && segments) {
+    for (Operation *op : suspects)
+      verdict.culprits.push_back(
+          {op, "later segments or steps magnify its rounding"});
+  } else if (verdict.error > tolerance) {
     Operation *worst = nullptr;
     for (KernelOpInterface op : function.getOps<KernelOpInterface>())
       if (narrowings.lookup(op).operands && !llvm::is_contained(suspects, op) &&
@@ -182,7 +187,10 @@ tbe::planByCalibration(func::FuncOp function, const Target &target,
     if (choice.form == Choice::Form::Split)
       choice.scales = plan[op].scales;
     plan[op] = choice;
+    narrowings.erase(op);
   }
+  if (segments)
+    segments->insert_range(narrowings);
   followReaders(function, target, plan);
   return plan;
 }

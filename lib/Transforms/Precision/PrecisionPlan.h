@@ -4,7 +4,7 @@
 #define TBE_LIB_TRANSFORMS_PRECISION_PRECISIONPLAN_H
 
 #include "Hazards.h"
-#include "tbe/Layout/Array.h"
+#include "Simulation.h"
 #include "tbe/Transforms/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -53,12 +53,14 @@ using PrecisionPlan = llvm::MapVector<mlir::Operation *, Choice>;
 PrecisionPlan planCautiously(mlir::func::FuncOp function, const Target &target,
                              const Hazards &hazards);
 
-/// Narrows as much as `samples`, which each have every input, allow.
+/// Narrows as much as `samples`, which each have every input, allow. With
+/// `segments`, `function` is one of those: it comes as near to `tolerance` as
+/// it can, and adds there what it rounds.
 mlir::FailureOr<PrecisionPlan>
 planByCalibration(mlir::func::FuncOp function, const Target &target,
                   const Hazards &hazards,
                   llvm::ArrayRef<std::vector<Array>> samples, double tolerance,
-                  const Progress &progress);
+                  const Progress &progress, Narrowings *segments = nullptr);
 
 /// Keeps a model's own float16 masks out of arithmetic that saturates.
 void shelterMasks(mlir::func::FuncOp function, const Hazards &hazards,
@@ -75,6 +77,19 @@ void foldScalarFactors(mlir::func::FuncOp function, const Target &target,
 
 void applyPrecision(mlir::func::FuncOp function, const PrecisionPlan &plan);
 
+/// The samples that `options` name, each with an array for each input.
+mlir::FailureOr<std::vector<std::vector<Array>>>
+readSamples(mlir::func::FuncOp function,
+            const AssignPrecisionPassOptions &options);
+
+/// What comes before a plan is made, and what comes after.
+mlir::FailureOr<Hazards> prepareForPrecision(mlir::func::FuncOp function,
+                                             const Target &target,
+                                             const Surroundings &surroundings);
+llvm::LogicalResult carryOutPrecision(mlir::func::FuncOp function,
+                                      const PrecisionPlan &plan,
+                                      Decisions *decisions);
+
 /// All of the above, as `--tbe-assign-precision` does. `decisions` may be null.
 llvm::LogicalResult assignPrecision(mlir::func::FuncOp function,
                                     const Target &target,
@@ -82,6 +97,13 @@ llvm::LogicalResult assignPrecision(mlir::func::FuncOp function,
                                     const Surroundings &surroundings,
                                     Decisions *decisions,
                                     const Progress &progress = {});
+
+/// The same for each segment of `program` that a sample reaches.
+llvm::LogicalResult calibrateProgram(mlir::func::FuncOp program,
+                                     const Target &target,
+                                     const AssignPrecisionPassOptions &options,
+                                     DecisionLog *log,
+                                     const Progress &progress);
 
 } // namespace tbe
 

@@ -92,7 +92,7 @@ static double relativeError(ArrayRef<T> actuals, ArrayRef<T> expecteds) {
   return difference == 0 ? 0 : std::sqrt(difference / std::max(norm, 1e-300));
 }
 
-static double errorBetween(const ConstantBytes &actual,
+static double errorOfBytes(const ConstantBytes &actual,
                            const ConstantBytes &expected, DataType dtype) {
   if (dtype == DataType::Float32)
     return relativeError(as<float>(actual.bytes), as<float>(expected.bytes));
@@ -104,6 +104,14 @@ static double errorBetween(const ConstantBytes &actual,
     differing +=
         actual.bytes.slice(at, width) != expected.bytes.slice(at, width);
   return differing == 0 ? 0 : std::sqrt(differing / count);
+}
+
+double tbe::errorBetween(const Array &actual, const Array &expected) {
+  DataType own = expected.dtype, wide = isFloat(own) ? DataType::Float64 : own;
+  return actual.shape != expected.shape || actual.dtype != own
+             ? INFINITY
+             : errorOfBytes(converted({actual.bytes}, own, wide),
+                            converted({expected.bytes}, own, wide), wide);
 }
 
 static double peakOf(Value value, const ConstantBytes &bytes) {
@@ -119,15 +127,18 @@ static FailureOr<llvm::StringMap<int64_t>> bindDims(func::FuncOp function,
                                                     ArrayRef<Array> inputs) {
   llvm::StringMap<int64_t> dims;
   for (auto [argument, input] :
+       llvm::zip_equal(function.getArguments(), inputs))
+    for (auto [size, dim] : llvm::zip(sizesOf(argument), input.shape))
+      if (const Size::Atom *symbol = size.asSymbol())
+        dims.try_emplace(symbol->spelling, dim);
+  for (auto [argument, input] :
        llvm::zip_equal(function.getArguments(), inputs)) {
     Sizes sizes = sizesOf(argument);
     auto matches = [&](const Size &size, int64_t dim) {
-      const Size::Atom *symbol = size.asSymbol();
-      return symbol
-                 ? symbol->range.contains({dim, dim}) &&
-                       dims.try_emplace(symbol->spelling, dim).first->second ==
-                           dim
-                 : size == dim;
+      return size.bounds().contains({dim, dim}) &&
+             size.substitute([&](const Size::Atom &symbol) {
+               return dims.lookup(symbol.spelling);
+             }) == dim;
     };
     if (input.dtype != dataTypeOf(argument) ||
         (blockingOf(argument)
@@ -275,9 +286,10 @@ Simulation::Values Simulation::roundOperands(KernelOpInterface copy,
   return result;
 }
 
-FailureOr<double> Simulation::errorWith(const Narrowings &narrowings) const {
-  FailureOr<Results> actual = run([&](Operation *op, KernelOpInterface copy,
-                                      const Values &operands) {
+FailureOr<Simulation::Results>
+Simulation::runWith(const Narrowings &narrowings) const {
+  return run([&](Operation *op, KernelOpInterface copy,
+                 const Values &operands) {
     Narrowing narrowing = narrowings.lookup(op);
     // Rounding a move's result is the same, and cheaper for a large table.
     FailureOr<Results> results =
@@ -291,12 +303,31 @@ FailureOr<double> Simulation::errorWith(const Narrowings &narrowings) const {
                           saturates || roundingOf(copy) == Rounding::Moves);
     return results;
   });
+}
+
+FailureOr<std::vector<Array>>
+Simulation::outputsWith(const Narrowings &narrowings) const {
+  FailureOr<Results> results = runWith(narrowings);
+  if (failed(results))
+    return failure();
+  std::vector<Array> arrays;
+  for (auto [original, copy, bytes] :
+       llvm::zip_equal(func::FuncOp(function).front().back().getOperands(),
+                       outputs, *results))
+    arrays.push_back(
+        {dataTypeOf(original), toShape(dimsOf(copy)),
+         converted(bytes, dataTypeOf(copy), dataTypeOf(original)).bytes.vec()});
+  return arrays;
+}
+
+FailureOr<double> Simulation::errorWith(const Narrowings &narrowings) const {
+  FailureOr<Results> actual = runWith(narrowings);
   if (failed(actual))
     return failure();
   double worst = 0;
   for (auto [output, got, expected] :
        llvm::zip_equal(outputs, *actual, reference))
-    worst = std::max(worst, errorBetween(got, expected, dataTypeOf(output)));
+    worst = std::max(worst, errorOfBytes(got, expected, dataTypeOf(output)));
   return worst;
 }
 
@@ -326,7 +357,7 @@ Simulation::observe(DenseMap<Operation *, Observation> &observations) {
           return narrow;
         Value first = copy->getResult(0);
         auto errorOf = [&](const ConstantBytes &bytes) {
-          return errorBetween(bytes, exact->front(), dataTypeOf(first));
+          return errorOfBytes(bytes, exact->front(), dataTypeOf(first));
         };
         constexpr double kUsualError = 0x1p-11;
         double error = errorOf(narrow->front());
@@ -344,7 +375,7 @@ Simulation::observe(DenseMap<Operation *, Observation> &observations) {
 
 double Simulation::errorOf(unsigned index, const Array &output) const {
   Value original = func::FuncOp(function).front().back().getOperand(index);
-  return errorBetween(adapted({output.bytes}, original, outputs[index]),
+  return errorOfBytes(adapted({output.bytes}, original, outputs[index]),
                       reference[index], dataTypeOf(outputs[index]));
 }
 

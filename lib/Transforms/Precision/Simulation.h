@@ -45,6 +45,10 @@ public:
   /// The largest error of any output.
   mlir::FailureOr<double> errorWith(const Narrowings &narrowings) const;
 
+  /// The outputs, in the types of the function's results.
+  mlir::FailureOr<std::vector<Array>>
+  outputsWith(const Narrowings &narrowings) const;
+
   /// The error of what a device gave as output `index`. For floats, that is the
   /// norm of the difference over the norm of the reference, and infinite if an
   /// element is finite in only one. For integers, it is the root of the share
@@ -62,6 +66,7 @@ private:
       mlir::Operation *, KernelOpInterface, const Values &)>;
 
   mlir::FailureOr<Results> run(Step step) const;
+  mlir::FailureOr<Results> runWith(const Narrowings &narrowings) const;
   Values roundOperands(KernelOpInterface copy, const Values &operands,
                        const Narrowing &narrowing) const;
 
@@ -76,6 +81,9 @@ private:
   llvm::ArrayRef<Array> inputs;
   Results reference;
 };
+
+/// As `Simulation::errorOf`, and infinite for another shape.
+double errorBetween(const Array &actual, const Array &expected);
 
 } // namespace tbe
 

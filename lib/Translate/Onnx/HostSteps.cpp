@@ -206,8 +206,8 @@ struct LoopBuilder {
   /// Fails if a carried dim changes, which is a symbol from then on.
   bool buildBody(LoopBody body);
   /// Makes each row that is a batch of images that many rows, which can stay
-  /// blocked. Gives their numbers, or 0 for the other rows.
-  Dims collectAsImages();
+  /// blocked. Gives the length of each such batch.
+  SmallVector<std::optional<Size>> collectAsImages(bool isCounted);
   Type collectedType(Expr rows, bool runsAll);
 
   Node &node;
@@ -247,16 +247,18 @@ bool LoopBuilder::buildBody(LoopBody body) {
   return isStable;
 }
 
-Dims LoopBuilder::collectAsImages() {
+SmallVector<std::optional<Size>> LoopBuilder::collectAsImages(bool isCounted) {
   OpBuilder::InsertionGuard guard(node.builder);
   node.builder.setInsertionPointToEnd(&draft.getThenArm().front());
-  Dims batches;
-  for (Expr &rows : last.rows) {
-    bool isBatch = rows.rank() == 5 && rows.size(1).dim() > 0;
-    batches.push_back(isBatch ? rows.size(1).dim() : 0);
-    if (isBatch)
+  SmallVector<std::optional<Size>> batches(last.rows.size());
+  for (auto [rows, batch] : llvm::zip_equal(last.rows, batches))
+    // Empty batches would not tell how many steps there were.
+    if (rows.rank() == 5 && rows.size(0) == 1 &&
+        node.symbols.predates(rows.size(1), outer) &&
+        (isCounted || rows.size(1).bounds().min > 0)) {
+      batch = rows.size(1);
       rows = node(rows).flatten(0, 2);
-  }
+    }
   return batches;
 }
 
@@ -294,14 +296,15 @@ SmallVector<Expr> onnx_import::repeat(Node &node, const Size &count,
         size = node.symbols.create({0, std::nullopt});
     types.push_back(getTensorType(sizes, init.element()));
   }
-  Dims batches = loop.collectAsImages();
+  bool runsAll = goesOn == 1 && loop.last.goesOn == 1;
+  Size steps = runsAll ? count : Size::unknown();
+  auto batches = loop.collectAsImages(steps.isKnown());
   for (Expr rows : loop.last.rows) {
     Sizes rest(ArrayRef(rows.sizes()).drop_front());
     for (Size &size : rest)
       size = node.symbols.predates(size, loop.outer) ? size : 0;
     loop.inits.push_back(emptyTensor(node, rest, rows.element()));
-    types.push_back(
-        loop.collectedType(rows, goesOn == 1 && loop.last.goesOn == 1));
+    types.push_back(loop.collectedType(rows, runsAll));
   }
   auto op = LoopOp::create(builder, types, most, first, asValues(loop.inits),
                            kLoopLimit);
@@ -322,7 +325,7 @@ SmallVector<Expr> onnx_import::repeat(Node &node, const Size &count,
   SmallVector<Expr> results = asExprs(node, op.getResults());
   for (auto [all, batch] :
        llvm::zip_equal(llvm::drop_begin(results, inits.size()), batches))
-    if (batch != 0)
-      all = all.unflatten(0, {Size::unknown(), batch});
+    if (batch)
+      all = all.unflatten(0, {steps, *batch});
   return results;
 }
