@@ -234,6 +234,18 @@ def test_a_formula_that_is_one_at_run_time_broadcasts(tools, name):
     check_at(tools, open_dims(g.model(y), ["m", 2], ["n", 2]), FP32, "x0:-1,2;x1:-1,2", *pairs)
 
 
+def test_a_mask_is_stretched_to_the_scores_over_a_cache_but_not_they_to_it(tools):
+    g = Graph()
+    past, new, mask = g.input(1, 1, 4), g.input(1, 1, 4), g.input(1, 1, 1)
+    keys = g.Concat(past, new, axis=1)
+    scores = g.Mul(g.MatMul(new, g.Transpose(keys, perm=[0, 2, 1])), g.constant(0.5))
+    y = g.MatMul(g.Softmax(g.Add(scores, mask)), keys)
+    model = open_dims(g.model(y), [1, "past", 4], [1, "new", 4], [1, 1, "total"])
+    cases = [noise((1, 3, 4), (1, 2, 4), (1, 1, total)) for total in (1, 5)]
+    check_at(tools, model, FP32, "x0:1,-1,4", *cases)
+    assert tools.ok("tbe-translate", "--import-onnx", tools.save(model)).count("tbe.expand") == 1
+
+
 def test_dims_that_are_one_together_are_not_stretched(tools):
     """As a table of positions is cut to the length of a text."""
     g = Graph()
