@@ -137,8 +137,8 @@ void Search::findLayouts(Value port, const Trials &own,
         met.insert(value);
   };
   meet(port);
-  for (size_t next = 0; next < met.size(); ++next) {
-    Value value = met[next];
+  for (size_t next = 0; next < met.size();) {
+    Value value = met[next++];
     const TensorPlan &tensor = *own.tensors.at(value);
     SmallVector<LayoutAttr> blocked = {tensor.produced.layout};
     for (const ConversionStep &step : tensor.steps)
