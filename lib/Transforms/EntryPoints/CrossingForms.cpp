@@ -1,6 +1,7 @@
 #include "CrossingForms.h"
 
 #include "Adapters.h"
+#include "Analysis/Concurrency.h"
 #include "Backend/Backends.h"
 
 #include <deque>
@@ -111,7 +112,7 @@ FormatPlan *Search::planOf(size_t segment) {
     return nullptr;
   budget -= trials[segment].tensors.size();
   func::FuncOp function = crossings.segments[segment].function;
-  ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+  Silence quiet(function.getContext());
   std::optional<FormatPlan> &plan =
       plans.emplace_back(boundary, planner(function, boundary)).second;
   return plan ? &*plan : nullptr;

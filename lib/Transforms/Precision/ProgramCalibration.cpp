@@ -1,6 +1,7 @@
 // Calibrates each segment of a program on what the samples pass to it, and then
 // tries them all together.
 
+#include "Analysis/Concurrency.h"
 #include "Analysis/Crossings.h"
 #include "Analysis/Stages.h"
 #include "PrecisionPlan.h"
@@ -69,7 +70,7 @@ LogicalResult Calibrator::record() {
 
 double Calibrator::errorWith(const Narrowings &narrowings) const {
   // A failure only shows that the plan is wrong.
-  ScopedDiagnosticHandler quiet(program->getContext(), [](Diagnostic &) {});
+  Silence quiet(program->getContext());
   double worst = 0;
   for (auto [sample, expected] : llvm::zip_equal(samples, references)) {
     std::optional<Arrays> outputs = walkProgram(
