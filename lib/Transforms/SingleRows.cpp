@@ -15,6 +15,14 @@ static bool isSingleRow(MatMulOp op) {
          product(sizesOf(op.getLhs())) == op.getDepth();
 }
 
+/// Through elementwise steps and reshapes.
+static bool followsOneOf(Value value,
+                         const DenseSet<Operation *> &convolutions) {
+  while (isa_and_present<ElementwiseOp, ReshapeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return convolutions.contains(value.getDefiningOp());
+}
+
 static bool computeAlike(const Row &a, const Row &b) {
   return a.engine == b.engine && a.operands[0].dtype == b.operands[0].dtype &&
          a.results[0].dtype == b.results[0].dtype;
@@ -24,10 +32,13 @@ bool tbe::convolveSingleRows(Block &block, const Target &target,
                              const FormatOptions &options) {
   if (target.chip().cubeReadsRowMajor() || !target.allows(kGeBackend))
     return false;
-  bool changed = false;
+  DenseSet<Operation *> made;
   RowSource source(target, options);
   for (MatMulOp op :
        llvm::filter_to_vector(block.getOps<MatMulOp>(), isSingleRow)) {
+    // A ragged result needs its TransData anyway, so only a chain gains much.
+    if (dimsOf(op).back() % 16 != 0 && !followsOneOf(op.getLhs(), made))
+      continue;
     // The solver will say so again.
     Silence quiet(op.getContext());
     Rows rows = source.legalRows(op);
@@ -57,11 +68,11 @@ bool tbe::convolveSingleRows(Block &block, const Target &target,
         !others.empty() && computeAlike(others[0], rows[0])) {
       op.replaceAllUsesWith(Value(pixel.reshape(sizesOf(op))));
       op.erase();
-      changed = true;
+      made.insert(conv);
       continue;
     }
     while (op->getPrevNode() != before)
       op->getPrevNode()->erase();
   }
-  return changed;
+  return !made.empty();
 }

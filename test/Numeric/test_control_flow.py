@@ -310,11 +310,30 @@ def test_what_a_product_does_not_round_crosses_in_float32(tools):
 
 
 def test_an_input_that_is_converted_for_a_loop_is_checked_for_underflow(tools):
-    model = with_weights(REFINE.format("1, 16, 6, 6").replace(", b)", ")"), w=(16, 16, 3, 3))
+    text = REFINE.format("1, 16, 6, 6").replace("(v, w, b)", "(guide, w)")
+    text = text.replace("(first, guide)", "(first, v)")
+    model = with_weights(text, w=(16, 16, 3, 3), b=(16,))
     folder, _ = tools.compile(model, *CHIPS[0].flags)
     x = noise(1, 16, 6, 6)
-    flags = tools.input_flags([x * np.float32(1e-7), x, np.int64(1)])
+    flags = tools.input_flags([x, x * np.float32(1e-7), np.int64(1)])
     assert "float16 underflow at 'y/first'" in tools.refused("tbe-run", folder, *flags)
+
+
+FADE = """net (float[1, 16, 6, 6] x, int64 count) => (float[1, 16, 6, 6] y) {
+  y = Loop (count, "", x) <body = body (int64 i, bool c, float[1, 16, 6, 6] v)
+      => (bool more, float[1, 16, 6, 6] next) <float fifth = {0.2}> {
+    more = Identity (c)
+    mixed = Conv <pads = [1, 1, 1, 1]> (v, w)
+    next = Mul (mixed, fifth)
+  }>
+}"""
+
+
+def test_a_carried_value_cannot_fade_away_in_silence(tools):
+    model, x = with_weights(FADE, w=(16, 16, 3, 3)), noise(1, 16, 6, 6)
+    _, runs = check(tools, model, CHIPS[0], [(x, 1), (x, 2)])
+    assert len(runs[0].operators("TransData")) == len(runs[1].operators("TransData"))
+    assert "values too small" in failure(tools, model, x, 30)
 
 
 # As a voice does, it predicts how long each sound lasts, and over several segments.

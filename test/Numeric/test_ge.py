@@ -199,8 +199,8 @@ def test_merged_kernels_pass_their_layout_on(tools):
 
 @pytest.mark.parametrize("origin", ["NCHW", "NHWC"])
 def test_an_unknown_operator_keeps_the_layout_that_atc_gave_it(tools, origin):
-    plain = desc([1, 16, 16, 16], origin)
-    packed = desc([1, 16, 16, 16], origin, "NC1HWC0", [1, 1, 16, 16, 16])
+    plain = desc([1, 32, 32, 32], origin)
+    packed = desc([1, 32, 32, 32], origin, "NC1HWC0", [1, 2, 32, 32, 16])
     nodes = [node("l0", "Data", outputs=[packed])]
     for i, kind in enumerate(["Novel", "Novel", "Relu", "Novel"]):
         nodes.append(node(f"l{i + 1}", kind, [(f"l{i}:0", packed)], [packed], ON_CORE))

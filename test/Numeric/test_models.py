@@ -66,7 +66,8 @@ def test_resnet50_matches_on_both_routes(tools, resnet50, setting):
     assert len(convolutions) == 53
     for op in convolutions:
         formats = [desc["format"] for desc in op["input_desc"][:2] + op["output_desc"][:1]]
-        assert formats == ["NC1HWC0", "FRACTAL_Z", "NC1HWC0"]
+        # In float32, aclnn's own tiles can save converting the image.
+        assert formats == ["NC1HWC0", "FRACTAL_Z", "NC1HWC0"] or not setting.rounds
 
     # The comparison can fail: the output depends on which channel is which.
     swapped = tools.run(folder, [image[:, [1, 0, 2]]])

@@ -1,5 +1,6 @@
 // The rewrites that a precision plan asks for.
 
+#include "Analysis/Crossings.h"
 #include "Analysis/Formats/RowSource.h"
 #include "Dialect/IR/Expr.h"
 #include "Dialect/IR/UnderflowChecks.h"
@@ -188,6 +189,13 @@ void Rewriter::clipOperand() {
   op->setOperand(0, apply(Maximum, x, -kLargestFloat16));
 }
 
+/// The input of the model that has the same elements as `value`, or null.
+static BlockArgument inputBehind(Value value) {
+  while (isa_and_present<ReshapeOp, TransposeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return dyn_cast<BlockArgument>(value);
+}
+
 void Rewriter::guard(Value factor, int scale) {
   Sizes sizes = sizesOf(factor);
   if (llvm::is_contained(sizes, Size(0)))
@@ -195,6 +203,10 @@ void Rewriter::guard(Value factor, int scale) {
   builder.setLoc(NameLoc::get(builder.getStringAttr(
       sourceName(op->getLoc()) + " (the check for values too small)")));
   Value peak = apply(Abs, factor);
+  // An image can stay in its tiles for this step, which leaves few numbers.
+  if (isa<ConvOp>(op) && inputBehind(factor))
+    peak = create<ReduceOp>(Sizes{1, sizes[1], 1, 1}, ReduceKind::Max, peak,
+                            ArrayRef<int64_t>{0, 2, 3});
   if (Dims axes = llvm::to_vector(llvm::seq(std::ssize(sizes))); !axes.empty())
     peak = create<ReduceOp>(Sizes(sizes.size(), 1), ReduceKind::Max, peak,
                             ArrayRef(axes));
@@ -208,11 +220,22 @@ void Rewriter::guard(Value factor, int scale) {
   builder.setLoc(op->getLoc());
 }
 
-/// The input of the model that has the same elements as `value`, or null.
-static BlockArgument inputBehind(Value value) {
-  while (isa_and_present<ReshapeOp, TransposeOp>(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  return dyn_cast<BlockArgument>(value);
+/// Whether `argument` is one of the caller's, which the runtime can look at. A
+/// segment's may come from another, or from a loop's last step.
+static bool isCallers(BlockArgument argument) {
+  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  if (!isSegment(function))
+    return true;
+  auto program = cast<func::FuncOp>(function->getBlock()->front());
+  return llvm::any_of(program.getArguments(), [&](Value input) {
+    return llvm::any_of(input.getUses(), [&](OpOperand &use) {
+      auto run = dyn_cast<RunOp>(use.getOwner());
+      return run &&
+             run.getSegmentAttr() ==
+                 function->getAttr(TbeDialect::kEntryAttr) &&
+             use.getOperandNumber() == argument.getArgNumber();
+    });
+  });
 }
 
 void tbe::applyPrecision(func::FuncOp function, const PrecisionPlan &plan) {
@@ -234,7 +257,7 @@ void tbe::applyPrecision(func::FuncOp function, const PrecisionPlan &plan) {
                            static_cast<float>(std::ldexp(kGuarded, -scale)),
                            sourceName(op->getLoc())}
                 .toAttribute(op->getContext()));
-      else
+      if (!input || !isCallers(input))
         rewriter.guard(factor, scale);
     }
     if (choice.form == Choice::Form::Clipped) {
