@@ -202,6 +202,7 @@ def test_a_factor_too_small_for_float16_fails_the_run(tools, is_input):
     for scale in (1e-4, 1e-12, 1e-30):
         flags = tools.input_flags([g.inputs[0] * scale])
         assert "flow at 'plain" in tools.refused("tbe-run", folder, *flags)
+    assert "flow at 'plain" in tools.refused("tbe-run", folder, *flags, "--launch-route=generated")
     assert ("ReduceMax" in str(report["launches"])) != is_input
 
 

@@ -74,7 +74,7 @@ def test_plan_is_the_report_of_a_compile(tiny):
 def test_report_has_the_keys_of_its_type(tiny):
     report = tbe_mlir.compile(tiny, html_report=True).report
     types = tbe_mlir._report
-    assert set(report) == set(tbe_mlir.Report.__annotations__) - {"atc", "entries"}
+    assert set(report) == set(tbe_mlir.Report.__annotations__) - {"atc", "entries", "profile"}
     for entry, declared in [
         (report["summary"], types.Summary),
         (report["ge_strategy"], types.Totals),

@@ -20,7 +20,8 @@ int64_t tbe::scoreFormats(Block &block, const Target &target) {
       continue;
     }
     cost += target.times().costOf(workOf(row, &op, target.chip()));
-    if ((roles[&op] = joins.roleOf(&op, row)) != Role::Vector)
+    roles[&op] = joins.roleOf(&op, row);
+    if (roles[&op] != Role::Vector)
       continue;
     int64_t variables = llvm::count_if(op.getOperands(),
                                        [](Value x) { return !isConstant(x); });

@@ -186,7 +186,8 @@ bool GeneratedPlanner::join(Members members, Edge &edge) {
   // A concatenation that is free stays so, rather than join a group of CANN's.
   auto launched = llvm::filter_to_vector(members, std::not_fn(mayJoinInPlace));
   if (launched.size() < 2 || (launched.size() < members.size() &&
-                              llvm::equal(launched, groupOf(launched[0])) && !costs.contains(launched.back())))
+                              llvm::equal(launched, groupOf(launched[0])) &&
+                              !costs.contains(launched.back())))
     return refuse(Breach::Gain, "it would save no launch");
   if (verdict.cost > costNow(members))
     return refuse(

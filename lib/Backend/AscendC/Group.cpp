@@ -35,14 +35,16 @@ struct Readers {
               user->getParentOp()->getResult(use.getOperandNumber()));
         } else if (kernel && kernel.isView()) {
           pending.push_back(user->getResult(0));
-        } else if (!llvm::is_contained(group.members, user)) {
+        } else if (llvm::is_contained(group.members, user)) {
+          isInside = true;
+        } else {
           isOutside = true;
           isCaller |= !kernel || tiedOperand(user) == &use;
         }
       }
   }
 
-  bool isOutside = false, isCaller = false;
+  bool isInside = false, isOutside = false, isCaller = false;
 };
 } // namespace
 
@@ -80,8 +82,10 @@ Group::Group(ArrayRef<Operation *> members) : members(members) {
                !llvm::is_contained(inputs, value))
         inputs.push_back(value);
     }
+    // A cast that nothing reads is there to overflow: it checks for underflow.
     for (Value result : member->getResults())
-      if (Readers readers(result, *this); readers.isOutside) {
+      if (Readers readers(result, *this);
+          readers.isOutside || (isa<CastOp>(member) && !readers.isInside)) {
         outputs.push_back(result);
         isExact.push_back(readers.isCaller || tiedOperand(member));
       }

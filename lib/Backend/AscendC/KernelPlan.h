@@ -31,7 +31,7 @@ struct Group {
 
   llvm::SmallVector<mlir::Operation *> members;
   /// The arguments, in this order. A constant of one number is in the code, and
-  /// a result that nothing reads is not written.
+  /// a result that nothing reads is not written, but for a cast's.
   llvm::SmallVector<mlir::Value> inputs, outputs;
   Sizes symbols;
   /// For each output, whether the bytes after it belong to someone else.

@@ -50,12 +50,12 @@ const ProfiledKernel *Matcher::find(const Report::Kernel &kernel) const {
   SmallVector<StringRef> nodes;
   StringRef(kernel.source).split(nodes, ", ");
   for (const std::string &name : {llvm::join(nodes, ""), nodes[0].str()})
-    for (auto [_, theirs] : llvm::make_range(byName.equal_range(name)))
+    for (const auto &[_, theirs] : llvm::make_range(byName.equal_range(name)))
       if (!name.empty() && isAlike(theirs))
         return theirs;
   // A single operator has no name of ours. That of an aclnn kernel starts with
   // its function's.
-  for (auto [_, theirs] :
+  for (const auto &[_, theirs] :
        llvm::make_range(byShapes.equal_range({kernel.input, kernel.output})))
     if (kernel.operators.size() == 1 &&
         (isAlike(theirs) ||

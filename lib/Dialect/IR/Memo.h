@@ -40,6 +40,8 @@ struct Memo {
       descs;
   llvm::DenseMap<TensorDescAttr, TensorDescAttr> descsWithRange;
   llvm::DenseMap<TensorDescAttr, std::optional<int64_t>> descBytes;
+  /// Whether the first of two dims may be 1 where the second is not.
+  llvm::DenseMap<SizesAttr, bool> stretches;
 };
 
 /// Keeps them with the dialect, which dies with its context.

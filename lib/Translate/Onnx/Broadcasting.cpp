@@ -1,5 +1,7 @@
 #include "Broadcasting.h"
 
+#include "Dialect/IR/Memo.h"
+
 #include <deque>
 #include <map>
 
@@ -67,6 +69,15 @@ static bool mayStretch(const Size &size, const Size &other) {
   return !boxes.empty() && shared.empty();
 }
 
+/// The same, which every layer of a model asks again.
+static bool mayStretch(const Size &size, const Size &other,
+                       MLIRContext *context) {
+  return size != other && size.isKnown() && other.isKnown() &&
+         remember(Memo::of(context).stretches,
+                  SizesAttr::get(context, Sizes{size, other}),
+                  [&] { return mayStretch(size, other); });
+}
+
 /// The length of `sizes` together, of which those in `stretched` may be 1.
 static Size broadcastOf(ArrayRef<Size> sizes, ArrayRef<bool> stretched) {
   Size most = sizes[0], least = sizes[0];
@@ -123,7 +134,9 @@ void onnx_import::stretchToMeet(MutableArrayRef<Expr> operands,
     for (auto [index, size] : llvm::zip_equal(meeting, sizes))
       stretched.push_back(llvm::any_of(sizes,
                                        [&](const Size &other) {
-                                         return mayStretch(size, other);
+                                         return mayStretch(
+                                             size, other,
+                                             Value(operands[0]).getContext());
                                        }) &&
                           (back != 1 || !scoresCache(operands[index])));
     for (auto [index, stretches] : llvm::zip_equal(meeting, stretched))
