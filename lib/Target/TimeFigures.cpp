@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 
 #include <algorithm>
+#include <cmath>
 
 using namespace tbe;
 
@@ -35,8 +36,8 @@ static absl::Status readClass(const Section &section,
     if (term == TimeModel::NumTerms)
       return invalid("has the unknown key '", key, "'");
     double figure = 0;
-    if (!absl::SimpleAtod(text, &figure) ||
-        !(figure >= kLeast && figure <= kMost))
+    if (!absl::SimpleAtod(text, &figure) || std::isnan(figure) ||
+        figure < kLeast || figure > kMost)
       return invalid(key, " is '", text, "', not a number from ", kLeast,
                      " to ", kMost);
     figures.prices[term] = convert(term, figure);
