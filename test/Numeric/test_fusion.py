@@ -57,9 +57,7 @@ def test_yunet_takes_fewer_kernels_than_atc(tools, test_data):
 @pytest.mark.parametrize("setting", [FP16, FP32], ids=str)
 def test_arena_is_near_its_bound(tools, network, setting):
     summary = tools.plan(*network, *setting.flags)["summary"]
-    # The one known miss, which docs/results.md lists.
-    most = 1.07 if (network[0].stem, setting) == ("bert_toy", FP16) else 1.05
-    assert 1 <= summary["arena_bytes"] / summary["arena_lower_bound"] <= most
+    assert 1 <= summary["arena_bytes"] / summary["arena_lower_bound"] <= 1.02
 
 
 def test_every_pair_left_apart_has_a_reason(tools):

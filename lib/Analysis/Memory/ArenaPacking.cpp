@@ -6,6 +6,7 @@
 #include <bit>
 #include <map>
 #include <queue>
+#include <random>
 #include <set>
 
 using namespace tbe;
@@ -150,8 +151,8 @@ static Packing placeByTime(ArrayRef<Lifetime> blocks) {
   return packing;
 }
 
-/// Largest first often leaves a gap. The block that ends up on top then goes
-/// first in the next try.
+/// Largest first often leaves a gap. The blocks that end up past the bound then
+/// go earlier in the next try, by a seeded chance, or the tries could cycle.
 static Packing placeBySize(ArrayRef<Lifetime> blocks, size_t tries,
                            int64_t bound) {
   auto order = llvm::to_vector(llvm::seq<size_t>(blocks.size()));
@@ -159,11 +160,15 @@ static Packing placeBySize(ArrayRef<Lifetime> blocks, size_t tries,
     return std::pair(-blocks[a].bytes, a) < std::pair(-blocks[b].bytes, b);
   });
   Packing best = placeInOrder(blocks, order), last = best;
+  std::minstd_rand random; // NOLINT(bugprone-random-generator-seed)
+
+  std::vector<std::pair<size_t, size_t>> turns(blocks.size());
   while (--tries > 0 && best.bytes > bound) {
-    auto *top = llvm::find_if(order, [&](size_t block) {
-      return last.offsets[block] + blocks[block].bytes == last.bytes;
-    });
-    std::rotate(order.begin(), top, top + 1);
+    for (auto [place, block] : llvm::enumerate(order)) {
+      bool moves = last.offsets[block] + blocks[block].bytes > bound;
+      turns[block] = {moves ? random() % (place + 1) : place + 1, place};
+    }
+    std::ranges::sort(order, {}, [&](size_t block) { return turns[block]; });
     last = placeInOrder(blocks, order);
     if (last.bytes < best.bytes)
       best = last;
@@ -197,7 +202,7 @@ Packing tbe::packArena(ArrayRef<Lifetime> blocks) {
   Packing best = placeByTime(blocks);
 
   // A try by size visits every overlap, and those can grow as the square.
-  constexpr size_t kMostTries = 64, kVisits = 1 << 20, kVisitsPerBlock = 16;
+  constexpr size_t kMostTries = 512, kVisits = 1 << 20, kVisitsPerBlock = 16;
   size_t tries =
       std::min(kMostTries, (kVisits + kVisitsPerBlock * blocks.size()) /
                                (countOverlaps(blocks) + 1));
