@@ -161,7 +161,6 @@ static Packing placeBySize(ArrayRef<Lifetime> blocks, size_t tries,
   });
   Packing best = placeInOrder(blocks, order), last = best;
   std::minstd_rand random; // NOLINT(bugprone-random-generator-seed)
-
   std::vector<std::pair<size_t, size_t>> turns(blocks.size());
   while (--tries > 0 && best.bytes > bound) {
     for (auto [place, block] : llvm::enumerate(order)) {
