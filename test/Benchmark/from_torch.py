@@ -32,9 +32,9 @@ class Warp(nn.Module):
         return nn.functional.grid_sample(image, grid, align_corners=False), grid
 
 
-class Search(nn.Module):
+class Volume(nn.Module):
     def forward(self, x):
-        return torch.nonzero(x)
+        return torch.linalg.det(x[..., :8])
 
 
 def check(name, source, module, inputs, **arguments):
@@ -69,7 +69,7 @@ def main():
         torch.export.save(torch.export.export(reader.stem, (line,)), path := f"{folder}/stem.pt2")
         check("a .pt2 file", path, reader.stem, [line])
 
-    assert "'0/" in refusal(nn.Sequential(Search()).eval(), example_inputs=line)
+    assert "'0/" in refusal(nn.Sequential(Volume()).eval(), example_inputs=line)
     assert "eval()" in refusal(Reader(), example_inputs=line)
     assert "example_inputs" in refusal(reader)
 
