@@ -245,7 +245,9 @@ static FailureOr<FormatPlan> choosePlan(func::FuncOp function,
       (prefersCapture(function, target) ||
        (alone->cost <= mixed->cost &&
         !gainsFromFusion(function, target, options, boundary)))) {
-    alone->lowerBound = mixed->lowerBound;
+    // A step that is to be captured has no other back end to choose from.
+    if (!prefersCapture(function, target))
+      alone->lowerBound = mixed->lowerBound;
     return alone;
   }
   return mixed;
