@@ -6,5 +6,6 @@ tbe_add_library(TbeAnalysis USES_MLIR
   Formats/RowSet.cpp Formats/RowSource.cpp Fusion/FusionChecker.cpp Fusion/FusionPatterns.cpp Fusion/FusionPlan.cpp
   Fusion/GeneratedPlan.cpp
   Fusion/L1Chain.cpp Fusion/L1Plan.cpp Fusion/MemberFacts.cpp Fusion/SliceChecker.cpp
-  Memory/ArenaPacking.cpp Memory/LaunchOrder.cpp Memory/MemoryCheck.cpp Memory/MemoryPlan.cpp
+  Memory/ArenaPacking.cpp Memory/ArenaSearch.cpp Memory/LaunchOrder.cpp Memory/MemoryCheck.cpp
+  Memory/MemoryPlan.cpp
   PUBLIC TbeBackend)

@@ -93,25 +93,74 @@ TEST(CostNetwork, KeepsATrueBoundWithLittleEffort) {
   EXPECT_GT(loose, 0);
 }
 
+static std::vector<Lifetime> randomBlocks(Random &random, int64_t launches) {
+  std::vector<Lifetime> blocks;
+  for (int64_t time = 0; time < launches; time += random.between(0, 1))
+    blocks.push_back(
+        {time, time + random.between(0, 8), 512 * random.between(0, 20)});
+  return blocks;
+}
+
+static bool isSound(llvm::ArrayRef<Lifetime> blocks, const Packing &packing) {
+  auto endOf = [&](size_t i) { return packing.offsets[i] + blocks[i].bytes; };
+  for (size_t a = 0; a < blocks.size(); ++a) {
+    if (endOf(a) > packing.bytes)
+      return false;
+    for (size_t b = a + 1;
+         b < blocks.size() && blocks[b].first <= blocks[a].last; ++b)
+      if (std::max(packing.offsets[a], packing.offsets[b]) <
+          std::min(endOf(a), endOf(b)))
+        return false;
+  }
+  return true;
+}
+
 TEST(ArenaPacking, NeverOverlapsLiveBlocks) {
   Random random(3);
   for (int round = 0; round < 200; ++round) {
-    std::vector<Lifetime> blocks;
-    for (int64_t time = 0, end = random.between(0, 40); time < end;
-         time += random.between(0, 1))
-      blocks.push_back(
-          {time, time + random.between(0, 8), 512 * random.between(1, 20)});
+    std::vector<Lifetime> blocks = randomBlocks(random, random.between(0, 40));
     Packing packing = packArena(blocks);
     ASSERT_LE(packing.lowerBound, packing.bytes);
-    for (size_t a = 0; a < blocks.size(); ++a) {
-      ASSERT_LE(packing.offsets[a] + blocks[a].bytes, packing.bytes);
-      for (size_t b = a + 1;
-           b < blocks.size() && blocks[b].first <= blocks[a].last; ++b)
-        ASSERT_TRUE(packing.offsets[a] + blocks[a].bytes <=
-                        packing.offsets[b] ||
-                    packing.offsets[b] + blocks[b].bytes <= packing.offsets[a]);
-    }
+    ASSERT_TRUE(isSound(blocks, packing));
   }
+}
+
+/// Stacks the blocks in every order.
+static int64_t leastBytes(llvm::ArrayRef<Lifetime> blocks) {
+  std::vector<size_t> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  int64_t least = INT64_MAX;
+  do {
+    std::vector<int64_t> tops(32);
+    for (size_t index : order) {
+      auto first = tops.begin() + blocks[index].first,
+           end = tops.begin() + blocks[index].last + 1;
+      std::fill(first, end,
+                *std::max_element(first, end) + blocks[index].bytes);
+    }
+    least = std::min(least, std::ranges::max(tops));
+  } while (std::ranges::next_permutation(order).found);
+  return least;
+}
+
+TEST(ArenaPacking, SearchFindsAPackingJustIfThereIsOne) {
+  Random random(4);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<Lifetime> blocks;
+    for (int64_t time = 0; blocks.size() < 6; time += random.between(0, 1))
+      blocks.push_back(
+          {time, time + random.between(0, 2), random.between(1, 9)});
+    int64_t least = leastBytes(blocks);
+    std::optional<Packing> found = searchPacking(blocks, least, INT64_MAX);
+    ASSERT_TRUE(found && found->bytes == least && isSound(blocks, *found));
+    ASSERT_FALSE(searchPacking(blocks, least - 1, INT64_MAX));
+  }
+}
+
+TEST(ArenaPacking, SearchGivesUpOnceItsEffortIsSpent) {
+  std::vector<Lifetime> blocks = {{0, 1, 4}, {1, 2, 3}, {2, 3, 3}, {3, 4, 4}};
+  EXPECT_TRUE(searchPacking(blocks, 7, /*effort=*/100));
+  EXPECT_FALSE(searchPacking(blocks, 7, /*effort=*/8));
 }
 
 TEST(ArenaPacking, RetriesWhereLargestFirstLeavesAGap) {

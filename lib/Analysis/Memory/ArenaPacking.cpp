@@ -209,6 +209,8 @@ Packing tbe::packArena(ArrayRef<Lifetime> blocks) {
     if (Packing other = placeBySize(blocks, tries, bound);
         other.bytes <= best.bytes)
       best = std::move(other);
+  if (best.bytes > bound && tries > 0)
+    best = searchPacking(blocks, bound, kVisits).value_or(best);
   best.lowerBound = bound;
   return best;
 }

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/ArrayRef.h"
 
+#include <optional>
+
 namespace tbe {
 
 struct Lifetime {
@@ -21,9 +23,13 @@ struct Packing {
   int64_t lowerBound = 0;
 };
 
-/// For both, `blocks` are in the order of `first`.
+/// For all, `blocks` are in the order of `first`.
 int64_t peakLiveBytes(llvm::ArrayRef<Lifetime> blocks);
 Packing packArena(llvm::ArrayRef<Lifetime> blocks);
+/// A packing within `capacity`. Empty if there is none, or if `effort` visits
+/// of a block did not find one.
+std::optional<Packing> searchPacking(llvm::ArrayRef<Lifetime> blocks,
+                                     int64_t capacity, int64_t effort);
 
 } // namespace tbe
 
