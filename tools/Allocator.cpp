@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <mimalloc.h>
 
-[[gnu::constructor]] static void setUpAllocator() {
+static void setUpAllocator() {
   // A compile fills fresh memory, and walks the same large graph again and
   // again. Both are faster on huge pages.
   mi_option_enable(mi_option_large_os_pages);
@@ -19,3 +19,8 @@
       },
       nullptr);
 }
+
+/// Before the constructors of libraries, whose first allocation settles the
+/// pages of the first 32 MiB.
+[[gnu::used, gnu::section(".preinit_array")]] static void (*const kSetUp)() =
+    setUpAllocator;
