@@ -1,5 +1,6 @@
 tbe_add_library(TbeTransforms USES_MLIR
-  Check.cpp ConstantBudget.cpp Decompose.cpp Evaluate.cpp FoldBatchNorm.cpp FoldConstants.cpp
+  ApplyFormats.cpp Check.cpp ConstantBudget.cpp Decompose.cpp Evaluate.cpp FoldBatchNorm.cpp
+  FoldConstants.cpp
   Fuse.cpp InferFormats.cpp InferShapes.cpp InputShapes.cpp LowerQuantization.cpp PinLayouts.cpp
   PlanMemory.cpp Recognize.cpp Reorder.cpp Runnable.cpp SetTarget.cpp SingleRows.cpp ShapeArithmetic.cpp
   EntryPoints/Adapters.cpp EntryPoints/CrossingForms.cpp EntryPoints/IndexArithmetic.cpp
