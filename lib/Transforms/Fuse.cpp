@@ -86,10 +86,23 @@ static void fuse(const FusionGroup &group) {
   YieldOp::create(builder, loc, results);
 }
 
+static remark::detail::InFlightRemark notFused(Location loc) {
+  return remark::missed(
+      loc, remark::RemarkOpts::name("NotFused").category("tbe-fusion"));
+}
+
+/// An engine tells of its filter only by the remarks that it starts.
+static bool printsRefusals(func::FuncOp function) {
+  remark::detail::InFlightRemark probe = notFused(function.getLoc());
+  bool passes = static_cast<bool>(probe);
+  // Its destructor would send it.
+  probe = {};
+  return passes;
+}
+
 static void explain(const FusionPlan &plan) {
   for (const Refusal &refusal : plan.refusals)
-    remark::missed(refusal.consumer,
-                   remark::RemarkOpts::name("NotFused").category("tbe-fusion"))
+    notFused(refusal.consumer)
         << remark::metric("Producer", sourceName(refusal.producer))
         << remark::metric("Consumer", sourceName(refusal.consumer))
         << remark::metric("Rule", stringifyBreach(refusal.rule))
@@ -97,7 +110,7 @@ static void explain(const FusionPlan &plan) {
 }
 
 static LogicalResult apply(func::FuncOp function, const FusionPlan &plan) {
-  if (function.getContext()->getRemarkEngine())
+  if (printsRefusals(function))
     explain(plan);
   for (const FusionGroup &group : plan.groups)
     fuse(group);
@@ -179,7 +192,7 @@ struct FusePass : tbe::impl::FusePassBase<FusePass> {
       return signalPassFailure();
     FailureOr<FusionPlan> plan =
         planFusion(function.front(), *target,
-                   /*explain=*/log || getContext().getRemarkEngine());
+                   /*explain=*/log || printsRefusals(function));
     if (failed(plan) || failed(apply(function, *plan)))
       return signalPassFailure();
     if (Decisions *decisions = DecisionLog::of(log, function))

@@ -66,11 +66,13 @@ static void placeResults(Block &block, MemoryPlan &plan) {
     }
 }
 
-/// Whether `op` copies the next value of a state over the old one.
-static bool replacesState(Operation *op) {
-  return llvm::any_of(op->getUses(), [](OpOperand &use) {
-    return stateOf(use) && !overwrittenFor(use.get());
-  });
+/// The launches that copy the next value of a state over the old one.
+static DenseSet<Operation *> findReplacers(Block &block) {
+  DenseSet<Operation *> replacers;
+  for (OpOperand &result : returnedBy(block))
+    if (stateOf(result) && !overwrittenFor(result.get()))
+      replacers.insert(result.get().getDefiningOp());
+  return replacers;
 }
 
 static bool mayAccumulate(Value result) {
@@ -319,6 +321,9 @@ FailureOr<MemoryPlan> tbe::planMemory(Block &block) {
   MemoryPlan plan;
   placeResults(block, plan);
 
+  auto replacesState = [replacers = findReplacers(block)](Operation *op) {
+    return replacers.contains(op);
+  };
   std::optional<BlockBuilder> blocks;
   Packing best;
   for (LaunchOrder &order : *orders) {
