@@ -30,6 +30,10 @@ mlir::FailureOr<ConstantBytes>
 evaluateSteps(llvm::ArrayRef<mlir::Operation *> steps,
               llvm::DenseMap<mlir::Value, ConstantBytes> values);
 
+/// Whether `op` multiplies a row-major float32 tensor by a factor for each
+/// index of its first dim, as a norm that is folded into a filter does.
+bool scalesRows(mlir::Operation *op);
+
 /// Runs the steps of a value for which `isConstant` holds.
 mlir::FailureOr<ConstantBytes> evaluateConstant(mlir::Value constant);
 

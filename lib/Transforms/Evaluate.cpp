@@ -3,6 +3,7 @@
 #include "Backend/Ge/Operators.h"
 #include "ConstantBudget.h"
 #include "Constants.h"
+#include "Layout/ScaledRows.h"
 #include "tbe/Kernels/Kernel.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -175,15 +176,55 @@ static FailureOr<ConstantBytes> evaluateStep(Operation *op,
   return results->front();
 }
 
+bool tbe::scalesRows(Operation *op) {
+  auto product = dyn_cast_or_null<ElementwiseOp>(op);
+  if (!product || product.getKind() != ElementwiseKind::Mul ||
+      dataTypeOf(product) != DataType::Float32 || blockingOf(product) ||
+      product.getOperand(0).getType() != product.getType() ||
+      blockingOf(product.getOperand(1)))
+    return false;
+  ArrayRef<int64_t> dims = dimsOf(product),
+                    factors = dimsOf(product.getOperand(1));
+  return !dims.empty() && dims[0] > 0 && factors.size() == dims.size() &&
+         factors[0] == dims[0] &&
+         ShapedType::getNumElements(factors) == dims[0];
+}
+
+/// The result of the second of `steps`, if they begin by scaling a filter and
+/// narrowing it, and nothing saturates. Memory is then crossed once, not twice.
+static std::optional<ConstantBytes> scaleAndNarrow(ArrayRef<Operation *> steps,
+                                                   const Values &values) {
+  Operation *product = steps[0];
+  auto narrowing = steps.size() > 1 ? dyn_cast<CastOp>(steps[1]) : nullptr;
+  if (!narrowing || narrowing.getInput().getDefiningOp() != product ||
+      !product->hasOneUse() || dataTypeOf(narrowing) != DataType::Float16 ||
+      !scalesRows(product))
+    return std::nullopt;
+  ArrayRef<int64_t> dims = dimsOf(narrowing);
+  auto [result, room] = allocate(storageBytes(narrowing));
+  if (!narrowScaledRows(values.at(product->getOperand(0)).bytes.data(),
+                        values.at(product->getOperand(1)).bytes.data(), dims[0],
+                        ShapedType::getNumElements(dims.drop_front()),
+                        room.data()))
+    return std::nullopt;
+  return result;
+}
+
 FailureOr<ConstantBytes> tbe::evaluateSteps(ArrayRef<Operation *> steps,
                                             Values values) {
   if (failed(ConstantBudget().charge(steps)))
     return failure();
-  for (Operation *step : steps) {
-    FailureOr<ConstantBytes> result = evaluateStep(step, values);
-    if (failed(result))
+  for (ArrayRef<Operation *> left = steps; !left.empty();
+       left.consume_front()) {
+    Operation *step = left.front();
+    std::optional<ConstantBytes> result = scaleAndNarrow(left, values);
+    if (result)
+      left.consume_front();
+    else
+      result = evaluateStep(step, values);
+    if (!result)
       return failure();
-    values[step->getResult(0)] = std::move(*result);
+    values[left.front()->getResult(0)] = std::move(*result);
     for (Value operand : step->getOperands())
       if (operand.hasOneUse())
         values.erase(operand);

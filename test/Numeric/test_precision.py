@@ -195,3 +195,17 @@ def test_mask_saturates_with_a_remark(tools, size):
         in result.stderr
     )
     assert "No output drifts" in result.stdout
+
+
+@pytest.mark.parametrize("factor, saturates", [(6e4, False), (7e4, True)])
+def test_a_filter_saturates_only_if_its_folded_scale_takes_it_too_far(tools, factor, saturates):
+    g = Graph()
+    weights = np.zeros((32, 32, 3, 3))
+    weights[5, 1, 1, 1] = 1
+    y = g.Conv(g.input(1, 32, 3, 3, low=0.1, high=0.5), g.constant(weights))
+    model = g.model(g.Mul(y, g.constant(np.full((32, 1, 1), factor))))
+    result = tools.run(model, g.inputs, *FP16.flags)
+    expected = g.inputs[0][0, 1, 1, 1] * min(factor, 65504)
+    assert result.outputs[0][0, 5, 0, 0] == pytest.approx(expected, rel=2e-3)
+    said = tools.call("tbe-compile", tools.save(model), *FP16.flags, "-o", tools.fresh("out")).stderr
+    assert ("1 element(s) of this constant, as large as 7.00e+04" in said) == saturates

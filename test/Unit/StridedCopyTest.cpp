@@ -1,4 +1,5 @@
 #include "Layout/StridedCopy.h"
+#include "Layout/ScaledRows.h"
 #include "Layout/SimdTargets.h"
 #include "Layout/Summary.h"
 #include "RandomLayouts.h"
@@ -131,6 +132,31 @@ TEST_P(InstructionSet, RoundsToFloat16AsTheCompilerDoes) {
     ASSERT_EQ(halves[i], std::bit_cast<uint16_t>(half)) << singles[i];
     ASSERT_EQ(widened[i], static_cast<float>(half)) << singles[i];
   }
+}
+
+TEST_P(InstructionSet, NarrowsScaledRowsAsTwoStepsWould) {
+  constexpr int64_t kLength = 147;
+  std::vector<float> factors = {0.3F, -1e-6F, 700}, products;
+  Bytes shifted(1);
+  for (float factor : factors)
+    for (int64_t i = 0; i < kLength; ++i) {
+      float value = static_cast<float>(i - 70) / 3;
+      products.push_back(value * factor);
+      auto bytes = std::bit_cast<std::array<std::byte, 4>>(value);
+      shifted.insert(shifted.end(), bytes.begin(), bytes.end());
+    }
+  Bytes expected(2 * products.size()), actual(expected.size());
+  castElements(DataType::Float32, products.data(), DataType::Float16,
+               expected.data(), std::ssize(products));
+  auto narrow = [&] {
+    return narrowScaledRows(&shifted[1],
+                            reinterpret_cast<std::byte *>(factors.data()),
+                            std::ssize(factors), kLength, actual.data());
+  };
+  EXPECT_TRUE(narrow());
+  EXPECT_EQ(actual, expected);
+  factors[1] = -3000;
+  EXPECT_FALSE(narrow());
 }
 
 TEST_P(InstructionSet, SummarizesElementsAtAnyAddress) {

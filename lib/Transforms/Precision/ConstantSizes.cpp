@@ -34,8 +34,7 @@ static std::optional<Magnitude> scanScaledRows(Value constant) {
                                 .getOperand(0)
                                 .getDefiningOp<ElementwiseOp>()
                           : nullptr;
-  if (!product || product.getKind() != ElementwiseKind::Mul ||
-      dataTypeOf(product) != DataType::Float32)
+  if (!scalesRows(product))
     return std::nullopt;
   auto filter = product.getOperand(0).getDefiningOp<ConstantOp>(),
        scale = product.getOperand(1).getDefiningOp<ConstantOp>();
@@ -43,10 +42,7 @@ static std::optional<Magnitude> scanScaledRows(Value constant) {
       filter ? filter.getValue() : nullptr);
   auto factors =
       dyn_cast_or_null<DenseElementsAttr>(scale ? scale.getValue() : nullptr);
-  if (!stored || !factors || factors.empty() ||
-      filter.getType() != product.getType() ||
-      factors.getType().getRank() != filter.getType().getRank() ||
-      dimsOf(scale).empty() || dimsOf(scale).front() != factors.size())
+  if (!stored || !factors)
     return std::nullopt;
   int64_t count = filter.getType().getNumElements(),
           length = count / factors.size();
