@@ -51,8 +51,8 @@ static absl::StatusOr<std::vector<Measurement>> measure(const Flags &flags,
   std::vector<Measurement> measurements;
   for (const std::string &path : flags.profiles) {
     TBE_ASSIGN_OR_RETURN(Profile profile, readProfile(path));
-    if (!profile.warning.empty())
-      std::cerr << "warning: " << profile.warning << "\n";
+    for (const std::string &warning : profile.warnings)
+      std::cerr << "warning: " << warning << "\n";
     size_t before = measurements.size();
     for (const ProfiledKernel &kernel : profile.kernels)
       if (kernel.hasShapes() &&

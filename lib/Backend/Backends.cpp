@@ -52,8 +52,9 @@ LogicalResult tbe::registerBackend(MLIRContext &context,
 LogicalResult tbe::checkBackend(Operation *op, const Target &target) {
   StringRef name = target.backend();
   if (name == kGeBackend && !target.chip().hasGeOperators())
-    return emitError(op->getLoc())
-           << target.chip().name << " runs only aclnn; drop --backend=ge";
+    return emitError(op->getLoc()) << target.chip().name
+                                   << " runs only aclnn; drop --backend=ge, or "
+                                      "the --format-strategy that implies it";
   if (name.empty() || findBackend(op->getContext(), name))
     return success();
   auto names = llvm::map_to_vector(allBackends(op->getContext()),

@@ -16,7 +16,7 @@ const llvm::StringRef tbe::kPageScript = R"text(@script@)text";
 
 tbe_add_library(TbeCompiler USES_MLIR
   Compare.cpp Compiler.cpp Graph.cpp GraphBuilder.cpp Loading.cpp Options.cpp Pipeline.cpp
-  Result.cpp
+  Planning.cpp Result.cpp
   Atc/Command.cpp Atc/TuningFiles.cpp
   Boundary/Aipp.cpp Boundary/AippConfig.cpp Boundary/Boundary.cpp Folder/Artifacts.cpp
   Folder/ObjectFile.cpp Folder/OwnFiles.cpp Folder/ProgramWriter.cpp Folder/StagedFolder.cpp

@@ -1,6 +1,7 @@
 tbe_add_library(TbeTarget
   BuiltinOpStore.cpp CannInstall.cpp Chip.cpp ConfigFile.cpp FusionRules.cpp OpStore.cpp
-  Profile.cpp Table.cpp Target.cpp TimeFigures.cpp TimeFit.cpp TimeModel.cpp VectorUnit.cpp Work.cpp
+  Profile.cpp ProfileRow.cpp Table.cpp Target.cpp TimeFigures.cpp TimeFit.cpp TimeModel.cpp
+  VectorUnit.cpp Work.cpp
   PUBLIC TbeLayout
   PRIVATE absl::str_format nlohmann_json::nlohmann_json)
 

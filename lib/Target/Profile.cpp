@@ -1,21 +1,19 @@
 #include "Profile.h"
 
 #include "ConfigFile.h"
+#include "ProfileRow.h"
 #include "Table.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 using namespace tbe;
-using Cells = std::vector<std::string>;
+using namespace tbe::msprof;
 
 double tbe::quantile(std::vector<double> values, double share) {
   auto rank = static_cast<ptrdiff_t>(
@@ -25,24 +23,32 @@ double tbe::quantile(std::vector<double> values, double share) {
 }
 
 namespace {
-/// Those before `Name` tell one kind of kernel from another.
-enum Column : uint8_t {
-  Type,
-  Core,
-  Fused,
-  ChipName,
-  Source,
-  InputShapes,
-  InputTypes,
-  InputFormats,
-  OutputShapes,
-  OutputTypes,
-  OutputFormats,
-  Name,
-  Duration,
-  NumColumns,
+/// The rows that are left out or may be misread, by cause.
+class Doubts {
+public:
+  explicit Doubts(const Table &table) : table(table) {}
+
+  /// Of the row that was read last. `cause` follows "3 row(s)".
+  void add(const std::string &cause) {
+    constexpr size_t kMostCauses = 8;
+    if (causes.size() < kMostCauses || causes.contains(cause))
+      ++causes.try_emplace(cause, table.line(), 0).first->second.second;
+  }
+
+  std::vector<std::string> describe(const std::string &path) const {
+    std::vector<std::string> warnings;
+    warnings.reserve(causes.size());
+    for (const auto &[cause, rows] : causes)
+      warnings.push_back(absl::StrCat(path, ":", rows.first, ": ", rows.second,
+                                      " row(s) from here on ", cause));
+    return warnings;
+  }
+
+private:
+  const Table &table;
+  /// The first line, and the count.
+  std::map<std::string, std::pair<int64_t, int64_t>> causes;
 };
-using Row = std::array<std::string, NumColumns>;
 } // namespace
 
 /// In lower case, without anything but letters.
@@ -69,96 +75,6 @@ static constexpr std::pair<std::string_view, Column> kTitles[] = {
     {"durationus", Duration},
     {"medianus", Duration}};
 
-static std::string lettersOf(const std::string &text) {
-  std::string letters = absl::AsciiStrToLower(text);
-  std::erase_if(letters, std::not_fn(absl::ascii_isalpha));
-  return letters;
-}
-
-static bool isAbsent(const std::string &cell) {
-  return cell.empty() || absl::EqualsIgnoreCase(cell, "N/A");
-}
-
-static DataType dataTypeOf(const std::string &name) {
-  // As in f16, i32 and u8. An optional operand that is absent has no type.
-  for (auto [letter, word] :
-       {std::pair{'f', "float"}, {'i', "int"}, {'u', "uint"}})
-    if (name.size() > 1 && name[0] == letter && absl::ascii_isdigit(name[1]))
-      return dataTypeOf(word + name.substr(1));
-  return parseDataType(name).value_or(DataType::Undefined);
-}
-
-/// Leaves none if a dim is dynamic.
-template <typename Tensors>
-static absl::Status readTensors(const Row &row, Column column,
-                                Tensors &tensors) {
-  if (isAbsent(row[column + 1]))
-    return absl::OkStatus();
-  auto split = [&](size_t index) -> Cells {
-    return absl::StrSplit(
-        absl::StrReplaceAll(row[index], {{"\"", ""}, {" ", ""}}), ';');
-  };
-  Cells shapes = split(column), types = split(column + 1),
-        formats = split(column + 2);
-  types.resize(shapes.size());
-  formats.resize(shapes.size());
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    Format format = parseFormat(formats[i].substr(0, formats[i].find(':')))
-                        .value_or(Format::ND);
-    KernelOutline::Tensor &tensor = tensors.emplace_back(
-        KernelOutline::Tensor{{}, dataTypeOf(types[i]), format});
-    for (absl::string_view dim :
-         absl::StrSplit(shapes[i], ',', absl::SkipEmpty()))
-      if (!absl::SimpleAtoi(dim, &tensor.shape.emplace_back()))
-        return invalid("'", shapes[i], "' is no shape, such as 1,3,224,224");
-    if (std::ranges::any_of(tensor.shape, [](int64_t n) { return n < 0; })) {
-      tensors.clear();
-      break;
-    }
-    if (tensor.shape.size() > kMaxRank ||
-        !byteSize(tensor.shape, DataType::Int64).ok())
-      return invalid("no device holds a tensor of the shape '", shapes[i], "'");
-  }
-  return absl::OkStatus();
-}
-
-/// ATC names a group by stringing the names of its members together.
-static std::string membersIn(const Row &row) {
-  if (classOf(row[Type]) > KernelClass::MatMul &&
-      !absl::StrContains(row[Type], "Fusion"))
-    return "";
-  std::string name = absl::StrReplaceAll(absl::AsciiStrToLower(row[Name]),
-                                         {{"matmul", ""}, {"addmm", ""}});
-  std::string members;
-  for (const char *member : {"hardsigmoid", "hardswish", "sigmoid", "tanh",
-                             "gelu", "/mul", "/add", "/sub", "/div"})
-    if (absl::StrReplaceAll({{member, ""}}, &name) != 0)
-      members += std::string("+") + member;
-  return members;
-}
-
-static absl::StatusOr<ProfiledKernel> describe(const Row &row) {
-  ProfiledKernel kernel{.chip = row[ChipName], .source = row[Source]};
-  KernelOutline &outline = kernel.outline;
-  // MindSpore's groups are FusionOp_Conv2D_Relu and the like.
-  Cells members = absl::StartsWith(row[Type], "FusionOp_")
-                      ? absl::StrSplit(row[Type].substr(9), '_')
-                      : Cells{row[Type]};
-  outline.type = members.front();
-  outline.fused = absl::StrSplit(row[Fused], '+', absl::SkipEmpty());
-  // Such a group counts as one of its members.
-  if (absl::StrContains(outline.type, "Fusion") && !outline.fused.empty()) {
-    outline.type = outline.fused.front();
-    outline.fused.erase(outline.fused.begin());
-  }
-  outline.fused.insert(outline.fused.end(), members.begin() + 1, members.end());
-  outline.isOnAiCpu = lettersOf(row[Core]) == "aicpu";
-  TBE_RETURN_IF_ERROR(readTensors(row, InputShapes, outline.inputs));
-  if (!outline.inputs.empty() || isAbsent(row[InputTypes]))
-    TBE_RETURN_IF_ERROR(readTensors(row, OutputShapes, outline.outputs));
-  return kernel;
-}
-
 static absl::StatusOr<double> readDuration(std::string text, char separator) {
   // Where a comma is the decimal mark, spreadsheets separate otherwise.
   if (separator != ',' && !absl::StrContains(text, '.'))
@@ -173,10 +89,56 @@ static absl::StatusOr<double> readDuration(std::string text, char separator) {
                      : "");
 }
 
-static absl::StatusOr<std::vector<ProfiledKernel>>
-readKernels(Table &table, std::vector<int64_t> &damagedLines) {
+namespace {
+/// Notices durations such as 3.139 among whole ones, where a spreadsheet may
+/// have marked thousands.
+struct Thousands {
+  void see(const std::string &duration) {
+    size_t mark = duration.find_first_of(".,");
+    if (mark == std::string::npos)
+      (duration.size() <= 3 ? whole : others) += 1;
+    else
+      (mark <= 3 && duration.size() == mark + 4 && duration[0] != '0'
+           ? marked
+           : others) += 1;
+  }
+  bool areLikely() const {
+    return others == 0 && marked != 0 && whole > marked;
+  }
+
+  int64_t whole = 0, marked = 0, others = 0;
+};
+
+class Reader {
+public:
+  explicit Reader(std::string_view text) : table(text, "type") {}
+
+  absl::Status readTitles();
+  absl::Status readRows();
+  Profile finish(const std::string &path) &&;
+  int64_t line() const { return table.line(); }
+
+private:
+  struct Runs {
+    ProfiledKernel kernel;
+    Cells doubts;
+    std::set<std::string> names;
+    std::vector<double> times;
+  };
+
+  absl::Status readRow(Cells cells);
+
+  Table table;
+  Doubts doubts{table};
+  Thousands thousands;
   Cells titles;
   std::map<Column, size_t> columns;
+  std::vector<Runs> kinds;
+  std::map<Row, size_t> known;
+};
+} // namespace
+
+absl::Status Reader::readTitles() {
   // Someone may have typed a heading above the titles.
   while (!columns.contains(Type) || !columns.contains(Duration)) {
     TBE_ASSIGN_OR_RETURN(titles, table.nextRow());
@@ -190,61 +152,82 @@ readKernels(Table &table, std::vector<int64_t> &damagedLines) {
         if (lettersOf(titles[i]) == title)
           columns.emplace(column, i);
   }
+  while (titles.back().empty())
+    titles.pop_back();
+  return absl::OkStatus();
+}
 
-  struct Runs {
-    ProfiledKernel kernel;
-    std::set<std::string> names;
-    std::vector<double> times;
-  };
-  std::vector<Runs> kinds;
-  std::map<Row, size_t> known;
+absl::Status Reader::readRow(Cells cells) {
+  while (cells.size() > titles.size() && cells.back().empty())
+    cells.pop_back();
+  Row row;
+  for (auto [column, index] : columns)
+    row[column] = index < cells.size() ? std::move(cells[index]) : "";
+  for (Column shapes : {InputShapes, OutputShapes})
+    if (!columns.contains(shapes))
+      row[shapes] = "N/A";
+  std::string core = isAbsent(row[Core]) ? "ai" : lettersOf(row[Core]),
+              duration = std::exchange(row[Duration], ""), name = row[Name];
+  bool isWhole = cells.size() == titles.size(),
+       isKernel =
+           absl::StrContains(core, "ai") || absl::StrContains(core, "vector");
+  if (isWhole && (!isKernel || isAbsent(duration)))
+    return absl::OkStatus();
+  if (!columns.contains(Fused))
+    row[Fused] = membersIn(row);
+  // Without shapes, only the name tells kernels apart.
+  if (!isAbsent(row[OutputTypes]) && row[OutputShapes] != "N/A")
+    row[Name].clear();
+  absl::StatusOr<double> time = readDuration(duration, table.separator());
+  // A spreadsheet drops empty cells from the end. Tensors in their columns show
+  // that nothing else has moved.
+  if (!isWhole) {
+    Cells theirs;
+    absl::StatusOr<ProfiledKernel> kernel = describe(row, theirs);
+    if (!time.ok() || !kernel.ok() || !kernel->hasShapes() || !theirs.empty()) {
+      doubts.add("have other cells than the titles, and are left out");
+      return absl::OkStatus();
+    }
+  }
+  TBE_RETURN_IF_ERROR(time.status());
+  thousands.see(duration);
+  auto [kind, isNew] = known.try_emplace(row, kinds.size());
+  Runs &runs = isNew ? kinds.emplace_back() : kinds[kind->second];
+  if (isNew) {
+    TBE_ASSIGN_OR_RETURN(runs.kernel, describe(row, runs.doubts));
+  }
+  if (!runs.doubts.empty())
+    doubts.add(runs.doubts.front());
+  if (runs.names.insert(name).second)
+    runs.kernel.names.push_back(name);
+  runs.times.push_back(*time);
+  return absl::OkStatus();
+}
+
+absl::Status Reader::readRows() {
   while (true) {
     TBE_ASSIGN_OR_RETURN(Cells cells, table.nextRow());
     if (cells.empty())
-      break;
-    Row row;
-    for (auto [column, index] : columns) {
-      if (index >= cells.size() && (column == Type || column == Duration))
-        return invalid("the row ends before its '", titles[index], "'");
-      row[column] = index < cells.size() ? std::move(cells[index]) : "";
-    }
-    if (isAbsent(row[Duration]) ||
-        !(row[Core].empty() || absl::StrContains(lettersOf(row[Core]), "ai") ||
-          absl::StrContains(lettersOf(row[Core]), "vector")))
-      continue;
-    TBE_ASSIGN_OR_RETURN(
-        double time,
-        readDuration(std::exchange(row[Duration], ""), table.separator()));
-    if (!columns.contains(Fused))
-      row[Fused] = membersIn(row);
-    std::string name = row[Name];
-    // Without shapes, only the name tells kernels apart.
-    if (!isAbsent(row[OutputTypes]))
-      row[Name].clear();
-    if (!known.contains(row)) {
-      absl::StatusOr<ProfiledKernel> kernel = describe(row);
-      if (!kernel.ok() && cells.size() < titles.size()) {
-        damagedLines.push_back(table.line());
-        continue;
-      }
-      known[row] = kinds.size();
-      TBE_ASSIGN_OR_RETURN(kinds.emplace_back().kernel, std::move(kernel));
-    }
-    Runs &runs = kinds[known[row]];
-    if (runs.names.insert(name).second)
-      runs.kernel.names.push_back(name);
-    runs.times.push_back(time);
+      return absl::OkStatus();
+    TBE_RETURN_IF_ERROR(readRow(std::move(cells)));
   }
-  std::vector<ProfiledKernel> kernels;
+}
+
+Profile Reader::finish(const std::string &path) && {
+  constexpr double kOneNanosecond = 1e-3;
+  Profile profile{.warnings = doubts.describe(path)};
   for (Runs &runs : kinds) {
     runs.kernel.runs = std::ssize(runs.times);
     runs.kernel.microseconds = quantile(runs.times);
-    if (runs.kernel.microseconds > 0)
-      kernels.push_back(std::move(runs.kernel));
+    if (runs.kernel.microseconds >= kOneNanosecond)
+      profile.kernels.push_back(std::move(runs.kernel));
   }
-  if (kernels.empty())
-    return invalid("the profile has no kernel with a duration");
-  return kernels;
+  if (thousands.areLikely())
+    profile.warnings.push_back(absl::StrCat(
+        path, ": ", thousands.marked,
+        " duration(s) are read with three decimals, but all others are whole; "
+        "if the mark is for thousands, save the file without it"));
+  return profile;
 }
 
 absl::StatusOr<Profile> tbe::readProfile(const std::string &path) {
@@ -252,17 +235,15 @@ absl::StatusOr<Profile> tbe::readProfile(const std::string &path) {
   if (text.find('\0') != std::string::npos)
     return invalid(path, ": this is UTF-16, or no text; save it as CSV in "
                          "UTF-8");
-  Table table(text, "type");
-  std::vector<int64_t> damaged;
-  absl::StatusOr<std::vector<ProfiledKernel>> kernels =
-      readKernels(table, damaged);
-  if (!kernels.ok())
-    return invalid(path, ":", std::max<int64_t>(table.line(), 1), ": ",
-                   kernels.status().message());
-  return Profile{
-      *std::move(kernels),
-      damaged.empty()
-          ? ""
-          : absl::StrCat(path, ":", damaged[0], ": ", damaged.size(),
-                         " row(s) from here on lack a cell, and are left out")};
+  Reader reader(text);
+  if (absl::Status status = reader.readTitles(); !status.ok())
+    return invalid(path, ": ", status.message());
+  if (absl::Status status = reader.readRows(); !status.ok())
+    return invalid(path, ":", reader.line(), ": ", status.message());
+  Profile profile = std::move(reader).finish(path);
+  if (profile.kernels.empty())
+    return invalid(profile.warnings.empty() ? path + ":"
+                                            : profile.warnings[0] + ";",
+                   " the profile has no kernel with a duration");
+  return profile;
 }

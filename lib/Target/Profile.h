@@ -24,8 +24,8 @@ struct ProfiledKernel {
 
 struct Profile {
   std::vector<ProfiledKernel> kernels;
-  /// Names the rows that have lost a cell and are left out, if there are any.
-  std::string warning;
+  /// One for each kind of row that is left out or may be misread.
+  std::vector<std::string> warnings;
 };
 
 /// Reads msprof's `op_summary.csv` or `kernel_details.csv`, as it is written or

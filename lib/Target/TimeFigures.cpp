@@ -52,8 +52,12 @@ static absl::Status readClasses(const Sections &file, TimeModel &model) {
     while (index < kKernelClasses &&
            stringifyKernelClass(static_cast<KernelClass>(index)) != name)
       ++index;
-    if (name == "chip")
+    if (name == "chip") {
+      for (const auto &[key, text] : section)
+        if (key != "soc_version")
+          return invalid("[", title, "] has the unknown key '", key, "'");
       continue;
+    }
     if (index == kKernelClasses)
       return invalid("[", title, "] is no class of kernels");
     if (absl::Status status =

@@ -125,13 +125,15 @@ static bool needsOverflowCheck(const FormatPlan &plan, const Chip &chip) {
   });
 }
 
-static void countProducts(const FormatPlan &plan,
+static void countProducts(func::FuncOp function,
                           Decisions::Precisions &counts) {
-  for (const auto &[op, row] : plan.rows)
-    if (isFloatProduct(op)) {
-      ++counts.products;
-      counts.narrowProducts += bitWidth(row.operands[0].dtype) == 16;
-    }
+  for (Operation &op : function.getOps())
+    for (KernelOpInterface kernel : kernelsOf(&op))
+      if (isFloatProduct(kernel)) {
+        ++counts.products;
+        counts.narrowProducts +=
+            bitWidth(dataTypeOf(kernel->getOperand(0))) == 16;
+      }
 }
 
 LogicalResult tbe::applyFormats(func::FuncOp function, FormatPlan &plan) {
@@ -173,15 +175,13 @@ LogicalResult tbe::carryOutFormats(func::FuncOp function, FormatPlan &plan,
   if (mode == PrecisionMode::Auto && needsOverflowCheck(plan, target.chip()))
     function->setDiscardableAttr(TbeDialect::kCheckOverflowAttr,
                                  UnitAttr::get(function.getContext()));
+  if (failed(applyFormats(function, plan)))
+    return failure();
   if (decisions) {
     decisions->precisions.mode = mode;
     decisions->precisions.checksOverflow =
         function->hasAttr(TbeDialect::kCheckOverflowAttr);
-    countProducts(plan, decisions->precisions);
-  }
-  if (failed(applyFormats(function, plan)))
-    return failure();
-  if (decisions) {
+    countProducts(function, decisions->precisions);
     decisions->formatCost = scoreFormats(function.front(), target);
     decisions->formatCostLowerBound = plan.lowerBound;
   }

@@ -28,6 +28,22 @@ static bool computeAlike(const Row &a, const Row &b) {
          a.results[0].dtype == b.results[0].dtype;
 }
 
+/// Gives the activation of `op`, if that is its only reader, the shape of a
+/// pixel too, since no group of CANN's holds a reshape. Returns the last op.
+static Operation *takeActivation(MatMulOp op, Value &pixel,
+                                 OpBuilder &builder) {
+  auto activation =
+      op->hasOneUse() ? dyn_cast<ElementwiseOp>(*op->user_begin()) : nullptr;
+  if (!activation || activation->getNumOperands() != 1 ||
+      activation.getKernelAttr() || activation.getType() != op.getType())
+    return op;
+  Operation *copy = builder.clone(*activation);
+  copy->setOperand(0, pixel);
+  copy->getResult(0).setType(pixel.getType());
+  pixel = copy->getResult(0);
+  return activation;
+}
+
 bool tbe::convolveSingleRows(Block &block, const Target &target,
                              const FormatOptions &options) {
   if (target.chip().cubeReadsRowMajor() || !target.allows(kGeBackend))
@@ -58,15 +74,18 @@ bool tbe::convolveSingleRows(Block &block, const Target &target,
     Expr weights = b(op.getRhs());
     if (!op.getTransposeRhs())
       weights = weights.transpose({1, 0});
-    Expr pixel = b.create<ConvOp>(
+    Value pixel = b.create<ConvOp>(
         op.getType().getElementType(), b(op.getLhs()).reshape({1, depth, 1, 1}),
         weights.reshape({columns, depth, 1, 1}), op.getBias(), nullptr, nullptr,
         nullptr, nullptr);
-    auto conv = Value(pixel).getDefiningOp<ConvOp>();
+    auto conv = pixel.getDefiningOp<ConvOp>();
     conv->setDiscardableAttrs(op->getDiscardableAttrDictionary());
     if (Rows others = source.legalRows(conv);
         !others.empty() && computeAlike(others[0], rows[0])) {
-      op.replaceAllUsesWith(Value(pixel.reshape(sizesOf(op))));
+      Operation *last = takeActivation(op, pixel, builder);
+      last->replaceAllUsesWith(ValueRange{b(pixel).reshape(sizesOf(op))});
+      if (last != op)
+        last->erase();
       op.erase();
       made.insert(conv);
       continue;

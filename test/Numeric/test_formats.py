@@ -113,6 +113,41 @@ def test_a_single_row_is_a_pixel(tools, rows, transposed, convolutions):
     assert len(run.operators("TransData")) == 2 - convolutions
 
 
+@pytest.mark.parametrize("has_other_reader", [False, True])
+def test_a_single_rows_activation_joins_its_convolution(tools, has_other_reader):
+    g = Graph()
+    product = g.MatMul(g.input(1, 48), g.weight(48, 32))
+    model = g.model(g.Relu(product), *[product] * has_other_reader)
+    tools.check(model, g.inputs, FP16)
+    kernels = [k["operators"] for k in tools.plan(model, *FP16.flags)["launches"]]
+    assert ("Conv2D" if has_other_reader else "Conv2D + Relu") in kernels
+
+
+def test_no_trans_data_parts_a_group_that_it_cannot_join(tools):
+    g = Graph()
+    x = half_conv(g, g.input(1, 24, 14, 14, dtype=np.float16), 24, 24)
+    report = tools.plan(g.model(g.Relu(g.Sigmoid(x))), "--soc-version=Ascend910A")
+    assert "Sigmoid + Relu" in [k["operators"] for k in report["launches"]]
+    assert not report["summary"]["takes_ge_strategy"]
+
+
+def test_ges_plan_is_taken_where_it_comes_out_faster(tools):
+    """FixPipe takes in the TransData of a tiled product, which the solver does not foresee."""
+    g = Graph()
+    weights = g.constant(g.random.uniform(-1, 1, (16, 128)), np.float16)
+    model = g.model(g.MatMul(g.input(16, 16, dtype=np.float16), weights))
+    setting = Setting("Ascend310B4", "force_fp16")
+    tools.check(model, g.inputs, setting)
+    report = tools.plan(model, *setting.flags)
+    summary = report["summary"]
+    assert summary["takes_ge_strategy"]
+    assert summary["estimated_microseconds"] == report["ge_strategy"]["estimated_microseconds"]
+    assert [k["operators"] for k in report["launches"]] == ["MatMulV2 + TransData"]
+    assert summary["products"] == summary["trans_data"] == len(report["conversions"]) == 1
+    origin = tools.plan(model, *setting.flags, "--format-strategy=origin")["summary"]
+    assert not origin["takes_ge_strategy"]
+
+
 @pytest.mark.parametrize("axis", [1, 2])
 def test_one_dimensional_images_are_joined_and_reduced_in_tiles(tools, axis):
     g = Graph()

@@ -123,6 +123,23 @@ def test_a_compiled_graph_is_replanned_without_weights(tools):
     assert "--plan-only" in result.stderr
 
 
+@pytest.mark.parametrize(("strategy", "stays"), [("ge", True), ("origin", False)])
+def test_a_replan_is_never_dearer_than_the_plan_it_was_given(tools, strategy, stays):
+    g = Graph()
+    weights = g.constant(np.ones((16, 128)), np.float16)
+    model = g.model(g.MatMul(g.input(16, 16, dtype=np.float16), weights))
+    chip, planned = "soc-version=Ascend310B4", tools.fresh("planned.mlir")
+    tools.ok("tbe-translate", "--import-onnx", tools.save(model), "-o", planned)
+    formats = f"--tbe-infer-formats={chip} backend=ge format-strategy={strategy}"
+    tools.ok("tbe-opt", planned, formats, "--tbe-fuse", "-o", planned)
+    # Without our mark, the export counts as another compiler's.
+    text = tools.ok("tbe-translate", "--export-ge", planned).replace("_tbe_mlir", "other")
+    folder, report = tools.compile(write(tools, text), "--plan-only", f"--{chip}")
+    assert report["summary"]["estimated_microseconds"] <= report["atc"]["estimated_microseconds"]
+    assert report["summary"]["products"] == 1
+    assert ("its layouts stay" in Page(folder).section("Audit").text) == stays
+
+
 def test_an_nhwc_graph_with_packed_weights_computes_what_tensorflow_defines(tools):
     random = np.random.default_rng(0)
     x = random.normal(size=(1, 6, 5, 3)).astype(np.float16)

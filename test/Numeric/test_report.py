@@ -185,6 +185,14 @@ def test_it_advises_a_batch_where_launches_take_the_time(tools):
     assert "Run two samples at once" not in advice(2)
 
 
+def test_it_advises_no_batch_where_a_single_row_is_what_makes_the_plan_fast(tools):
+    g = Graph()
+    x = g.input(1, 64)
+    for _ in range(4):
+        x = g.Relu(g.MatMul(x, g.weight(64, 64)))
+    assert "Run two samples at once" not in plan(tools, g.model(x), FP16)[0].advice()
+
+
 def test_measured_times_stand_beside_the_estimates(tools):
     g = Graph()
     model = g.model(g.Softmax(g.Softmax(g.input(64, 64), name="a"), axis=0, name="b"))

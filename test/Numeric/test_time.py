@@ -80,6 +80,15 @@ def test_an_unbounded_dim_counts_as_assumed_in_every_formula(tools):
     assert free["estimated_microseconds"] == pytest.approx(fixed)
 
 
+def test_a_group_takes_no_longer_than_its_members(tools):
+    g = Graph()
+    x = g.HardSwish(g.input(128, 32, 16, 16, dtype=np.float16))
+    model = g.model(x, g.ReduceMean(x, axes=[2, 3]))
+    summary = tools.plan(model, "--soc-version=Ascend310B4")["summary"]
+    assert summary["kernels"] == 1
+    assert summary["estimated_microseconds"] < summary["estimated_microseconds_without_binaries"]
+
+
 def test_float16_ports_save_their_casts(tools):
     flags = "--input_fp16_nodes=x0", "--output_type=FP16"
     launches = tools.plan(network(), *FP16.flags, *flags)["launches"]
@@ -121,12 +130,68 @@ def test_a_profile_without_shapes_is_matched_by_name(tools):
     assert "with its shapes" in tools.refused("tbe-fit-times", *FP16.flags[:1], path)
 
 
-def test_a_row_that_lost_a_cell_is_named_and_left_out(tools):
-    path = saved(tools, table([*ROWS, ["x", "Add", "AI_CORE", 1, *ROWS[0][5:]]]))
+def measured(tools, model, rows):
+    flags = *FP16.flags, "--backend=ge", f"--profile={saved(tools, table(rows))}"
+    return [t for k in tools.plan(model, *flags)["launches"] if (t := k["measured_microseconds"])]
+
+
+def test_a_kernel_gets_no_time_of_one_with_other_weights(tools):
+    g = Graph()
+    model = g.model(g.conv(g.conv(g.input(1, 16, 32, 32), 16, 16, size=1), 16, 16))
+    rows = [
+        row("Conv2D", "Conv2D", time, f"{IMAGE};{taps},1,16,16;16", IMAGE, "NC1HWC0;FRACTAL_Z;ND")
+        for time, taps in ((200, 9), (10, 1))
+    ]
+    assert measured(tools, model, rows) == [10, 200]
+
+
+@pytest.mark.parametrize(("kind", "times"), [("Softmax", [7]), ("LayerNorm", [])])
+def test_a_kernel_gets_no_time_of_another_operator(tools, kind, times):
+    g = Graph()
+    model = g.model(g.Softmax(g.input(8, 64, dtype=np.float16)))
+    assert measured(tools, model, [row("x", kind, 7, "8,64", "8,64")]) == times
+
+
+ADD = row("x", "Add", 313.886, "8,64;8,64", "8,64")
+MOVED = "1 row(s) from here on have other cells than the titles"
+
+
+@pytest.mark.parametrize(
+    ("last", "warning", "kernels"),
+    [
+        (ADD[1:], MOVED, 3),
+        (ADD[:4] + ADD[5:], MOVED, 3),
+        (["0", *ADD], MOVED, 3),
+        ([*ADD[:3], 31], MOVED, 3),
+        ([*ADD[:5], "FLAOT", *ADD[6:]], "1 row(s) from here on have the unknown type 'FLAOT'", 3),
+        ([*ADD[:6], "NZZ", *ADD[7:]], "1 row(s) from here on have the unknown format 'NZZ'", 4),
+        ([*ADD[:2], "N/A", *ADD[3:], ""], None, 4),
+        ([*ADD[:3], "#N/A", *ADD[4:]], None, 3),
+        ([*ADD[:3], "1e-320", *ADD[4:]], None, 3),
+        ([*ADD[:4], "N/A", *ADD[5:]], None, 3),
+    ],
+    ids=["no name", "lost", "extra", "cut", "type", "format", "core", "#N/A", "tiny", "no shape"],
+)
+def test_a_doubtful_row_is_named_and_spoils_no_other(tools, last, warning, kernels):
+    path = saved(tools, table([*ROWS, last]))
     result = tools.call("tbe-fit-times", "--soc-version=Ascend310P3", path)
     assert result.returncode == 0
-    assert f"{path}:8: 1 row(s)" in result.stderr
-    assert result.stdout.splitlines()[-1].split()[:2] == ["all", "3"]
+    assert f"{path}:8: {warning}" in result.stderr if warning else result.stderr == ""
+    assert result.stdout.splitlines()[-1].split()[:2] == ["all", str(kernels)]
+
+
+@pytest.mark.parametrize("column", ["Shapes", "Formats"])
+def test_nothing_is_fitted_to_tensors_that_a_profile_does_not_describe(tools, column):
+    path = saved(tools, table().replace(column, "Other"))
+    assert "with its shapes" in tools.refused("tbe-fit-times", *FP16.flags[:1], path)
+
+
+@pytest.mark.parametrize(("other", "warns"), [("12", True), ("12,5", False)])
+def test_a_mark_that_may_be_for_thousands_is_named(tools, other, warns):
+    rows = [[*ADD[:3], time, *ADD[4:]] for time in ("3,139", "7", "800", other)]
+    path = saved(tools, table(rows, delimiter="\t"))
+    said = tools.call("tbe-fit-times", "--soc-version=Ascend310P3", path).stderr
+    assert ("if the mark is for thousands" in said) == warns
 
 
 @pytest.mark.parametrize(
@@ -180,6 +245,7 @@ def test_the_figures_decide_the_plan(tools):
         ("[copy]\nlaunch_us=1", "has no soc_version"),
         ("[chip]\nsoc_version=Ascend910B2", "not of the family of Ascend310P3"),
         ("[chip]\nsoc_version=Ascend310P3\n[cube]", "[cube] is no class"),
+        ("[chip]\nsoc_version=Ascend310P3\nlaunch_us=1", "[chip] has the unknown key"),
         ("[chip]\nsoc_version=Ascend310P3\n[copy]\nlaunch=1", "unknown key 'launch'"),
         ("[chip]\nsoc_version=Ascend310P3\n[copy]\nddr_gb_per_s=0", "is '0', not a number from"),
     ],

@@ -3,6 +3,7 @@
 #ifndef TBE_COMPILER_REPORT_H
 #define TBE_COMPILER_REPORT_H
 
+#include "tbe/Target/Work.h"
 #include "tbe/Transforms/Passes.h"
 #include "tbe/Translate/Ge.h"
 
@@ -33,9 +34,11 @@ struct Report {
     double microseconds = 0;
     /// From a device profile, if one was given and has this kernel.
     std::optional<double> measuredMicroseconds;
-    /// What a profile knows it by: its launch, and its first tensors as stored.
+    /// What a profile knows it by: its launch, the inputs of its first
+    /// operator, and the outputs of its last.
     std::string name;
-    Shape input, output;
+    decltype(KernelOutline::inputs) inputs;
+    decltype(KernelOutline::outputs) outputs;
   };
 
   /// Why a producer and its consumer stay separate kernels.
@@ -139,6 +142,8 @@ struct Report {
   std::optional<Audit> audit;
   /// The same graph under `FormatStrategy::Ge`.
   std::optional<Totals> geStrategy;
+  /// Whether that was estimated faster than the solver's plan, and so is this.
+  bool takesGeStrategy = false;
 
   /// Whether a session captures the launches, and replays them.
   bool isCapturable = false;

@@ -73,7 +73,7 @@ void ConversionRoutes::addStep(size_t from, Form form, Row kernel) {
   if (!read || !written)
     return;
   bool isView = kernel.engine == Engine::View;
-  Role maker = !isView                        ? joins.roleOfConversion()
+  Role maker = !isView ? joins.roleOfConversion(before.form, form)
                : before.maker == Role::Vector ? Role::Vector
                                               : Role::Alone;
   State after{form, maker, before.wasCast || form.dtype != before.form.dtype,

@@ -18,6 +18,15 @@ Joins::Joins(Block &block, const Target &target) : target(target) {
               VectorUnit::of(target.chip()) &&
               !isSwitchedOff(owner, kGeneratedRule) &&
               !isSwitchedOff(owner, "AutomaticUbFusion");
+  gathers = generates && VectorUnit::of(target.chip())->hasGather;
+}
+
+Role Joins::roleOfConversion(const Form &from, const Form &to) const {
+  LayoutAttr blocked = from.layout ? from.layout : to.layout;
+  bool reorders = from.layout != to.layout &&
+                  blocked.getValue().storage != Format::FRACTAL_NZ &&
+                  blocked.getValue().origin != Format::NHWC;
+  return (reorders ? gathers : generates) ? Role::Vector : Role::Alone;
 }
 
 Role Joins::roleOf(Operation *op, const Row &row) const {
@@ -25,7 +34,7 @@ Role Joins::roleOf(Operation *op, const Row &row) const {
   if (!kernel || row.engine == Engine::View)
     return Role::Alone;
   if (isa<CastOp, TransDataOp>(op))
-    return roleOfConversion();
+    return roleOfConversion(row.operands[0], row.results[0]);
   if (row.engine != Engine::AiCore)
     return Role::Alone;
   if (generates && ascendc::isVectorOp(op) &&

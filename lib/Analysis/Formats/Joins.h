@@ -25,9 +25,7 @@ public:
   /// `op` may be null.
   Role roleOf(mlir::Operation *op, const Row &row) const;
   /// Of a cast or a TransData.
-  Role roleOfConversion() const {
-    return generates ? Role::Vector : Role::Alone;
-  }
+  Role roleOfConversion(const Form &from, const Form &to) const;
 
   /// Whether a rule fuses the two, if GE runs both and nothing lies between.
   bool isEpilogue(mlir::Operation *product, mlir::Operation *reader) const;
@@ -43,6 +41,8 @@ public:
 private:
   /// Whether we will generate kernels.
   bool generates;
+  /// Whether those can move the channels of an image past its pixels.
+  bool gathers;
 };
 
 } // namespace tbe

@@ -148,7 +148,7 @@ void Adviser::fixShapes() {
   Time time;
   for (const Step &step : steps)
     if (step.kernel && step.lead.role == Role::Elementwise &&
-        apart.contains(step.lead.name))
+        step.members.size() == 1 && apart.contains(step.lead.name))
       time.add(*step.kernel);
   SmallVector<std::string> shapes;
   for (const Step &input : borders(Role::Input)) {
@@ -297,7 +297,16 @@ void Adviser::batch() {
     Sizes sizes = sizesOf(input.result());
     return sizes.size() >= 2 && sizes.front() == 1;
   };
+  // A product with one row may be a convolution of one pixel, and then needs no
+  // TransData. With two rows it would.
+  double onePixel = 0;
+  for (const Step &step : steps)
+    if (step.lead.role == Role::Product && step.result() &&
+        formatOf(step.result()) == Format::NC1HWC0 &&
+        product(sizesOf(step.result())) == sizesOf(step.result())[1])
+      onePixel += step.microseconds();
   if (!isOneGraph() || !options.gears.empty() ||
+      onePixel > kLeastOverhead * total ||
       report.launchMicroseconds < kLeastOverhead * total ||
       borders(Role::Input).empty() ||
       !llvm::all_of(borders(Role::Input), isOneSample))

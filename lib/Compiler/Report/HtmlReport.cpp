@@ -100,7 +100,9 @@ static void writeTotals(const Report &report, raw_ostream &os) {
   };
   addColumn("This plan", report.totals());
   if (report.geStrategy)
-    addColumn("The ge strategy", *report.geStrategy);
+    addColumn(report.takesGeStrategy ? "The ge strategy, taken as faster"
+                                     : "The ge strategy",
+              *report.geStrategy);
   if (report.audit)
     addColumn("ATC, in the file", report.audit->totals());
   writeTable(headings, rows, os << "<section class=totals><h2>Totals</h2>\n");

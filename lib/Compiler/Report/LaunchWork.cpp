@@ -1,6 +1,7 @@
 #include "LaunchWork.h"
 
 #include "Backend/Backends.h"
+#include "tbe/Target/TimeModel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -157,4 +158,43 @@ KernelOutline tbe::narrowed(KernelOutline kernel) {
     if (tensor.dtype == DataType::Float32)
       tensor.dtype = DataType::Float16;
   return kernel;
+}
+
+Work tbe::workOfGroup(ArrayRef<KernelOutline> members, double ddrBytes,
+                      const Chip &chip) {
+  Work group;
+  for (KernelOutline member : members) {
+    // A cast that would need the AI CPU alone does not in a kernel of ours.
+    member.isOnAiCpu &= members.size() == 1;
+    Work own = workOf(member, chip);
+    // A kernel may read tiles again, or only the part that a cache holds.
+    if (members.size() == 1 &&
+        (own.kind <= KernelClass::MatMul || own.hiddenKernels != 0))
+      return own;
+    group.join(own);
+  }
+  group.bytes = ddrBytes;
+  return group;
+}
+
+double tbe::timeOfGroup(ArrayRef<KernelOutline> members, double ddrBytes,
+                        const TimeModel &times) {
+  Work group = workOfGroup(members, ddrBytes, times.chip());
+  if (members.size() == 1 || group.kind <= KernelClass::MatMul)
+    return times.microseconds(group);
+  // Vector members keep the prices of their own classes, each for its share.
+  SmallVector<Work> works;
+  double bytes = 0, time = 0;
+  for (KernelOutline member : members) {
+    member.isOnAiCpu = false;
+    Work &own = works.emplace_back(workOf(member, times.chip()));
+    bytes += own.bytes = std::max(own.bytes, 1.0);
+  }
+  for (const Work &own : works) {
+    double share = own.bytes / bytes;
+    group.kind = own.kind;
+    group.vectorBytes = own.vectorBytes / share;
+    time += share * times.microseconds(group);
+  }
+  return time;
 }

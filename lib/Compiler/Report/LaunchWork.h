@@ -43,6 +43,12 @@ private:
 /// The same with float16 for float32.
 KernelOutline narrowed(KernelOutline kernel);
 
+/// Both are of the kernel that `members` make, which moves `ddrBytes`.
+Work workOfGroup(llvm::ArrayRef<KernelOutline> members, double ddrBytes,
+                 const Chip &chip);
+double timeOfGroup(llvm::ArrayRef<KernelOutline> members, double ddrBytes,
+                   const TimeModel &times);
+
 } // namespace tbe
 
 #endif // TBE_LIB_COMPILER_REPORT_LAUNCHWORK_H

@@ -17,7 +17,7 @@ public:
 
 private:
   std::multimap<StringRef, const ProfiledKernel *> byName;
-  std::multimap<std::pair<Shape, Shape>, const ProfiledKernel *> byShapes;
+  std::multimap<Shape, const ProfiledKernel *> byOutput;
 };
 } // namespace
 
@@ -25,13 +25,32 @@ Matcher::Matcher(ArrayRef<ProfiledKernel> profile) {
   for (const ProfiledKernel &kernel : profile) {
     for (const std::string &name : kernel.names)
       byName.emplace(name, &kernel);
-    const KernelOutline &outline = kernel.outline;
     if (kernel.hasShapes())
-      byShapes.emplace(
-          std::pair(outline.inputs.empty() ? Shape() : outline.inputs[0].shape,
-                    outline.outputs[0].shape),
-          &kernel);
+      byOutput.emplace(kernel.outline.outputs[0].shape, &kernel);
   }
+}
+
+/// Only one of the two may list sizes and axes, or operands that are absent.
+static bool haveSameData(ArrayRef<KernelOutline::Tensor> ours,
+                         ArrayRef<KernelOutline::Tensor> theirs) {
+  auto dataOf = [](ArrayRef<KernelOutline::Tensor> tensors) {
+    SmallVector<std::pair<Shape, DataType>> data;
+    for (const KernelOutline::Tensor &tensor : tensors)
+      if (&tensor == tensors.data() || tensor.shape.size() > 1 ||
+          (isFloat(tensor.dtype) && tensor.elements() > 1))
+        data.emplace_back(tensor.shape, tensor.dtype);
+    return data;
+  };
+  return dataOf(ours) == dataOf(theirs);
+}
+
+/// ReduceSumD is ReduceSum, and MatMulV2 is MatMul.
+static StringRef stemOf(StringRef type) {
+  if (type.ends_with("D") && type.size() > 2 && llvm::isLower(type.end()[-2]))
+    return type.drop_back();
+  StringRef stem = type.rtrim("0123456789");
+  return stem.size() < type.size() && stem.ends_with("V") ? stem.drop_back()
+                                                          : type;
 }
 
 const ProfiledKernel *Matcher::find(const Report::Kernel &kernel) const {
@@ -49,17 +68,21 @@ const ProfiledKernel *Matcher::find(const Report::Kernel &kernel) const {
   // ATC strings the names of a group's nodes together.
   SmallVector<StringRef> nodes;
   StringRef(kernel.source).split(nodes, ", ");
-  for (const std::string &name : {llvm::join(nodes, ""), nodes[0].str()})
+  for (const std::string &name :
+       {kernel.source, llvm::join(nodes, ""), nodes[0].str()})
     for (const auto &[_, theirs] : llvm::make_range(byName.equal_range(name)))
       if (!name.empty() && isAlike(theirs))
         return theirs;
   // A single operator has no name of ours. That of an aclnn kernel starts with
   // its function's.
+  if (kernel.operators.size() != 1 || kernel.outputs.empty())
+    return nullptr;
   for (const auto &[_, theirs] :
-       llvm::make_range(byShapes.equal_range({kernel.input, kernel.output})))
-    if (kernel.operators.size() == 1 &&
-        (isAlike(theirs) ||
-         StringRef(theirs->names[0]).starts_with(kernel.name + "_")))
+       llvm::make_range(byOutput.equal_range(kernel.outputs[0].shape)))
+    if ((stemOf(theirs->outline.type) == stemOf(kernel.name) ||
+         StringRef(theirs->names[0]).starts_with(kernel.name + "_")) &&
+        theirs->outline.outputs[0].dtype == kernel.outputs[0].dtype &&
+        haveSameData(kernel.inputs, theirs->outline.inputs))
       return theirs;
   return nullptr;
 }

@@ -82,24 +82,6 @@ Report::Report(func::FuncOp function, const Target &target, Decisions decisions)
   arenaBytes += llvm::sum_of(llvm::make_second_range(bins));
 }
 
-/// Of the kernel that `members` make, which moves `ddrBytes`.
-static Work workOfGroup(ArrayRef<KernelOutline> members, double ddrBytes,
-                        const Chip &chip) {
-  Work group;
-  for (KernelOutline member : members) {
-    // A cast that would need the AI CPU alone does not in a kernel of ours.
-    member.isOnAiCpu &= members.size() == 1;
-    Work own = workOf(member, chip);
-    // A kernel may read tiles again, or only the part that a cache holds.
-    if (members.size() == 1 &&
-        (own.kind <= KernelClass::MatMul || own.hiddenKernels != 0))
-      return own;
-    group.join(own);
-  }
-  group.bytes = ddrBytes;
-  return group;
-}
-
 void Report::add(const SizedLaunch &sized, const Target &target) {
   LaunchOp launch = sized.op;
   Kernel &kernel = kernels.emplace_back(describeKernel(launch));
@@ -110,18 +92,17 @@ void Report::add(const SizedLaunch &sized, const Target &target) {
   for (const SizedLaunch &single :
        launch.isGroup() ? ArrayRef(sized.members) : ArrayRef(sized)) {
     members.push_back(single.outline(chip));
-    estimatedWithoutBinaries += times.microseconds(workOfGroup(
-        members.back(), static_cast<double>(single.ddrBytes()), chip));
+    estimatedWithoutBinaries += timeOfGroup(
+        members.back(), static_cast<double>(single.ddrBytes()), times);
   }
   Work work = workOfGroup(members, static_cast<double>(kernel.ddrBytes), chip);
   hiddenKernels += kernel.hiddenKernels = work.hiddenKernels;
-  estimatedMicroseconds += kernel.microseconds = times.microseconds(work);
+  estimatedMicroseconds += kernel.microseconds =
+      timeOfGroup(members, static_cast<double>(kernel.ddrBytes), times);
   launchMicroseconds += times.launchMicroseconds(work);
   kernel.name = launch.getOpType().str();
-  if (!members[0].inputs.empty())
-    kernel.input = members[0].inputs[0].shape;
-  if (!members.back().outputs.empty())
-    kernel.output = members.back().outputs[0].shape;
+  kernel.inputs = members[0].inputs;
+  kernel.outputs = members.back().outputs;
 
   double before = 0, after = 0;
   for (KernelOutline &member : members) {
@@ -132,9 +113,9 @@ void Report::add(const SizedLaunch &sized, const Target &target) {
   estimatedIn16Bits +=
       after == before
           ? kernel.microseconds
-          : times.microseconds(workOfGroup(
-                members, static_cast<double>(kernel.ddrBytes) * after / before,
-                chip));
+          : timeOfGroup(members,
+                        static_cast<double>(kernel.ddrBytes) * after / before,
+                        times);
 
   launchesWithoutBinaries += std::ssize(kernel.operators);
   ddrBytes += kernel.ddrBytes;
@@ -149,8 +130,7 @@ void Report::add(const SizedLaunch &sized, const Target &target) {
     conversionBytes += single.ddrBytes();
   };
   count(sized);
-  if (isGenerated(launch))
-    llvm::for_each(sized.members, count);
+  llvm::for_each(sized.members, count);
 }
 
 void Report::addSegment(const Report &segment) {

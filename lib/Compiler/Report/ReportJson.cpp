@@ -62,6 +62,7 @@ void Report::printFigures(llvm::json::OStream &json) const {
   json.attribute("checks_overflow", precisions.checksOverflow);
   json.attribute("capturable", isCapturable);
   json.attribute("segments", segments);
+  json.attribute("takes_ge_strategy", takesGeStrategy);
 }
 
 void Report::printLaunches(llvm::json::OStream &json) const {

@@ -141,6 +141,8 @@ void Report::printSummary(raw_ostream &os) const {
                                            1000)
                       << compareWithBound(formatCost, formatCostLowerBound)
                       << "\n";
+  if (takesGeStrategy)
+    line("strategy") << "ge, whose plan is estimated faster once it is fused\n";
   line("DDR traffic") << spellBytes(ddrBytes) << "\n";
   line("arena") << spellBytes(arenaBytes)
                 << (arenaGrows ? ", which grows with the dims"

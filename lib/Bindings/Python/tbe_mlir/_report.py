@@ -26,6 +26,7 @@ class Summary(TypedDict):
     checks_overflow: bool
     capturable: bool
     segments: int
+    takes_ge_strategy: bool
 
 
 class Launch(TypedDict):
