@@ -207,5 +207,6 @@ def test_a_filter_saturates_only_if_its_folded_scale_takes_it_too_far(tools, fac
     result = tools.run(model, g.inputs, *FP16.flags)
     expected = g.inputs[0][0, 1, 1, 1] * min(factor, 65504)
     assert result.outputs[0][0, 5, 0, 0] == pytest.approx(expected, rel=2e-3)
-    said = tools.call("tbe-compile", tools.save(model), *FP16.flags, "-o", tools.fresh("out")).stderr
+    flags = *FP16.flags, "-o", tools.fresh("out")
+    said = tools.call("tbe-compile", tools.save(model), *flags).stderr
     assert ("1 element(s) of this constant, as large as 7.00e+04" in said) == saturates
