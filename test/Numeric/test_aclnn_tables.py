@@ -3,13 +3,12 @@
 import ctypes
 import json
 import math
-import os
 import re
 from ctypes import byref, c_int64, c_uint64, c_void_p
 
-import pytest
 from aclnn_tables import declarations, parameters_of, rows_of
 from harness import BIN
+from sanitizers import loads_host_device
 
 DTYPES = {"FLOAT": 0, "FLOAT16": 1, "INT8": 2, "INT32": 3, "UINT8": 4, "INT16": 6, "UINT16": 7}
 DTYPES |= {"UINT32": 8, "INT64": 9, "UINT64": 10, "DOUBLE": 11, "BOOL": 12, "STRING": 13}
@@ -95,7 +94,7 @@ class Device:
         return function(*arguments, byref(c_uint64()), byref(c_void_p()))
 
 
-@pytest.mark.skipif("sanitize" in os.environ.get("LDFLAGS", ""), reason="unsupported: no ASan here")
+@loads_host_device
 def test_the_host_device_refuses_what_cann_refuses(test_data):
     signatures = {row["name"]: row for row in rows_of(test_data, "signatures")}
     device, ours, refusals, taken, accepted = Device(), declarations(), 0, [], 0

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from harness import BIN, FP16, Graph, load_outputs, reference
+from sanitizers import loads_host_device
 
 HOST_DEVICE = BIN.parent / "lib/libTbeHostDevice.so"
 ENTRY_POINT = """
@@ -71,6 +72,7 @@ def launched_groups(tools, compiled):
     return len(list(folder.glob("kernel_meta/*.o")))
 
 
+@loads_host_device
 def test_each_group_is_built_and_can_be_built_again(tools, cann, compiled):
     for _ in range(2):
         lines = tools.ok("tbe-build-kernels", compiled[2]).splitlines()
@@ -78,6 +80,7 @@ def test_each_group_is_built_and_can_be_built_again(tools, cann, compiled):
     assert launched_groups(tools, compiled) == 3
 
 
+@loads_host_device
 def test_a_failure_is_reported_and_stops_no_other(tools, cann, compiled, monkeypatch):
     monkeypatch.setenv("RAISES", '"Exp"')
     monkeypatch.setenv("CRASHES", '"Erf"')
@@ -96,6 +99,7 @@ def test_a_binary_of_the_users_stays(tools, cann, compiled):
     assert own.read_text() == "tuned by hand"
 
 
+@loads_host_device
 def test_single_operators_are_compiled_by_one_run(tools, cann, compiled):
     folder = compiled[2]
     assert "compiled into" in tools.ok("tbe-build-kernels", folder, f"--operators={HOST_DEVICE}")

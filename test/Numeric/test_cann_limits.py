@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from harness import BIN, DEFAULTS, GE_FP16, GE_FP32, Graph, Setting, small_l1
 from onnx import TensorProto, numpy_helper
+from sanitizers import loads_host_device
 
 HALF_910B = Setting("Ascend910B2", "force_fp16")
 HALF_310B = Setting("Ascend310B4", "force_fp16")
@@ -73,6 +74,7 @@ def reduction_of(tools, model):
     ("network", "stored", "origin"),
     [(channel_sum, [1, 4], [1]), (pixel_mean_of_nhwc, [2, 3], [1, 2])],
 )
+@loads_host_device
 def test_a_fused_reduction_names_the_axes_of_its_storage(tools, network, stored, origin):
     tools.check(*network(), HALF_910B)
     request, op = reduction_of(tools, network()[0])
@@ -111,6 +113,7 @@ def test_a_sum_is_joined_in_place_only_as_the_last_part(tools, sum_is_last):
 
 @pytest.mark.parametrize("setting", [GE_FP16, HALF_310B], ids=str)
 @pytest.mark.parametrize("op_type", ["Gelu", "Erf", "Exp", "Sigmoid"])
+@loads_host_device
 def test_only_listed_operators_follow_a_product(tools, setting, op_type):
     g = Graph(opset=20)
     model = g.model(getattr(g, op_type)(g.MatMul(g.input(32, 32), g.weight(32, 32))))
@@ -139,6 +142,7 @@ def widened(g):
 
 
 @pytest.mark.parametrize("build", [choice, bits, widened])
+@loads_host_device
 def test_vector_groups_name_the_dynamic_implementations(tools, build):
     g = Graph(opset=18)
     model = g.model(build(g))
@@ -158,6 +162,7 @@ def test_what_has_no_compute_function_is_in_no_group(tools, op_type):
     assert {r["rule"] for r in tools.plan(model, *GE_FP32.flags)["refusals"]} == {"op-compiler"}
 
 
+@loads_host_device
 def test_each_read_by_a_slice_has_its_data_node(tools):
     g = Graph()
     model = g.model(g.conv(g.Relu(g.conv(g.input(1, 16, 32, 32), 16, 16)), 16, 16))
@@ -171,6 +176,7 @@ def test_each_read_by_a_slice_has_its_data_node(tools):
     assert "1 Data node(s) for 2 read(s)" in op_compiler_error(tools, request)
 
 
+@loads_host_device
 def test_constant_axes_are_a_parameter_of_the_kernel(tools):
     g = Graph()
     model = g.model(g.ReduceMax(g.Abs(g.input(4, 16)), axes=[1]))

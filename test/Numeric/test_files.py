@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from harness import BIN, ROOT, Graph, load_outputs, reference
+from sanitizers import STRACE
 from test_interrupted_compile import contents
 
 EXAMPLE = ROOT / "docs/examples/small_cnn.mlir"
@@ -116,7 +117,7 @@ def test_compiles_at_once_leave_one_model(tools, has_subfolder):
     if has_subfolder:
         (folder / "results").mkdir()
     # Each rename is slow, so that they would overlap.
-    slow = ["strace", "-o", os.devnull, "-e", "inject=/^rename:delay_enter=5000"]
+    slow = [*STRACE, "-o", os.devnull, "-e", "inject=/^rename:delay_enter=5000"]
     for _ in range(3):
         runs = [
             subprocess.Popen(
@@ -134,7 +135,7 @@ def test_a_kill_between_renames_leaves_what_the_next_compile_replaces(tools):
     new, _ = tools.compile(EXAMPLE)
     for step in range(2, 18):
         shutil.copytree(old, folder := tools.fresh("killed"))
-        kill = ["strace", "-o", os.devnull, "-e", f"inject=/^rename:signal=KILL:when={step}"]
+        kill = [*STRACE, "-o", os.devnull, "-e", f"inject=/^rename:signal=KILL:when={step}"]
         subprocess.run([*kill, BIN / "tbe-compile", EXAMPLE, "-o", folder], capture_output=True)
         left = contents(folder).items()
         assert left <= contents(old).items() or left <= contents(new).items()
@@ -144,7 +145,7 @@ def test_a_kill_between_renames_leaves_what_the_next_compile_replaces(tools):
 
 def test_a_new_model_reaches_the_disk_before_the_old_one_goes(tools):
     folder, log = tools.fresh("folder"), tools.fresh("log")
-    command = ["strace", "-y", "-o", log, "-e", "trace=fsync,renameat2", BIN / "tbe-compile"]
+    command = [*STRACE, "-y", "-o", log, "-e", "trace=fsync,renameat2", BIN / "tbe-compile"]
     subprocess.run([*command, EXAMPLE, "-o", folder], check=True, capture_output=True)
     assert "fsync" not in log.read_text()
     subprocess.run([*command, EXAMPLE, "-o", folder], check=True, capture_output=True)
@@ -173,7 +174,7 @@ def test_an_interrupt_leaves_no_temporary_file(tools, number):
 
 def test_nor_does_one_in_a_compile(tools):
     (parent := tools.fresh("parent")).mkdir()
-    stop = ["strace", "-o", os.devnull, "-e", "inject=write:signal=TERM:when=4"]
+    stop = [*STRACE, "-o", os.devnull, "-e", "inject=write:signal=TERM:when=4"]
     run = subprocess.run([*stop, BIN / "tbe-compile", EXAMPLE, "-o", parent / "out"])
     assert run.returncode != 0
     assert not list(parent.iterdir())

@@ -8,14 +8,14 @@ import onnx
 import pytest
 from harness import BIN, Graph
 from onnx import helper
+from sanitizers import SANITIZED
 
 MILLION = 1 << 20
-# AddressSanitizer reserves terabytes of addresses, so it has to watch the memory itself.
-SANITIZED = b"__asan_init" in (BIN / "tbe-layout").read_bytes()
 
 
 def capped(tools, tool, *arguments):
     """Runs with 2 GiB of memory, and an eighth of the usual stack."""
+    # AddressSanitizer reserves terabytes of addresses, so it has to watch the memory itself.
     limits = ["--stack=1048576", "--cpu=300", *([] if SANITIZED else [f"--as={2 << 30}"])]
     env = {**os.environ, "ASAN_OPTIONS": "hard_rss_limit_mb=2048", "TBE_NUM_THREADS": "2"}
     command = ["prlimit", *limits, BIN / tool, *map(tools.save, arguments)]

@@ -42,3 +42,7 @@ add_library(TbeInferenceExample OBJECT ../Install/inference/main.c)
 tbe_configure_target(TbeInferenceExample)
 target_include_directories(TbeInferenceExample SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dense)
 add_dependencies(TbeInferenceExample TbeTestModels)
+
+# It calls functions with CANN's names for the opaque types, as users do, and ours have others.
+set_source_files_properties(AclnnTest.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
