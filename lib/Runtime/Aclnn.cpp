@@ -40,5 +40,6 @@ tbe::toAclScalar(const Tensor &tensor) {
       aclCreateScalar(value.data(), static_cast<int32_t>(value.dtype()));
   if (!result)
     return absl::InternalError("aclCreateScalar failed");
-  return std::shared_ptr<aclScalar>(result, aclDestroyScalar);
+  return std::shared_ptr<aclScalar>(
+      result, [](const aclScalar *own) { aclDestroyScalar(own); });
 }

@@ -54,10 +54,12 @@ static Launch launchWith(std::string_view facts) {
   };
   // A pattern goes up after the axes, and before the weights.
   acl.aclrtMemcpy = [](auto, auto, const void *source, size_t bytes, auto) {
-    absl::Span<const float> values(static_cast<const float *>(source),
-                                   bytes / sizeof(float));
-    if (seen.pattern.size() < 2)
-      seen.pattern.assign(values.begin(), values.end());
+    if (seen.pattern.size() < 2) {
+      seen.pattern.resize(bytes / sizeof(float));
+      std::copy_n(static_cast<const std::byte *>(source),
+                  seen.pattern.size() * sizeof(float),
+                  reinterpret_cast<std::byte *>(seen.pattern.data()));
+    }
     return 0;
   };
   KernelFolder kernels;
