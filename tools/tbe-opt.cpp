@@ -61,6 +61,12 @@ int main(int argc, char **argv) {
   // The output may be the input, which is then rewritten.
   return asMainReturnCode(
       tbe::writeOutput(outputPath, {}, [&](raw_ostream &os) {
-        return MlirOptMain(os, std::move(input), registry, config);
+        uint64_t said = llvm::errs().tell();
+        LogicalResult result =
+            MlirOptMain(os, std::move(input), registry, config);
+        if (failed(result) && llvm::errs().tell() == said)
+          llvm::WithColor::error(llvm::errs(), inputPath)
+              << tbe::kSilentParserFailure << "\n";
+        return result;
       }));
 }

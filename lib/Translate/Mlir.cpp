@@ -47,10 +47,19 @@ OwningOpRef<ModuleOp> tbe::importMlir(std::unique_ptr<llvm::MemoryBuffer> file,
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
   const llvm::MemoryBuffer &read = *sources->getMemoryBuffer(1);
-  if (!isBytecode(read))
-    return parseSourceFile<ModuleOp>(sources, &context);
   Location loc =
       FileLineColLoc::get(&context, read.getBufferIdentifier(), 0, 0);
+  if (!isBytecode(read)) {
+    bool hasSaidWhy = false;
+    ScopedDiagnosticHandler listener(&context, [&](Diagnostic &diagnostic) {
+      hasSaidWhy |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+      return failure();
+    });
+    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+    if (!module && !hasSaidWhy)
+      emitError(loc, kSilentParserFailure);
+    return module;
+  }
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(&context, /*verifyAfterParse=*/false));
   // MLIR's reader gives up on some damage without a word.

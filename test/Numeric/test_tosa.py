@@ -292,3 +292,14 @@ def test_what_is_spelled_out_ends_as_the_launches_of_onnx(tools, setting):
         y = o.Clip(o.conv(y, channels, 32), o.constant(0), o.constant(6))
     y = o.LayerNormalization(o.Reshape(y, o.ints(1, 32, 64)), o.weight(64), o.weight(64))
     assert launches(tools, path, setting) == launches(tools, o.model(o.Softmax(y)), setting)
+
+
+@pytest.mark.parametrize("tool", ["tbe-compile", "tbe-opt"])
+def test_attributes_that_upstream_refuses_in_silence_get_an_error(tools, tool):
+    (path := tools.fresh("typo.mlir")).write_text(
+        "func.func @f(%x: tensor<2x4xf32>) -> tensor<1x4xf32> {\n"
+        "  %0 = tosa.reduce_max %x {-xis = 0 : i32} : (tensor<2x4xf32>) -> tensor<1x4xf32>\n"
+        "  return %0 : tensor<1x4xf32>\n}\n"
+    )
+    said = tools.refused(tool, path, "-o", tools.fresh("out"))
+    assert said.startswith(str(path)) and said.count("look for a TOSA operator") == 1

@@ -8,6 +8,11 @@
 
 namespace tbe {
 
+/// What to say where MLIR's parser has failed without a word.
+inline constexpr char kSilentParserFailure[] =
+    "this text cannot be parsed; look for a TOSA operator whose attributes are "
+    "not written as {name = value}";
+
 /// Emits an error for text that would overflow the stack of MLIR's parser.
 llvm::LogicalResult checkNesting(llvm::MemoryBufferRef file,
                                  mlir::MLIRContext &context);
