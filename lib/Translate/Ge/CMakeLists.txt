@@ -5,7 +5,7 @@ target_link_libraries(TbeGeSchema PUBLIC protobuf::libprotobuf)
 tbe_install(TbeGeSchema)
 
 tbe_add_library(TbeGe USES_MLIR
-  Checks.cpp Container.cpp ControlFlow.cpp Descriptor.cpp Export.cpp Import.cpp Node.cpp Operators.cpp Replan.cpp
-  Roles.cpp SpelledOps.cpp Topology.cpp Weights.cpp
+  ArithmeticBuilders.cpp Checks.cpp Container.cpp ControlFlow.cpp Descriptor.cpp Export.cpp ImageBuilders.cpp
+  Import.cpp MovementBuilders.cpp Node.cpp Operators.cpp Replan.cpp Roles.cpp SpelledOps.cpp Topology.cpp Weights.cpp
   PUBLIC TbeTransforms
   PRIVATE TbeGeSchema nlohmann_json::nlohmann_json)
