@@ -173,12 +173,15 @@ Process::Process(int &argc, char **&argv) {
     std::_Exit(1);
   });
   std::signal(SIGXFSZ, SIG_IGN);
-  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    llvm::errs() << "error: " << reason << "; is the input damaged?\n";
-    llvm::sys::RunInterruptHandlers();
-    TemporaryFolder::removeAll();
-    std::_Exit(1);
-  });
+  // A cause that LLVM knows, such as a full disk, is no crash.
+  llvm::install_fatal_error_handler(
+      [](void *, const char *reason, bool isCrash) {
+        llvm::errs() << "error: " << reason
+                     << (isCrash ? "; is the input damaged?\n" : "\n");
+        llvm::sys::RunInterruptHandlers();
+        TemporaryFolder::removeAll();
+        std::_Exit(1);
+      });
   cl::AddExtraVersionPrinter(
       [](raw_ostream &os) { os << "tbe-mlir " TBE_VERSION "\n"; });
 }

@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import FP16, ROOT, Graph
+from harness import BIN, FP16, ROOT, Graph
 from onnx import helper
 
 
@@ -150,6 +151,14 @@ def test_running_leaves_no_binaries_in_the_folder(tools, model):
     before = contents(folder)
     tools.ok("tbe-run", folder)
     assert contents(folder) == before
+
+
+def test_a_full_disk_is_not_blamed_on_the_input(model):
+    with Path("/dev/full").open("w") as full:
+        command = [BIN / "tbe-run", model]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert result.stderr.endswith("No space left on device\n")
 
 
 def test_damaged_folder(tools, model):
