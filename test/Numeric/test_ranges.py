@@ -137,6 +137,17 @@ def test_a_bounded_arena_is_sized_for_the_upper_bounds(tools):
     assert arena("x0:1~100,64") == arena("x0:100,64") > arena("x0:1,64")
 
 
+def test_a_view_into_a_bin_adds_nothing_to_the_arena(tools):
+    def arena(start):
+        g = Graph()
+        rows = g.Reshape(g.Softmax(g.input(4, 256)), g.ints(4, 256))
+        part = g.Slice(rows, g.ints(start), g.ints(start + 2), g.ints(0))
+        model = open_dims(g.model(g.Softmax(part), g.Tanh(rows)), ["n", 256])
+        return tools.plan(model)["summary"]["arena_bytes"]
+
+    assert arena(2) == arena(0) > 0
+
+
 def test_an_unbounded_arena_grows_at_run_time(tools):
     g = Graph()
     x = g.input(1, 8)

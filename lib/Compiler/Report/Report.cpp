@@ -48,12 +48,13 @@ Report::Report(func::FuncOp function, const Target &target, Decisions decisions)
   DenseMap<Value, int64_t> bins;
   auto noteUnbounded = [&](const SizedLaunch &launch) {
     for (const SizedTensor &tensor :
-         llvm::concat<const SizedTensor>(launch.inputs, launch.outputs)) {
+         llvm::concat<const SizedTensor>(launch.inputs, launch.outputs))
       if (isUnbounded(tensor.desc))
         assumedDim = Size::kTypical;
+    // An input may be a view that starts inside a bin.
+    for (const SizedTensor &tensor : launch.outputs)
       if (auto bin = dyn_cast_if_present<Value>(tensor.offset))
         bins[bin] = std::max(bins[bin], slotEnd(0, tensor.bytes));
-    }
   };
   for (Operation &op : function.getOps())
     llvm::TypeSwitch<Operation *>(&op)
